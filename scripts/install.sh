@@ -1,0 +1,39 @@
+# Sourced by the other scripts: installs system packages and the virtual environment.
+
+# install_system PACKAGE...: through apt where there is one; elsewhere, says what is missing.
+install_system() {
+    local sudo=()
+    [ "$(id -u)" = 0 ] || sudo=(sudo)
+    if ! command -v apt-get >/dev/null; then
+        echo "Missing, and there is no apt to install them: $*" >&2
+        exit 1
+    fi
+    echo "Installing $*" >&2
+    "${sudo[@]}" apt-get update -qq
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+find_python() {
+    for python in python3 python3.14 python3.13 python3.12 python3.11; do
+        if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
+            echo "$python"
+            return
+        fi
+    done
+    return 1
+}
+
+# install_python REQUIREMENTS: brings .venv up to date, and does nothing if it is.
+install_python() {
+    local python stamp=".venv/installed-$1" wanted
+    wanted="$PWD $(cat "$1" pyproject.toml | cksum)"
+    [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
+    find_python >/dev/null || install_system python3 python3-venv
+    python=$(find_python) || { echo "Varco needs Python 3.11 or later." >&2; exit 1; }
+    "$python" -c 'import ensurepip' 2>/dev/null || install_system python3-venv
+    echo "Installing Python packages into .venv" >&2
+    "$python" -m venv .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --requirement "$1" --editable .
+    echo "$wanted" >"$stamp"
+}
