@@ -1,0 +1,3 @@
+from cli.main import varco
+
+varco(prog_name="varco")

@@ -1,0 +1,24 @@
+"""The table of commands. Each is imported when called, so that light ones start quickly."""
+
+from pkgutil import resolve_name
+
+import click
+
+COMMANDS = {
+    "sample": "cli.sample:sample",
+    "schema": "cli.schema:schema",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="varco")
+def varco() -> None:
+    """A gateway between accounting software and Italy's e-invoice exchange (SdI)."""

@@ -1,0 +1,22 @@
+import secrets
+from datetime import UTC, datetime
+
+import click
+
+from schemas.days import tax_day
+from schemas.sample import SELLER, sample_invoice
+
+
+def fresh_sample(recipient_code: str, seller: str = SELLER, lines: int = 3) -> bytes:
+    today = tax_day(datetime.now(UTC))
+    number = f"{secrets.randbelow(10**12):012}"
+    return sample_invoice(number, today, recipient_code=recipient_code, seller=seller, lines=lines)
+
+
+@click.command()
+@click.option("--recipient", default="ABC1234", show_default=True, help="The recipient code.")
+@click.option("--seller", default=SELLER, show_default=True, help="The seller's VAT number.")
+@click.option("--lines", default=3, show_default=True, type=click.IntRange(1, 9999))
+def sample(recipient: str, seller: str, lines: int) -> None:
+    """Print a valid invoice with a fresh number."""
+    click.echo(fresh_sample(recipient, seller, lines), nl=False)

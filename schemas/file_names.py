@@ -1,0 +1,24 @@
+"""SdI's rule for the name of an invoice file (code 00001)."""
+
+import re
+
+_NAME = re.compile(
+    r"(IT[a-zA-Z0-9]{11,16}|(?!IT)[A-Z]{2}[a-zA-Z0-9]{2,28})_[a-zA-Z0-9]{1,5}\.xml(\.p7m)?"
+)
+
+
+def is_valid_name(file_name: str) -> bool:
+    return _NAME.fullmatch(file_name) is not None
+
+
+def stem(file_name: str) -> str:
+    """What must never recur. Whether SdI tells case or extensions apart is not known."""
+    return file_name.partition(".")[0].upper()
+
+
+def name_prefix(tax_id: str) -> str:
+    """A tax id such as `IT01234560017`, trimmed or padded to what a file name may start with."""
+    plain = re.sub("[^A-Z0-9]", "", tax_id.upper())
+    country, code = (plain[:2], plain[2:]) if re.match("[A-Z]{2}", plain) else ("IT", plain)
+    shortest, longest = (11, 16) if country == "IT" else (2, 28)
+    return country + code[:longest].zfill(shortest)

@@ -1,0 +1,172 @@
+"""Who invoices whom under which numbers. Read leniently, so a faulty file has a summary too."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+from schemas.xml import Element
+
+# In these the buyer issues the document, so its number is one of the buyer's own.
+SELF_BILLED_TYPES = frozenset(
+    {"TD16", "TD17", "TD18", "TD19", "TD20", "TD22", "TD23", "TD28", "TD29"}
+)
+CREDIT_NOTE_TYPES = frozenset({"TD04", "TD08"})
+
+# Above every valid value that a summary holds, and small enough for a database index.
+_LONGEST_VALUE = 200
+_YEAR = re.compile(r"[0-9]{4}")
+_ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
+_AMOUNT = re.compile(r"-?[0-9]{1,11}\.[0-9]{2}")
+_BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
+
+
+class Party(NamedTuple):
+    vat_number: str | None
+    """Country and code together: `IT01234560017`."""
+    fiscal_code: str | None
+    name: str | None
+
+    def is_same_as(self, other: "Party") -> bool:
+        """Whether they share a tax id or a name: a correction may have mended the rest."""
+        return any(
+            ours and theirs and ours.casefold() == theirs.casefold()
+            for ours, theirs in zip(self, other, strict=True)
+        )
+
+
+class DuplicateKey(NamedTuple):
+    """What SdI lets be issued only once (codes 00404 and 00409)."""
+
+    owner: str
+    year: int
+    number: str
+    credit_note: bool
+    day: str
+    """The whole date where Art73 lets a number recur within the year, else empty."""
+
+
+class Document(NamedTuple):
+    """One body of an invoice file."""
+
+    owner: str
+    type: str
+    number: str
+    date: str
+    """As yyyy-mm-dd, or as written if it is not that."""
+    year: int
+    art73: bool
+    currency: str | None
+    total: Decimal | None
+
+    @property
+    def key(self) -> DuplicateKey:
+        day = self.date if self.art73 else ""
+        return DuplicateKey(self.owner, self.year, self.number, self.type in CREDIT_NOTE_TYPES, day)
+
+    def repeats(self, earlier: "Document") -> bool:
+        """Whether SdI would take this for `earlier` again. Only the later one's Art73 counts."""
+        return self.key[:4] == earlier.key[:4] and (not self.art73 or self.date == earlier.date)
+
+
+@dataclass(frozen=True)
+class Summary:
+    format: str
+    seller: Party
+    buyer: Party
+    recipient_code: str | None
+    recipient_pec: str | None
+    documents: tuple[Document, ...]
+
+    @property
+    def owner(self) -> Party:
+        return self.buyer if self._self_billed else self.seller
+
+    @property
+    def counterparty(self) -> Party:
+        return self.seller if self._self_billed else self.buyer
+
+    @property
+    def _self_billed(self) -> bool:
+        return self.documents[0].type in SELF_BILLED_TYPES
+
+
+def summarise(root: Element, today: date) -> Summary | None:
+    """The file's summary, or None if the owner or number of a document cannot be told."""
+    header = _children(_child(root, "FatturaElettronicaHeader"))
+    seller = _party(header.get("CedentePrestatore"))
+    buyer = _party(header.get("CessionarioCommittente"))
+    documents = []
+    for body in root.iterchildren("FatturaElettronicaBody"):
+        document = _document(body, seller, buyer, today)
+        if document is None:
+            return None
+        documents.append(document)
+    if not documents:
+        return None
+    transmission = _children(header.get("DatiTrasmissione"))
+    return Summary(
+        format=root.get("versione", "")[:_LONGEST_VALUE],
+        seller=seller,
+        buyer=buyer,
+        recipient_code=_text(transmission.get("CodiceDestinatario")),
+        recipient_pec=_text(transmission.get("PECDestinatario")),
+        documents=tuple(documents),
+    )
+
+
+def _party(block: Element | None) -> Party:
+    # The ordinary and the simplified format nest the same fields in different groups.
+    fields = _children(block)
+    for group in (
+        "DatiAnagrafici",
+        "Anagrafica",
+        "IdentificativiFiscali",
+        "AltriDatiIdentificativi",
+    ):
+        fields |= _children(fields.get(group))
+    tax_id = _children(fields.get("IdFiscaleIVA"))
+    country, code = _text(tax_id.get("IdPaese")), _text(tax_id.get("IdCodice"))
+    names = (_text(fields.get(tag)) for tag in ("Denominazione", "Nome", "Cognome"))
+    return Party(
+        vat_number=country + code if country and code else None,
+        fiscal_code=_text(fields.get("CodiceFiscale")),
+        name=" ".join(filter(None, names)) or None,
+    )
+
+
+def _document(body: Element, seller: Party, buyer: Party, today: date) -> Document | None:
+    fields = _children(_child(_child(body, "DatiGenerali"), "DatiGeneraliDocumento"))
+    kind = _text(fields.get("TipoDocumento")) or ""
+    owner = (buyer if kind in SELF_BILLED_TYPES else seller).vat_number
+    # Not stripped: nothing says that SdI takes "1 " for "1".
+    number = fields["Numero"].text if "Numero" in fields else None
+    if not owner or not number:
+        return None
+    written = _text(fields.get("Data")) or ""
+    day, year = _ISO_DAY.match(written), _YEAR.search(written)
+    total = _text(fields.get("ImportoTotaleDocumento")) or ""
+    return Document(
+        owner=owner,
+        type=kind,
+        number=number[:_LONGEST_VALUE].translate(_BREAKS_TO_SPACES),
+        date=day[0] if day else written,
+        year=int(year[0]) if year else today.year,
+        art73="Art73" in fields,
+        currency=_text(fields.get("Divisa")),
+        total=Decimal(total) if _AMOUNT.fullmatch(total) else None,
+    )
+
+
+def _child(parent: Element | None, tag: str) -> Element | None:
+    return None if parent is None else next(parent.iterchildren(tag), None)
+
+
+def _children(parent: Element | None) -> dict[object, Element]:
+    return {} if parent is None else {child.tag: child for child in parent}
+
+
+def _text(element: Element | None) -> str | None:
+    text = None if element is None else element.text
+    return text.strip()[:_LONGEST_VALUE] or None if text else None
