@@ -1,0 +1,1 @@
+"""The channels to SdI, and a simulator of SdI. Nothing here knows our database."""

@@ -1,0 +1,1 @@
+"""PEC, Italy's certified mail."""

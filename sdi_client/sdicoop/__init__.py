@@ -1,0 +1,1 @@
+"""SdICoop: SOAP with MTOM over mutual TLS, in both directions."""

@@ -1,0 +1,115 @@
+"""The messages of the two SdICoop services, written and read.
+
+We call SdIRiceviFile with a submission and get a reply. SdI calls TrasmissioneFatture with a
+notification, which has no reply.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from xml.sax.saxutils import escape
+
+from schemas.receipts import ReceiptType, plain_sdi_id
+from schemas.xml import Element
+from sdi_client.channel import Reply, Result
+from sdi_client.sdicoop.mtom import FILE_REFERENCE, BadMessage, Message, Unpacked, pack, unpack
+
+SOAP_NAMESPACE = "http://schemas.xmlsoap.org/soap/envelope/"
+TYPES_NAMESPACE = "http://www.fatturapa.gov.it/sdi/ws/trasmissione/v1.0/types"
+SUBMIT_ACTION = "http://www.fatturapa.it/SdIRiceviFile/RiceviFile"
+
+_OPERATIONS = {
+    ReceiptType.RC: "RicevutaConsegna",
+    ReceiptType.MC: "NotificaMancataConsegna",
+    ReceiptType.NS: "NotificaScarto",
+    ReceiptType.NE: "NotificaEsito",
+    ReceiptType.DT: "NotificaDecorrenzaTermini",
+    ReceiptType.AT: "AttestazioneTrasmissioneFattura",
+}
+_ERRORS = {
+    "EI01": Reply(Result.REFUSED, detail="EI01: SdI found the file empty"),
+    "EI02": Reply(Result.BUSY, detail="EI02: SdI is unavailable for now"),
+    "EI03": Reply(Result.UNREACHABLE, detail="EI03: SdI has not enabled this certificate"),
+}
+
+
+@dataclass(frozen=True)
+class NamedFile:
+    name: str
+    content: bytes
+
+
+def write_submission(file: NamedFile) -> Message:
+    return pack(_envelope("fileSdIAccoglienza", _file_fields(file)), file.content)
+
+
+def write_reply(sdi_id: str, received_at: datetime, error: str | None = None) -> Message:
+    fields = _field("IdentificativoSdI", sdi_id)
+    fields += _field("DataOraRicezione", received_at.isoformat(timespec="milliseconds"))
+    fields += _field("Errore", error) if error else ""
+    return pack(_envelope("rispostaSdIRiceviFile", fields))
+
+
+def write_notification(type: ReceiptType, sdi_id: str, file: NamedFile) -> Message:
+    operation = _OPERATIONS[type]
+    fields = _field("IdentificativoSdI", sdi_id) + _file_fields(file)
+    return pack(_envelope(operation[0].lower() + operation[1:], fields), file.content)
+
+
+def notification_action(type: ReceiptType) -> str:
+    return f"http://www.fatturapa.it/TrasmissioneFatture/{_OPERATIONS[type]}"
+
+
+def write_fault(reason: str) -> Message:
+    fault = f"<s:Fault>{_field('faultcode', 's:Client')}{_field('faultstring', reason)}</s:Fault>"
+    return Message("text/xml; charset=utf-8", _wrap(fault).encode())
+
+
+def read_file(message: Message) -> NamedFile:
+    """The file that a submission or any notification carries."""
+    unpacked = unpack(message)
+    payload = _payload(unpacked)
+    name, file = payload.findtext("NomeFile"), payload.find("File")
+    if name is None or file is None:
+        raise BadMessage("NomeFile or File is missing")
+    return NamedFile(name.strip(), unpacked.binary(file))
+
+
+def read_reply(message: Message) -> Reply:
+    payload = _payload(unpack(message))
+    # With an error the id is 0, so the error comes first.
+    if error := (payload.findtext("Errore") or "").strip():
+        if error not in _ERRORS:
+            raise BadMessage(f"unknown error code {error[:20]}")
+        return _ERRORS[error]
+    sdi_id = plain_sdi_id((payload.findtext("IdentificativoSdI") or "").strip())
+    if sdi_id == "0" or not 0 < len(sdi_id) <= 36:
+        raise BadMessage("the reply has no IdentificativoSdI")
+    return Reply(Result.TAKEN, sdi_id)
+
+
+def _payload(unpacked: Unpacked) -> Element:
+    # Any SOAP version: SdI's faults sometimes come as 1.2.
+    payload = unpacked.envelope.find("{*}Body/*")
+    if payload is None:
+        raise BadMessage("not a SOAP message")
+    if not str(payload.tag).startswith(f"{{{TYPES_NAMESPACE}}}"):
+        reason = payload.findtext("faultstring") or payload.findtext("{*}Reason/{*}Text")
+        raise BadMessage(f"SOAP fault: {reason[:200]}" if reason else "not an SdICoop message")
+    return payload
+
+
+def _file_fields(file: NamedFile) -> str:
+    return f"{_field('NomeFile', file.name)}<File>{FILE_REFERENCE}</File>"
+
+
+def _field(name: str, text: str) -> str:
+    return f"<{name}>{escape(text)}</{name}>"
+
+
+def _envelope(element: str, fields: str) -> str:
+    # A prefix, not a default namespace: the children are unqualified.
+    return _wrap(f'<t:{element} xmlns:t="{TYPES_NAMESPACE}">{fields}</t:{element}>')
+
+
+def _wrap(payload: str) -> str:
+    return f'<s:Envelope xmlns:s="{SOAP_NAMESPACE}"><s:Body>{payload}</s:Body></s:Envelope>'

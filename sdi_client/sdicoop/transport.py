@@ -1,0 +1,108 @@
+"""One SOAP call over mutual TLS, with a total deadline and no retry.
+
+requests has only a timeout per read, which a dripping reply outlasts, and its errors do not say
+whether the request left. The socket knows both, so both are settled there.
+"""
+
+import ssl
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import requests
+from requests.adapters import HTTPAdapter
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
+from urllib3.exceptions import HTTPError
+
+from sdi_client.sdicoop.mtom import Message
+
+_CONNECT_SECONDS = 10
+_MAX_REPLY_SIZE = 2**20
+_MAX_CONNECTIONS = 256
+
+
+@dataclass(frozen=True)
+class Credentials:
+    certificate: Path
+    key: Path
+    ca: Path | None = None
+    """Who may vouch for the other side. None means the public authorities."""
+
+
+class NothingSent(Exception):
+    """Not one byte of the request was written."""
+
+
+class NoReply(Exception):
+    """Some or all of the request was written, and no whole reply came."""
+
+
+class _Call(threading.local):
+    deadline = 0.0
+    wrote = False
+
+
+_call = _Call()
+
+
+class _WatchedSocket(ssl.SSLSocket):
+    def send(self, data: Any, flags: int = 0) -> int:
+        self._keep_deadline()
+        _call.wrote = True
+        return super().send(data, flags)
+
+    def read(self, len: int = 1024, buffer: Any = None) -> Any:
+        self._keep_deadline()
+        return super().read(len, buffer)
+
+    def _keep_deadline(self) -> None:
+        left = _call.deadline - time.monotonic()
+        if left <= 0:
+            raise TimeoutError("the deadline passed")
+        self.settimeout(left)
+
+
+class Transport(HTTPAdapter):
+    """Used without a Session, which would add redirects, cookies and proxy variables."""
+
+    def __init__(self, url: str, credentials: Credentials) -> None:
+        if not url.startswith("https://"):
+            raise ValueError(f"{url} is not an https address")
+        self._url = url
+        self._context = ssl.create_default_context(cafile=credentials.ca or DEFAULT_CA_BUNDLE_PATH)
+        self._context.load_cert_chain(credentials.certificate, credentials.key, password="")
+        self._context.sslsocket_class = _WatchedSocket
+        super().__init__(pool_maxsize=_MAX_CONNECTIONS, max_retries=0)
+
+    def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
+        super().init_poolmanager(*args, **kwargs, ssl_context=self._context)
+
+    def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
+        """Leave the context alone: requests would add the public authorities to it."""
+
+    def call(self, action: str, message: Message, seconds: float) -> tuple[int, Message]:
+        """The HTTP status and the reply."""
+        _call.deadline, _call.wrote = time.monotonic() + seconds, False
+        request = requests.PreparedRequest()
+        request.method, request.url, request.body = "POST", self._url, message.body
+        request.prepare_headers(
+            {
+                "Content-Type": message.content_type,
+                "Content-Length": str(len(message.body)),
+                "SOAPAction": f'"{action}"',
+            }
+        )
+        try:
+            with self.send(request, timeout=(min(seconds, _CONNECT_SECONDS), seconds)) as response:
+                body = response.raw.read(_MAX_REPLY_SIZE, decode_content=True)
+                return response.status_code, Message(response.headers.get("Content-Type", ""), body)
+        except (OSError, HTTPError) as error:
+            raise (NoReply if _call.wrote else NothingSent)(_root_cause(error)) from error
+
+
+def _root_cause(error: BaseException) -> str:
+    while cause := error.__cause__ or error.__context__:
+        error = cause
+    return str(error) or type(error).__name__

@@ -1,0 +1,1 @@
+"""A stand-in for SdI that speaks its protocols and keeps a ledger of what it issued."""

@@ -1,0 +1,52 @@
+"""A throw-away authority and its certificates, made at first start."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from sdi_client.sdicoop.listener import SDI_SUBJECT
+from sdi_client.sdicoop.transport import Credentials
+
+
+@dataclass(frozen=True)
+class Certificates:
+    """Each serves as a client's and as a loopback server's."""
+
+    sdi: Credentials
+    gateway: Credentials
+
+
+def ensure_certificates(simulator_folder: Path) -> Certificates:
+    folder = simulator_folder / "certificates"
+    if not folder.exists():
+        simulator_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Renamed into place, so a crash leaves no half-made set.
+        draft = Path(tempfile.mkdtemp(dir=folder.parent))
+        _issue(draft)
+        draft.rename(folder)
+    sdi, gateway = (
+        Credentials(folder / f"{name}.pem", folder / f"{name}.key", folder / "ca.pem")
+        for name in ("sdi", "gateway")
+    )
+    return Certificates(sdi, gateway)
+
+
+def _issue(folder: Path) -> None:
+    import trustme  # Slow to import, and needed once.
+
+    authority = trustme.CA(organization_name="Varco sandbox")
+    authority.cert_pem.write_to_path(str(folder / "ca.pem"))
+    certificates = {
+        "sdi": authority.issue_cert(
+            "127.0.0.1",
+            "localhost",
+            common_name=SDI_SUBJECT["commonName"],
+            organization_name=SDI_SUBJECT["organizationName"],
+            organization_unit_name=SDI_SUBJECT["organizationalUnitName"],
+        ),
+        "gateway": authority.issue_cert("127.0.0.1", "localhost", common_name="SDI-01234560017"),
+    }
+    for name, certificate in certificates.items():
+        certificate.cert_chain_pems[0].write_to_path(str(folder / f"{name}.pem"))
+        (folder / f"{name}.key").touch(mode=0o600)
+        certificate.private_key_pem.write_to_path(str(folder / f"{name}.key"))
