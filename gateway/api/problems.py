@@ -1,0 +1,54 @@
+"""Every error as application/problem+json (RFC 9457)."""
+
+import json
+import logging
+from http import HTTPStatus
+from typing import Any
+
+from flask import Flask, Response
+from werkzeug.exceptions import HTTPException
+
+from gateway import refusals
+from gateway.store.database import Unavailable
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 5
+_STATUSES = {
+    refusals.Malformed: 400,
+    refusals.Forbidden: 403,
+    refusals.NotFound: 404,
+    refusals.Conflict: 409,
+    refusals.Unprocessable: 422,
+}
+
+
+def json_response(body: Any, status: int = 200, media_type: str = "application/json") -> Response:
+    return Response(json.dumps(body) + "\n", status, content_type=media_type)
+
+
+def problem(status: int, code: str, detail: str, /, **facts: Any) -> Response:
+    body = {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
+    return json_response(body | facts, status, "application/problem+json")
+
+
+def answer_errors_as_problems(app: Flask) -> None:
+    @app.errorhandler(refusals.Refusal)
+    def refused(refusal: refusals.Refusal) -> Response:
+        return problem(_STATUSES[type(refusal)], refusal.code, str(refusal), **refusal.facts)
+
+    @app.errorhandler(Unavailable)
+    def unavailable(error: Unavailable) -> Response:
+        log.error("The database is unavailable: %s", error)
+        detail = "Varco cannot use its database. Repeat the request: that is always safe."
+        response = problem(503, "unavailable", detail)
+        response.headers["Retry-After"] = str(_RETRY_SECONDS)
+        return response
+
+    # Flask logs any other exception and hands it over as an InternalServerError.
+    @app.errorhandler(HTTPException)
+    def http_error(error: HTTPException) -> Response:
+        status = error.code or 500
+        response = problem(status, HTTPStatus(status).name.lower(), error.description or "")
+        response.headers.update(h for h in error.get_headers() if h[0] != "Content-Type")
+        return response

@@ -1,0 +1,140 @@
+"""What a person can decide about an invoice: cancel, retry, resolve, acknowledge."""
+
+from dataclasses import replace
+
+from gateway import lookup, numbers, uploads
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.case import Case, Decision, Status
+from gateway.domain.events import Change, EventType
+from gateway.domain.states import ALLOWED, RESOLUTIONS, Attention, Command, State
+from gateway.refusals import Conflict, Unprocessable
+from gateway.store import files
+from gateway.views import Json, moment_json
+from gateway.work import Work, working
+
+_EVENTS = {
+    Command.RETRY: EventType.RETRIED,
+    Command.CANCEL: EventType.CANCELLED,
+    Command.REQUEST_CANCEL: EventType.CANCEL_REQUESTED,
+    Command.RESOLVE: EventType.RESOLVED,
+    Command.ACKNOWLEDGE: EventType.ACKNOWLEDGED,
+}
+
+
+def require(command: Command, status: Status) -> None:
+    if status.state not in ALLOWED[command]:
+        message = f"You cannot {command} an invoice that is {status.state}."
+        raise Conflict("wrong_state", message, state=status.state)
+
+
+def cancel(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Json:
+    with working(gateway) as work:
+        case, status = _lock(work, access, public_id)
+        under_way = status.state in ALLOWED[Command.REQUEST_CANCEL]
+        command = Command.REQUEST_CANCEL if under_way else Command.CANCEL
+        require(command, status)
+        if status.state not in (State.PENDING, State.SENDING):
+            _require_reason(reason)
+        return _decide(work, access, case, command, reason)
+
+
+def retry(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Json:
+    """Send the same bytes again."""
+    with gateway.db.read() as tx:
+        seen = lookup.overview(tx, access, public_id)
+        content = files.contents(tx, {seen.invoice.id: seen.revision})[seen.invoice.id]
+    report = uploads.check(gateway, content) if seen.revision.fault else None
+    with working(gateway) as work:
+        company = numbers.lock_owners(work, access, seen.revision.summary)
+        case, status = _lock(work, access, public_id)
+        require(Command.RETRY, status)
+        if status.revision != seen.revision.number:
+            raise Conflict("changed", "The invoice has just been corrected.", state=status.state)
+        if status.state is State.UNCERTAIN and status.attention is not Attention.UNCONFIRMED:
+            message = "SdI may have issued this invoice. Wait for its receipt, or resolve it."
+            raise Conflict("wrong_state", message, state=status.state)
+        numbers.require_free(work, seen.revision.summary, case)
+        if report:
+            case = uploads.recheck(
+                work, access, case, content, uploads.for_company(report, company)
+            )
+        # An uncertain file must keep its name: that is what stops it from being issued twice.
+        spent = any(attempt.may_have_left for attempt in case.attempts_under(status.file_name))
+        abandoned = status.file_name if spent and status.state is not State.UNCERTAIN else None
+        return _decide(work, access, case, Command.RETRY, reason, file_name=abandoned)
+
+
+def resolve(
+    gateway: Gateway, access: Access, public_id: str, outcome: str | None, reason: str | None
+) -> Json:
+    """Record what the tax portal shows for an invoice whose receipt has not come."""
+    with working(gateway) as work:
+        case, status = _lock(work, access, public_id)
+        require(Command.RESOLVE, status)
+        if outcome not in RESOLUTIONS:
+            choices = ", ".join(state for state in State if state in RESOLUTIONS)
+            raise Unprocessable("outcome_required", f"`outcome` must be one of: {choices}.")
+        _require_reason(reason)
+        shown = State(outcome)
+        if not shown.issued and status.attention is not Attention.NUMBER_TAKEN:
+            _require_silence(work, case, status)
+        return _decide(work, access, case, Command.RESOLVE, reason, status.file_name, shown)
+
+
+def acknowledge(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Json:
+    """Take an issued invoice off the work list, once a person has dealt with it."""
+    with working(gateway) as work:
+        case, status = _lock(work, access, public_id)
+        require(Command.ACKNOWLEDGE, status)
+        if status.attention is None:
+            raise Conflict("wrong_state", "The invoice needs no attention.", state=status.state)
+        _require_reason(reason)
+        return _decide(work, access, case, Command.ACKNOWLEDGE, reason)
+
+
+def _lock(work: Work, access: Access, public_id: str) -> tuple[Case, Status]:
+    """The status is derived afresh: a lease may have run out since it was stored."""
+    case = work.lock_one(lookup.overview(work.tx, access, public_id).invoice.id)
+    return case, work.status(case)
+
+
+def _require_reason(reason: str | None) -> None:
+    if not reason:
+        raise Unprocessable("reason_required", 'Say why, as {"reason": "..."}, for the history.')
+
+
+def _require_silence(work: Work, case: Case, status: Status) -> None:
+    """Until SdI's five days are over, a file that the portal lacks may still be issued."""
+    departures = [each for each in case.attempts_under(status.file_name) if each.may_have_left]
+    last_end = max(max(attempt.lease_until, attempt.over_at) for attempt in departures)
+    allowed_at = last_end + work.gateway.timing.receipt_wait
+    if work.now < allowed_at:
+        moment = moment_json(allowed_at)
+        message = f"SdI may still issue this invoice. It can be called not issued from {moment}."
+        raise Conflict("too_early", message, allowed_at=moment)
+
+
+def _decide(
+    work: Work,
+    access: Access,
+    case: Case,
+    command: Command,
+    reason: str | None,
+    file_name: str | None = None,
+    outcome: State | None = None,
+) -> Json:
+    decision = Decision(
+        command=command,
+        decided_at=work.now,
+        revision=case.revisions[-1].number,
+        attempts_before=len(case.attempts),
+        receipts_before=len(case.arrivals),
+        answers=work.status(case).attention,
+        file_name=file_name,
+        outcome=outcome,
+    )
+    after = replace(case, decisions=(*case.decisions, decision))
+    detail = {name: value for name, value in [("reason", reason), ("outcome", outcome)] if value}
+    case = work.apply(Change(case, after, _EVENTS[command], access.actor, detail))
+    return uploads.shown(work, access, case)

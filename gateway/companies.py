@@ -1,0 +1,72 @@
+"""Registers the companies that Varco sends for, and keeps their settings."""
+
+import re
+from typing import Any
+
+from gateway import naming
+from gateway.context import Gateway, Queue
+from gateway.domain.case import Company
+from gateway.refusals import Conflict, NotFound, Unprocessable
+from gateway.store import companies, names
+from gateway.store.database import Tx
+from schemas.file_names import is_valid_name
+
+
+def add(gateway: Gateway, vat_number: str, name: str, channel: str | None = None) -> Company:
+    vat_number = plain_vat_number(vat_number)
+    if not re.fullmatch(r"IT[0-9]{11}|(?!IT)[A-Z]{2}\S{1,28}", vat_number):
+        raise Unprocessable("bad_vat_number", "A VAT number looks like IT01234560017.")
+    if channel is None and len(gateway.channels) == 1:
+        [channel] = gateway.channels
+    with gateway.db.write() as tx:
+        if not companies.add(tx, vat_number, name, _known_channel(gateway, channel)):
+            raise Conflict("company_exists", f"{vat_number} is registered already.")
+        return named(tx, vat_number)
+
+
+def change(gateway: Gateway, vat_number: str, settings: dict[str, Any]) -> Company:
+    """Set any of a company's fields but its id and VAT number."""
+    if "channel" in settings:
+        _known_channel(gateway, settings["channel"])
+    prefix = settings.get("name_prefix")
+    if prefix is not None and not (prefix.isupper() and is_valid_name(f"{prefix}_0.xml")):
+        raise Unprocessable("bad_prefix", "A prefix is a country and a tax code: IT01234560017.")
+    with gateway.db.write() as tx:
+        companies.change(tx, named(tx, vat_number).id, settings)
+        company = named(tx, vat_number)
+    gateway.wake(Queue.SUBMIT)
+    return company
+
+
+def skip_names(gateway: Gateway, vat_number: str, last_spent: str) -> str:
+    """Move the company's counter past a progressive, never back. Returns where it stands."""
+    if not re.fullmatch("[0-9A-Za-z]{1,5}", last_spent):
+        raise Unprocessable("bad_progressive", "A progressive is 1 to 5 letters or digits.")
+    with gateway.db.write() as tx:
+        prefix = named(tx, vat_number).name_prefix
+        return naming.progressive(names.advance_counter(tx, prefix, int(last_spent, 36)))
+
+
+def every(gateway: Gateway) -> list[Company]:
+    with gateway.db.read() as tx:
+        return companies.every(tx)
+
+
+def named(tx: Tx, vat_number: str) -> Company:
+    company = companies.find(tx, plain_vat_number(vat_number))
+    if company is None:
+        raise NotFound("not_found", f"No company has the VAT number {vat_number}.")
+    return company
+
+
+def plain_vat_number(written: str) -> str:
+    """As it stands in an invoice. Eleven bare digits are Italian."""
+    compact = "".join(written.split()).upper()
+    return f"IT{compact}" if re.fullmatch("[0-9]{11}", compact) else compact
+
+
+def _known_channel(gateway: Gateway, channel: str | None) -> str:
+    if channel is None or channel not in gateway.channels:
+        choices = ", ".join(gateway.channels) or "none is configured"
+        raise Unprocessable("unknown_channel", f"Name one of the channels ({choices}).")
+    return channel

@@ -1,0 +1,35 @@
+"""What the use cases work with. `wsgi.py` and the CLI put it together."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import Literal
+
+from gateway.domain.timing import Timing
+from gateway.store.database import Database
+from sdi_client.channel import Channel
+
+Environment = Literal["sandbox", "live"]
+
+
+class Queue(StrEnum):
+    SUBMIT = "submit"
+    RECEIPTS = "receipts"
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True)
+class Gateway:
+    db: Database
+    environment: Environment
+    timing: Timing
+    channels: Mapping[str, Channel]
+    wake: Callable[[Queue], None]
+    """Hints that a queue has work. It never raises, and a lost hint only costs a tick."""
+    clock: Callable[[], datetime] = system_clock
+    xsd_folder: Path | None = None

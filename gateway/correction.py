@@ -1,0 +1,75 @@
+"""Replaces the file of a named invoice, which may change its numbers."""
+
+from dataclasses import dataclass
+
+from gateway import lookup, numbers, uploads
+from gateway.commands import require
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.case import Case
+from gateway.domain.states import Command, State
+from gateway.refusals import Conflict
+from gateway.store import files
+from gateway.uploads import Admission, Upload
+from gateway.work import working
+from schemas.summary import Summary
+
+
+@dataclass(frozen=True)
+class Confirmations:
+    not_issued: bool = False
+    """The sale was not issued under the number that the correction gives up."""
+    drop_documents: bool = False
+
+
+def correct(
+    gateway: Gateway, access: Access, public_id: str, upload: Upload, confirmed: Confirmations
+) -> Admission:
+    report = uploads.check(gateway, upload.content)
+    with working(gateway) as work:
+        invoice = lookup.overview(work.tx, access, public_id).invoice
+        summary = report.summary
+        if summary is None:
+            return uploads.turned_away(report)
+        if summary.documents[0].owner != invoice.company.vat_number:
+            message = "The file is another company's. Cancel this invoice, and post the file."
+            raise Conflict("other_company", message)
+        report = uploads.for_company(report, numbers.lock_owners(work, access, summary))
+        case = work.lock_one(invoice.id)
+        if case.revisions[-1].sha256 == upload.digest:
+            return uploads.seen_before(work, access, case, upload, report)
+
+        status = work.status(case)
+        require(Command.CORRECT, status)
+        if any(verdict is not State.REFUSED for verdict in status.verdicts):
+            message = "Part of this lot stands. Post the refused documents as a new invoice."
+            raise Conflict("partly_refused", message)
+        twin = files.invoice_with(work.tx, upload.digest)
+        if twin is not None and twin != invoice.id:
+            twin_id = work.lock_one(twin).invoice.public_id
+            raise Conflict("file_in_use", f"This file is invoice {twin_id}.", invoice_id=twin_id)
+        numbers.require_free(work, summary, case)
+        _require_confirmations(case, summary, confirmed)
+        return uploads.add_revision(work, access, case, upload, report, summary)
+
+
+def _require_confirmations(case: Case, summary: Summary, confirmed: Confirmations) -> None:
+    earlier = case.revisions[-1].summary.documents
+    kept = {document.key for document in summary.documents}
+    lost = [document.number for document in earlier if document.key not in kept]
+    if not lost:
+        return
+    listed = ", ".join(lost[:10])
+    if max(len(earlier), len(summary.documents)) > 1 and not confirmed.drop_documents:
+        raise Conflict(
+            "documents_dropped",
+            f"The file leaves out {listed}. If you mean it to, add drop_documents=true.",
+            numbers=lost,
+        )
+    if any(attempt.may_have_left for attempt in case.attempts) and not confirmed.not_issued:
+        raise Conflict(
+            "number_changed",
+            f"SdI may have seen this sale as {listed}, so under a new number it could be billed "
+            "twice. If it was not issued, add confirm_not_issued=true.",
+            numbers=lost,
+        )

@@ -1,0 +1,148 @@
+"""Everything that is known about one invoice. Facts are added, never taken away."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from gateway.domain.states import Attention, Command, State
+from schemas.receipts import Receipt, SdiError
+from schemas.summary import Summary
+from sdi_client.channel import Result
+
+
+@dataclass(frozen=True)
+class Company:
+    id: int
+    vat_number: str
+    name: str
+    channel: str
+    name_prefix: str
+    own_file_names: bool
+    on_hold: bool
+    lowered_rules: list[str]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """One version of the file. Its bytes never change."""
+
+    number: int
+    created_at: datetime
+    sha256: str
+    original_name: str | None
+    extension: str
+    summary: Summary
+    fault: Attention | None
+    """Why it must not be sent, if our checks found a reason."""
+
+
+@dataclass(frozen=True)
+class Name:
+    """A file name that a revision travels under."""
+
+    file_name: str
+    revision: int
+    assigned_at: datetime
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One transmission, recorded before its first byte leaves."""
+
+    number: int
+    file_name: str
+    started_at: datetime
+    lease_until: datetime
+    probe: bool
+    """Made to test a paused channel."""
+    result: Result | None = None
+    ended_at: datetime | None = None
+    sdi_id: str | None = None
+    detail: str | None = None
+
+    @property
+    def may_have_left(self) -> bool:
+        return self.result in (None, Result.UNKNOWN, Result.TAKEN)
+
+    @property
+    def over_at(self) -> datetime:
+        return self.ended_at or self.lease_until
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A receipt that has been matched to this invoice."""
+
+    id: int
+    arrived_at: datetime
+    receipt: Receipt
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A person's command. Counts place it among the other facts: clocks of machines disagree."""
+
+    command: Command
+    decided_at: datetime
+    revision: int
+    attempts_before: int
+    receipts_before: int
+    answers: Attention | None
+    """The invoice's attention at the time."""
+    file_name: str | None = None
+    """The name that a resolution is about, or that a retry gives up."""
+    outcome: State | None = None
+
+
+@dataclass(frozen=True)
+class Status:
+    """What follows from the facts at one moment."""
+
+    state: State
+    revision: int
+    """The one that was issued, if any was; else the latest."""
+    attention: Attention | None = None
+    file_name: str | None = None
+    sdi_id: str | None = None
+    cancel_requested: bool = False
+    send_at: datetime | None = None
+    review_at: datetime | None = None
+    """When the passing of time alone will change this status."""
+    errors: tuple[SdiError, ...] = ()
+    verdicts: tuple[State | None, ...] = ()
+    """A public body's word on each document; empty if it has given none."""
+
+    @property
+    def needs_name(self) -> bool:
+        return self.state is State.PENDING and self.file_name is None
+
+    def holds_key(self, index: int) -> bool:
+        """Whether this document's number is closed to other invoices."""
+        refused_in_lot = len(self.verdicts) > 1 and self.verdicts[index] is State.REFUSED
+        return self.state is not State.CANCELLED and not refused_in_lot
+
+
+@dataclass(frozen=True)
+class Invoice:
+    id: int
+    public_id: str
+    company: Company
+    reference: str | None
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Case:
+    invoice: Invoice
+    revisions: tuple[Revision, ...]
+    status: Status
+    """As last stored; `derive` gives the present one."""
+    names: tuple[Name, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+    arrivals: tuple[Arrival, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+
+    def revision(self, number: int) -> Revision:
+        return self.revisions[number - 1]
+
+    def attempts_under(self, file_name: str | None) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.file_name == file_name]

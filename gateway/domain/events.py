@@ -1,0 +1,46 @@
+"""The history: when, who, why."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from gateway.domain.case import Case
+from schemas.findings import Finding
+
+VARCO = "varco"
+
+
+class EventType(StrEnum):
+    POSTED = "posted"
+    CORRECTED = "corrected"
+    RECHECKED = "rechecked"
+    SEND_STARTED = "send_started"
+    SEND_ENDED = "send_ended"
+    RECEIPT = "receipt"
+    RETRIED = "retried"
+    CANCELLED = "cancelled"
+    CANCEL_REQUESTED = "cancel_requested"
+    RESOLVED = "resolved"
+    ACKNOWLEDGED = "acknowledged"
+    TIME_PASSED = "time_passed"
+    """A lease ran out, or something became late."""
+    SET_ASIDE = "set_aside"
+
+
+@dataclass(frozen=True)
+class CheckedFile:
+    content: bytes
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class Change:
+    """New facts about an invoice, and the event that tells of them."""
+
+    before: Case | None
+    after: Case
+    type: EventType
+    actor: str = VARCO
+    detail: dict[str, Any] = field(default_factory=dict)
+    file: CheckedFile | None = None
+    """For the latest revision, if it is new or has been checked again."""

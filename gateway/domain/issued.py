@@ -1,0 +1,115 @@
+"""The status of a file that SdI issued: its delivery, and a public body's verdicts."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from gateway.domain.case import Arrival, Revision
+from gateway.domain.states import State
+from gateway.domain.timing import Timing
+from gateway.domain.transmission import Transmission
+from schemas.receipts import DocumentReference, Receipt, ReceiptType
+from schemas.summary import Document
+
+# Which verdict stands if one document somehow gets several.
+_PRECEDENCE = (State.REFUSED, State.ACCEPTED, State.EXPIRED)
+
+
+@dataclass(frozen=True)
+class Issue:
+    state: State
+    sdi_id: str | None = None
+    verdicts: tuple[State | None, ...] = ()
+    late_at: datetime | None = None
+    """When the next receipt, if one is expected, becomes late."""
+    contradicted: bool = False
+
+    @property
+    def wholly_refused(self) -> bool:
+        return bool(self.verdicts) and all(each is State.REFUSED for each in self.verdicts)
+
+
+def issue_of(sent: Transmission, revision: Revision, timing: Timing) -> Issue | None:
+    """How the file was issued, by SdI's receipts or failing those by a person's word."""
+    if sent.proofs:
+        return _by_receipts(sent, revision, timing)
+    outcome = sent.resolution.outcome if sent.resolution else None
+    if outcome is None or not outcome.issued or sent.disproved:
+        return None
+    count = len(revision.summary.documents) if outcome in _PRECEDENCE else 0
+    return Issue(outcome, verdicts=(outcome,) * count)
+
+
+def _by_receipts(sent: Transmission, revision: Revision, timing: Timing) -> Issue:
+    receipts = [arrival.receipt for arrival in sent.proofs]
+    types = {receipt.type for receipt in receipts}
+    ids = {receipt.sdi_id for receipt in receipts}
+    verdicts, unclear = _verdicts(receipts, revision.summary.documents)
+    state = _state(types, verdicts)
+    said = sent.resolution.outcome if sent.resolution else None
+    contradicted = (
+        unclear
+        or len(ids) > 1
+        or any(receipt.sdi_id in ids for receipt in sent.rejections + sent.bounces)
+        or (ReceiptType.AT in types and state is not State.UNDELIVERABLE)
+        or (said is not None and not said.issued)
+    )
+    late_at = None
+    if revision.summary.format == "FPA12":
+        since = min(map(_happened_at, sent.proofs))
+        if state is State.UNDELIVERED:
+            late_at = since + timing.attestation_wait
+        elif state is not State.UNDELIVERABLE and not (verdicts and all(verdicts)):
+            late_at = since + timing.verdict_wait
+    return Issue(state, receipts[0].sdi_id, verdicts, late_at, contradicted)
+
+
+def _state(types: set[ReceiptType], verdicts: tuple[State | None, ...]) -> State:
+    if State.REFUSED in verdicts:
+        return State.REFUSED
+    if verdicts and all(verdicts):
+        return State.EXPIRED if State.EXPIRED in verdicts else State.ACCEPTED
+    # A verdict implies delivery, though the RC may never come.
+    if types & {ReceiptType.RC, ReceiptType.NE, ReceiptType.DT}:
+        return State.DELIVERED
+    return State.UNDELIVERABLE if ReceiptType.AT in types else State.UNDELIVERED
+
+
+def _verdicts(
+    receipts: list[Receipt], documents: tuple[Document, ...]
+) -> tuple[tuple[State | None, ...], bool]:
+    """Each document's verdict, and whether any was disputed or fitted no document."""
+    given: list[set[State]] = [set() for _ in documents]
+    stray = False
+    for receipt in receipts:
+        if receipt.type is ReceiptType.DT:
+            verdict = State.EXPIRED
+        elif receipt.type is ReceiptType.NE:
+            verdict = State.ACCEPTED if receipt.accepted else State.REFUSED
+        else:
+            continue
+        concerned = _concerned(receipt.document, documents)
+        stray |= not concerned
+        for index in concerned:
+            given[index].add(verdict)
+    # A DT for the whole file only closes what had no verdict, so it disputes none.
+    disputed = any({State.ACCEPTED, State.REFUSED} <= each for each in given)
+    verdicts = tuple(min(each, key=_PRECEDENCE.index, default=None) for each in given)
+    return verdicts if any(verdicts) else (), stray or disputed
+
+
+def _concerned(reference: DocumentReference | None, documents: tuple[Document, ...]) -> list[int]:
+    if reference is None or len(documents) == 1:
+        return list(range(len(documents)))
+
+    def fits(index: int) -> bool:
+        document = documents[index]
+        return (document.number.strip(), document.year) == (reference.number, reference.year)
+
+    if reference.position and reference.position <= len(documents) and fits(reference.position - 1):
+        return [reference.position - 1]
+    fitting = list(filter(fits, range(len(documents))))
+    return fitting if len(fitting) == 1 else []
+
+
+def _happened_at(arrival: Arrival) -> datetime:
+    return arrival.receipt.delivered_at or arrival.arrived_at

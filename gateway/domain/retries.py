@@ -1,0 +1,34 @@
+"""When a file that SdI has not confirmed is sent again, and when we stop."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from zlib import crc32
+
+from gateway.domain.case import Attempt
+from gateway.domain.timing import Timing
+from sdi_client.channel import Result
+
+
+def next_try(tries: Sequence[Attempt], timing: Timing) -> datetime | None:
+    """When to follow these tries with another; None if it is time to stop.
+
+    The window is spent only by tries on a working channel and the waits planned after them.
+    Time behind a backlog, on hold, or on a paused channel is not this invoice's failure.
+    """
+    waits = [_wait_after(attempt, index, timing) for index, attempt in enumerate(tries)]
+    spent = timedelta()
+    for attempt, wait in zip(tries[:-1], waits, strict=False):
+        if attempt.result is not Result.UNREACHABLE and not attempt.probe:
+            spent += min(attempt.over_at, attempt.lease_until) - attempt.started_at + wait
+    if spent >= timing.retry_window or tries[-1].result is Result.REFUSED:
+        return None
+    return tries[-1].over_at + waits[-1]
+
+
+def _wait_after(attempt: Attempt, index: int, timing: Timing) -> timedelta:
+    if attempt.may_have_left:
+        wait = timing.copy_wait
+    else:
+        wait = timing.retry_waits[min(index, len(timing.retry_waits) - 1)]
+    # Up to a fifth longer, by a hash rather than by chance, so the result is a pure function.
+    return wait * (1 + crc32(f"{attempt.file_name} {attempt.number}".encode()) % 200 / 1000)

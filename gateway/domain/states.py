@@ -1,0 +1,77 @@
+"""The states of an invoice, why it may need a person, and what each state lets a person do."""
+
+from enum import StrEnum
+
+
+class State(StrEnum):
+    INVALID = "invalid"
+    PENDING = "pending"
+    SENDING = "sending"
+    UNCERTAIN = "uncertain"
+    SENT = "sent"
+    REJECTED = "rejected"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    DELIVERED = "delivered"
+    UNDELIVERED = "undelivered"
+    UNDELIVERABLE = "undeliverable"
+    ACCEPTED = "accepted"
+    REFUSED = "refused"
+    EXPIRED = "expired"
+
+    @property
+    def issued(self) -> bool | None:
+        """Whether the invoice exists in law; None while only SdI knows."""
+        return None if self in _OPEN else self not in _NOT_ISSUED
+
+
+_OPEN = frozenset({State.SENDING, State.UNCERTAIN, State.SENT})
+_NOT_ISSUED = frozenset(
+    {State.INVALID, State.PENDING, State.REJECTED, State.FAILED, State.CANCELLED}
+)
+
+
+class Attention(StrEnum):
+    INVALID = "invalid"
+    NEEDS_SIGNATURE = "needs_signature"
+    REJECTED = "rejected"
+    FAILED = "failed"
+    DELAYED = "delayed"
+    """Still not at SdI long after it was posted."""
+    UNCONFIRMED = "unconfirmed"
+    """SdI may have it, and Varco has stopped sending copies."""
+    OVERDUE = "overdue"
+    """SdI's first receipt is late."""
+    VERDICT_OVERDUE = "verdict_overdue"
+    """Issued to a public body, and the last word is late."""
+    NUMBER_TAKEN = "number_taken"
+    CONFLICT = "conflict"
+    """A receipt contradicts another receipt, or a person's decision."""
+    REFUSED = "refused"
+    UNDELIVERABLE = "undeliverable"
+    SET_ASIDE = "set_aside"
+    """Working on this invoice raises an error in Varco."""
+
+
+class Command(StrEnum):
+    CORRECT = "correct"
+    RETRY = "retry"
+    CANCEL = "cancel"
+    REQUEST_CANCEL = "request_cancel"
+    RESOLVE = "resolve"
+    ACKNOWLEDGE = "acknowledge"
+
+
+_STOPPED = frozenset({State.INVALID, State.REJECTED, State.FAILED})
+
+ALLOWED: dict[Command, frozenset[State]] = {
+    Command.CORRECT: _STOPPED | {State.CANCELLED, State.REFUSED},
+    Command.RETRY: _STOPPED | {State.CANCELLED, State.UNCERTAIN},
+    Command.CANCEL: _STOPPED | {State.PENDING},
+    Command.REQUEST_CANCEL: frozenset({State.SENDING}),
+    Command.RESOLVE: frozenset({State.SENT, State.UNCERTAIN}),
+    Command.ACKNOWLEDGE: frozenset(state for state in State if state.issued),
+}
+
+# What the tax portal can show for a file. `failed` stands for "no trace of it".
+RESOLUTIONS = ALLOWED[Command.ACKNOWLEDGE] | {State.REJECTED, State.FAILED}

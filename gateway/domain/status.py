@@ -1,0 +1,154 @@
+"""An invoice's status as a pure function of its facts and the time.
+
+Nothing else decides a state. Receipts count as a set, so their order and repeats do not matter.
+"""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from gateway.domain.case import Case, Status
+from gateway.domain.issued import Issue, issue_of
+from gateway.domain.retries import next_try
+from gateway.domain.states import Attention, Command, State
+from gateway.domain.timing import Timing
+from gateway.domain.transmission import Transmission, transmissions
+from sdi_client.channel import Result
+
+# After this many spent names in a row, a person should move the counter.
+MAX_COLLISIONS = 10
+
+
+@dataclass(frozen=True)
+class _Round:
+    """What people have asked since they last told us to send: by posting, or by a retry."""
+
+    started_at: datetime
+    attempts_before: int
+    commands: set[Command]
+    abandoned_name: str | None = None
+
+
+def derive(case: Case, now: datetime, timing: Timing) -> Status:
+    history, round = transmissions(case), _current_round(case)
+    latest = case.revisions[-1]
+    issues = [
+        (sent, issue)
+        for sent in history
+        if (issue := issue_of(sent, case.revision(sent.name.revision), timing))
+        # A refusal frees the number, and a later revision is its correction.
+        and not (issue.wholly_refused and sent.name.revision < latest.number)
+    ]
+    if issues:
+        sent, issue = issues[-1]
+        given_up = sent is not history[-1] or sent.name.revision < latest.number
+        surprising = len(issues) > 1 or given_up or Command.CANCEL in round.commands
+        return _issued(case, sent, issue, surprising, now)
+    name = case.names[-1] if case.names else None
+    if name and name.revision == latest.number and name.file_name != round.abandoned_name:
+        return _unissued(history, round, now, timing)
+    if Command.CANCEL in round.commands:
+        return Status(State.CANCELLED, latest.number)
+    return Status(State.INVALID if latest.fault else State.PENDING, latest.number, latest.fault)
+
+
+def _current_round(case: Case) -> _Round:
+    latest = case.revisions[-1]
+    earlier_names = {name.file_name for name in case.names if name.revision < latest.number}
+    earlier_attempts = sum(attempt.file_name in earlier_names for attempt in case.attempts)
+    round = _Round(latest.created_at, earlier_attempts, set())
+    for decision in case.decisions:
+        if decision.revision != latest.number:
+            continue
+        if decision.command is Command.RETRY:
+            round = _Round(decision.decided_at, decision.attempts_before, set(), decision.file_name)
+        else:
+            round.commands.add(decision.command)
+    return round
+
+
+def _issued(
+    case: Case, sent: Transmission, issue: Issue, surprising: bool, now: datetime
+) -> Status:
+    late = issue.late_at is not None and now >= issue.late_at
+    causes = {
+        Attention.CONFLICT: surprising or issue.contradicted,
+        Attention.REFUSED: issue.state is State.REFUSED,
+        Attention.UNDELIVERABLE: issue.state is State.UNDELIVERABLE,
+        Attention.VERDICT_OVERDUE: late,
+    }
+    # An acknowledgement covers what was known then. A further receipt needs another look.
+    for decision in case.decisions:
+        unchanged = decision.receipts_before == len(case.arrivals)
+        if decision.command is Command.ACKNOWLEDGE and decision.answers and unchanged:
+            causes[decision.answers] = False
+    return Status(
+        issue.state,
+        sent.name.revision,
+        next((cause for cause, applies in causes.items() if applies), None),
+        sent.name.file_name,
+        issue.sdi_id,
+        review_at=None if late else issue.late_at,
+        verdicts=issue.verdicts,
+    )
+
+
+def _unissued(history: list[Transmission], round: _Round, now: datetime, timing: Timing) -> Status:
+    sent = history[-1]
+    resolution = sent.resolution
+    status = Status(State.UNCERTAIN, sent.name.revision, file_name=sent.name.file_name)
+    if last_word := sent.rejections or (sent.bounces if sent.collided else []):
+        status = replace(status, sdi_id=last_word[0].sdi_id, errors=last_word[0].errors)
+
+    if sent.number_taken and not (resolution and resolution.answers is Attention.NUMBER_TAKEN):
+        return replace(status, attention=Attention.NUMBER_TAKEN)
+    if Command.CANCEL in round.commands:
+        return replace(status, state=State.CANCELLED)
+    if resolution and resolution.outcome and resolution.outcome.issued:
+        return replace(status, state=State.REJECTED, attention=Attention.CONFLICT)
+    if sent.rejections or (resolution and resolution.outcome is State.REJECTED):
+        return replace(status, state=State.REJECTED, attention=Attention.REJECTED)
+    if resolution:
+        return replace(status, state=State.FAILED, attention=Attention.FAILED)
+
+    withdrawn = Command.REQUEST_CANCEL in round.commands
+    if withdrawn and (sent.collided or not sent.departures):
+        return replace(status, state=State.CANCELLED)
+    if sent.collided:
+        tried = [each for each in history if each.collided]
+        if sum(each.attempts[-1].number > round.attempts_before for each in tried) < MAX_COLLISIONS:
+            return Status(State.PENDING, sent.name.revision)
+        return replace(status, state=State.REJECTED, attention=Attention.REJECTED)
+    return _under_way(replace(status, cancel_requested=withdrawn), sent, round, now, timing)
+
+
+def _under_way(
+    status: Status, sent: Transmission, round: _Round, now: datetime, timing: Timing
+) -> Status:
+    """The name has no outcome yet: it is being sent, is at SdI, or waits for another try."""
+    departures = sent.departures
+    delayed_at = max(round.started_at, sent.name.assigned_at) + timing.patience
+
+    def flagged(status: Status, attention: Attention, at: datetime) -> Status:
+        return replace(status, attention=attention) if now >= at else replace(status, review_at=at)
+
+    if leases := [a.lease_until for a in departures if a.result is None and now < a.lease_until]:
+        attention = Attention.DELAYED if now >= delayed_at else None
+        return replace(status, state=State.SENDING, attention=attention, review_at=min(leases))
+
+    bounced = {receipt.sdi_id for receipt in sent.bounces}
+    taken = [a for a in departures if a.result is Result.TAKEN and a.sdi_id not in bounced]
+    if taken or (bounced and departures):
+        if taken:
+            status = replace(status, state=State.SENT, sdi_id=taken[0].sdi_id)
+        return flagged(status, Attention.OVERDUE, departures[-1].over_at + timing.receipt_wait)
+
+    tries = [attempt for attempt in sent.attempts if attempt.number > round.attempts_before]
+    send_at = next_try(tries, timing) if tries else round.started_at
+    if not departures:
+        if send_at is None:
+            return replace(status, state=State.FAILED, attention=Attention.FAILED)
+        status = replace(status, state=State.PENDING)
+    elif send_at is None or status.cancel_requested:
+        # A copy could issue what a person has asked us to withdraw.
+        return flagged(status, Attention.UNCONFIRMED, send_at or now)
+    return flagged(replace(status, send_at=send_at), Attention.DELAYED, delayed_at)

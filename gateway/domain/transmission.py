@@ -1,0 +1,76 @@
+"""What became of one file name, judged by all its attempts and receipts together."""
+
+from dataclasses import dataclass
+
+from gateway.domain.case import Arrival, Attempt, Case, Decision, Name
+from gateway.domain.states import Command
+from schemas.file_names import stem
+from schemas.receipts import Receipt, ReceiptType
+
+NAME_SEEN_BEFORE = "00002"
+NUMBER_ISSUED_BEFORE = "00404"
+
+
+@dataclass(frozen=True)
+class Transmission:
+    name: Name
+    attempts: list[Attempt]
+    proofs: list[Arrival]
+    """Receipts that show the file to be issued."""
+    rejections: list[Receipt]
+    bounces: list[Receipt]
+    """Rejections of a copy for its name. They say nothing about the copy that came first."""
+    resolution: Decision | None
+
+    @property
+    def departures(self) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.may_have_left]
+
+    @property
+    def collided(self) -> bool:
+        """Our only copy bounced, so someone else had spent the name."""
+        return bool(self.bounces) and len(self.departures) == 1
+
+    @property
+    def number_taken(self) -> bool:
+        return any(_has_error(receipt, NUMBER_ISSUED_BEFORE) for receipt in self.rejections)
+
+    @property
+    def disproved(self) -> bool:
+        """SdI's receipts show that this file was not issued, and hint at no other that was."""
+        return self.collided or (bool(self.rejections) and not self.number_taken)
+
+
+def transmissions(case: Case) -> list[Transmission]:
+    return [_judge(case, name) for name in case.names]
+
+
+def _judge(case: Case, name: Name) -> Transmission:
+    proofs, rejections, bounces = [], [], []
+    for arrival in case.arrivals:
+        receipt = arrival.receipt
+        if stem(receipt.file_name) != stem(name.file_name):
+            continue
+        if receipt.type is not ReceiptType.NS:
+            proofs.append(arrival)
+        elif _has_error(receipt, NAME_SEEN_BEFORE):
+            bounces.append(receipt)
+        else:
+            rejections.append(receipt)
+    resolution = None
+    for decision in case.decisions:
+        if decision.command is Command.RESOLVE and decision.file_name == name.file_name:
+            resolution = decision
+    # Sorted, so that the order of arrival cannot show in the result.
+    return Transmission(
+        name,
+        case.attempts_under(name.file_name),
+        sorted(proofs, key=lambda arrival: arrival.receipt.sdi_id),
+        sorted(rejections, key=lambda receipt: receipt.sdi_id),
+        sorted(bounces, key=lambda receipt: receipt.sdi_id),
+        resolution,
+    )
+
+
+def _has_error(receipt: Receipt, code: str) -> bool:
+    return any(error.code == code for error in receipt.errors)

@@ -1,0 +1,79 @@
+"""Reads invoices, their files, receipts and history, for those who may see them."""
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.refusals import Malformed, NotFound, no_such_invoice
+from gateway.store import events, files, inbox, search
+from gateway.store.database import Tx
+from gateway.store.search import Filters, Overview
+from gateway.views import Json, event_json, inbox_json, invoice_json
+
+
+def overview(tx: Tx, access: Access, public_id: str) -> Overview:
+    found = search.find(tx, access, public_id) if public_id.isidentifier() else None
+    if found is None:
+        raise no_such_invoice()
+    return found
+
+
+def show(gateway: Gateway, tx: Tx, access: Access, public_id: str) -> Json:
+    return invoice_json(overview(tx, access, public_id), gateway.environment)
+
+
+def invoice(gateway: Gateway, access: Access, public_id: str) -> Json:
+    with gateway.db.read() as tx:
+        return show(gateway, tx, access, public_id)
+
+
+def invoices(
+    gateway: Gateway, access: Access, filters: Filters, after: str | None, limit: int
+) -> Json:
+    with gateway.db.read() as tx:
+        try:
+            below = overview(tx, access, after).invoice.id if after else None
+        except NotFound as error:
+            raise Malformed("bad_request", "`after` must be the id of an invoice.") from error
+        found = search.page(tx, access, filters, below, limit + 1)
+    return _page([invoice_json(each, gateway.environment) for each in found], limit)
+
+
+def file(
+    gateway: Gateway, access: Access, public_id: str, revision: int | None = None
+) -> tuple[str, bytes]:
+    """A name to save it under, and the exact bytes."""
+    with gateway.db.read() as tx:
+        found = overview(tx, access, public_id)
+        wanted = files.revision(tx, found.invoice.id, revision) if revision else found.revision
+        if wanted is None:
+            raise NotFound("not_found", "The invoice has no such revision.")
+        content = files.contents(tx, {found.invoice.id: wanted})[found.invoice.id]
+    sent_as = found.status.file_name if wanted.number == found.revision.number else None
+    return sent_as or f"{public_id}-{wanted.number}{wanted.extension}", content
+
+
+def receipts(gateway: Gateway, access: Access, public_id: str) -> Json:
+    with gateway.db.read() as tx:
+        items = inbox.of_invoice(tx, overview(tx, access, public_id).invoice.id)
+    return {"items": list(map(inbox_json, items)), "next": None}
+
+
+def receipt_file(gateway: Gateway, access: Access, public_id: str, id: int) -> tuple[str, bytes]:
+    with gateway.db.read() as tx:
+        for item in inbox.of_invoice(tx, overview(tx, access, public_id).invoice.id):
+            if item.id == id:
+                return item.name, inbox.content(tx, id)
+    raise NotFound("not_found", "The invoice has no such receipt.")
+
+
+def history(
+    gateway: Gateway, access: Access, public_id: str | None, after: int, limit: int
+) -> Json:
+    """The events of one invoice, or of all."""
+    with gateway.db.read() as tx:
+        invoice_id = overview(tx, access, public_id).invoice.id if public_id else None
+        found = events.page(tx, access, after, limit + 1, invoice_id)
+    return _page(list(map(event_json, found)), limit)
+
+
+def _page(items: list[Json], limit: int) -> Json:
+    return {"items": items[:limit], "next": items[limit - 1]["id"] if len(items) > limit else None}

@@ -1,0 +1,74 @@
+"""Gives out file names. SdI takes each name once, ever, even for a file that it rejects."""
+
+import string
+from datetime import UTC, datetime, timedelta
+
+from gateway.domain.case import Case, Name
+from gateway.domain.transmission import transmissions
+from gateway.store import names
+from gateway.store.database import Tx
+from schemas.file_names import is_valid_name
+from schemas.findings import Finding
+from schemas.text import Text
+
+# One letter case, because SdI may not tell cases apart.
+_DIGITS = string.digits + string.ascii_uppercase
+_WIDTH = 5
+
+# Earlier software counted up from 00001, in decimal or hexadecimal. We start beyond all that,
+# and the floor rises by one a minute, so that a new database does not start where an old one did.
+_FIRST = int("G0000", 36)
+_FIRST_AT = datetime(2027, 1, 1, tzinfo=UTC)
+# A spent name is rarely alone, so the next one leaps past its neighbours.
+_LEAP = 36**2
+
+_OBJECTIONS = {
+    "00001": Text(
+        "Il nome del file non rispetta la regola di SdI: Varco ne usa uno proprio.",
+        "The file's name breaks SdI's rule, so Varco uses one of its own.",
+    ),
+    "00002": Text(
+        "Il nome del file è già stato usato: Varco ne usa uno proprio.",
+        "The file's name has been used before, so Varco uses one of its own.",
+    ),
+}
+_GOOD_NAME = Text(
+    "Dai a ogni file un nome nuovo, come IT01234560017_0000A.xml (.xml.p7m se firmato CAdES).",
+    "Give each file a new name, such as IT01234560017_0000A.xml (.xml.p7m if CAdES-signed).",
+)
+
+
+def next_name(tx: Tx, case: Case, now: datetime) -> Name:
+    company, revision = case.invoice.company, case.revisions[-1]
+    own = revision.original_name
+    if company.own_file_names and own and not objection(tx, own, revision.extension):
+        return Name(own, revision.number, now)
+    floor = _FIRST + max(0, (now - _FIRST_AT) // timedelta(minutes=1))
+    if case.names and (last := transmissions(case)[-1]).collided:
+        is_ours = last.name.file_name != case.revision(last.name.revision).original_name
+        floor = max(floor, counter_of(last.name.file_name) + _LEAP if is_ours else 0)
+    while True:
+        count = names.advance_counter(tx, company.name_prefix, floor)
+        file_name = f"{company.name_prefix}_{progressive(count)}{revision.extension}"
+        # A company that names its own files may have got there first.
+        if not names.holders(tx, [file_name]):
+            return Name(file_name, revision.number, now)
+
+
+def objection(tx: Tx, own_name: str, extension: str) -> Finding | None:
+    """Why a file cannot travel under the name that its sender gave it."""
+    if not is_valid_name(own_name) or not own_name.endswith(extension):
+        code = "00001"
+    elif names.holders(tx, [own_name]):
+        code = "00002"
+    else:
+        return None
+    return Finding(code, "warning", _OBJECTIONS[code], _GOOD_NAME)
+
+
+def progressive(count: int) -> str:
+    return "".join(_DIGITS[count // 36**place % 36] for place in reversed(range(_WIDTH)))
+
+
+def counter_of(file_name: str) -> int:
+    return int(file_name.partition(".")[0].rpartition("_")[2], 36)

@@ -1,0 +1,48 @@
+"""Guards invoice numbers: whose they are, and that no two invoices have the same."""
+
+from gateway.domain.access import Access
+from gateway.domain.case import Case, Company
+from gateway.refusals import Conflict, Forbidden
+from gateway.store import companies, documents
+from gateway.work import Work
+from schemas.summary import Summary
+
+
+def lock_owners(work: Work, access: Access, summary: Summary) -> Company:
+    """The file's company. Until the transaction ends nobody else can take one of its numbers.
+
+    A lot that mixes self-billed documents with others has two owners; the first has the file.
+    """
+    owners = {}
+    for vat_number in sorted({document.owner for document in summary.documents}):
+        company = companies.find(work.tx, vat_number, lock=True)
+        if company is None and work.gateway.environment == "sandbox" and access.company_ids is None:
+            party = summary.seller if vat_number == summary.seller.vat_number else summary.buyer
+            channel = next(iter(work.gateway.channels))
+            companies.add(work.tx, vat_number, party.name or vat_number, channel)
+            company = companies.find(work.tx, vat_number, lock=True)
+        if company is None or not access.covers(company.id):
+            raise Forbidden(
+                "company_not_allowed",
+                f"This invoice is issued by {vat_number}, which is not a company of this key.",
+                company=vat_number,
+            )
+        owners[vat_number] = company
+    return owners[summary.documents[0].owner]
+
+
+def require_free(work: Work, summary: Summary, case: Case) -> None:
+    """Refuse if an invoice other than `case` holds one of these numbers."""
+    for overlap in documents.overlaps(work.tx, summary.documents):
+        if overlap.held and overlap.invoice_id != case.invoice.id:
+            raise in_use(work.lock_one(overlap.invoice_id), overlap)
+
+
+def in_use(holder: Case, overlap: documents.Overlap) -> Conflict:
+    id, state, key = holder.invoice.public_id, holder.status.state, overlap.key
+    return Conflict(
+        "number_in_use",
+        f"Number {key.number} of {key.year} belongs to invoice {id}, which is {state}.",
+        invoice_id=id,
+        state=state,
+    )

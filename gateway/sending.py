@@ -1,0 +1,154 @@
+"""Claim, send, record: the three steps of an attempt.
+
+The attempt is on disk before its first byte leaves, so a crash at any point leaves an attempt
+with no result. Once its lease runs out that counts as "SdI may have it", never as "unsent".
+"""
+
+import logging
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from gateway.context import Gateway
+from gateway.domain import channel_health
+from gateway.domain.case import Attempt, Case
+from gateway.domain.channel_health import ChannelHealth
+from gateway.domain.events import Change, EventType
+from gateway.store import due, files, health
+from gateway.work import Work, in_batch, set_aside
+from sdi_client.channel import Reply, Result
+
+log = logging.getLogger(__name__)
+
+_LONGEST_DETAIL = 300
+
+
+@dataclass(frozen=True)
+class Parcel:
+    invoice_id: int
+    channel: str
+    attempt: Attempt
+    content: bytes
+
+
+Landing = tuple[Parcel, Reply]
+
+
+def claim(gateway: Gateway, room: Mapping[str, int]) -> list[Parcel]:
+    """Start attempts for due invoices, as many as each channel has room for."""
+    now = gateway.clock()
+    with gateway.db.read() as tx:
+        waiting = due.companies_by_channel(tx, now)
+        healths = health.of_channels(tx) if waiting else {}
+    parcels = []
+    for channel, companies in waiting.items():
+        probe_at = healths.get(channel, ChannelHealth()).probe_at
+        if not room.get(channel) or (probe_at and now < probe_at):
+            continue
+        if probe_at:
+            pick = partial(_pick_probe, channel, companies)
+        else:
+            pick = partial(_pick_fairly, companies, room[channel])
+        parcels += in_batch(gateway, pick, partial(_start, channel, bool(probe_at)), set_aside)
+    return parcels
+
+
+def send(gateway: Gateway, parcel: Parcel) -> Reply:
+    deadline = gateway.timing.send_deadline
+    if gateway.clock() + deadline > parcel.attempt.lease_until:
+        return Reply(Result.BUSY, detail="not started: it might have outlasted its lease")
+    try:
+        channel = gateway.channels[parcel.channel]
+        return channel.send(parcel.attempt.file_name, parcel.content, deadline.total_seconds())
+    except Exception as error:
+        log.exception("Sending %s raised", parcel.attempt.file_name)
+        return Reply(Result.UNKNOWN, detail=f"the channel raised {type(error).__name__}")
+
+
+def record(gateway: Gateway, landings: Sequence[Landing]) -> None:
+    """Store each reply on its own attempt, however late. The status follows from all of them."""
+
+    def give_up(work: Work, landing: Landing, cause: str) -> None:
+        set_aside(work, landing[0].invoice_id, cause)
+
+    in_batch(gateway, lambda _: landings, _finish, give_up)
+
+
+def _pick_fairly(companies: list[int], room: int, work: Work) -> list[int]:
+    """An equal share for each company, so that one's backlog does not hold up another."""
+    turn = random.Random(work.now.timestamp()).sample(companies, min(room, len(companies)))
+    picked: list[int] = []
+    for served, company in enumerate(turn):
+        share = (room - len(picked)) // (len(turn) - served)
+        picked += due.lock_to_send(work.tx, company, work.now, share)
+    return picked
+
+
+def _pick_probe(channel: str, companies: list[int], work: Work) -> list[int]:
+    next_at = work.now + work.gateway.timing.probe_interval
+    is_our_turn = health.take_probe(work.tx, channel, work.now, next_at)
+    return _pick_fairly(companies, 1, work) if is_our_turn else []
+
+
+def _start(channel: str, probe: bool, work: Work, ids: Sequence[int]) -> list[Parcel]:
+    lease_until = work.now + work.gateway.timing.lease
+    attempts, revisions = {}, {}
+    for id, case in work.lock(ids).items():
+        status = work.status(case)
+        if status.send_at is None or status.send_at > work.now or status.file_name is None:
+            work.apply(Change(case, case, EventType.TIME_PASSED))
+            continue
+        attempt = Attempt(len(case.attempts) + 1, status.file_name, work.now, lease_until, probe)
+        after = replace(case, attempts=(*case.attempts, attempt))
+        detail = {"attempt": attempt.number, "file_name": attempt.file_name}
+        work.apply(Change(case, after, EventType.SEND_STARTED, detail=detail))
+        attempts[id], revisions[id] = attempt, case.revision(status.revision)
+    contents = files.contents(work.tx, revisions)
+    return [Parcel(id, channel, attempt, contents[id]) for id, attempt in attempts.items()]
+
+
+def _finish(work: Work, landings: Sequence[Landing]) -> list[None]:
+    cases = work.lock({parcel.invoice_id for parcel, _ in landings})
+    before = health.of_channels(work.tx)
+    healths = dict(before)
+    for parcel, reply in landings:
+        case = cases[parcel.invoice_id]
+        if case.attempts[parcel.attempt.number - 1].result is not None:
+            continue  # Recorded by a commit whose answer was lost.
+        attempt = replace(
+            parcel.attempt,
+            result=reply.result,
+            ended_at=work.now,
+            sdi_id=reply.sdi_id,
+            detail=_tidy(reply.detail),
+        )
+        cases[parcel.invoice_id] = work.apply(_ended(case, attempt))
+        known = healths.get(parcel.channel, ChannelHealth())
+        healths[parcel.channel] = channel_health.after(
+            known, attempt, work.now, work.gateway.timing
+        )
+    for channel, now in sorted(healths.items()):
+        _note_health(work, channel, before.get(channel, ChannelHealth()), now)
+    return []
+
+
+def _ended(case: Case, attempt: Attempt) -> Change:
+    attempts = tuple(attempt if each.number == attempt.number else each for each in case.attempts)
+    told = {"result": attempt.result, "sdi_id": attempt.sdi_id, "message": attempt.detail}
+    detail = {"attempt": attempt.number} | {name: value for name, value in told.items() if value}
+    return Change(case, replace(case, attempts=attempts), EventType.SEND_ENDED, detail=detail)
+
+
+def _note_health(work: Work, channel: str, before: ChannelHealth, now: ChannelHealth) -> None:
+    if now != before:
+        health.save_channel(work.tx, channel, now)
+    if now.paused_since and not before.paused_since:
+        log.error("Channel %s is paused: %s", channel, now.cause)
+    elif before.paused_since and not now.paused_since:
+        log.warning("Channel %s works again", channel)
+
+
+def _tidy(detail: str | None) -> str | None:
+    """A peer's words, fit for a database and a log line."""
+    return detail and "".join(filter(str.isprintable, detail[:_LONGEST_DETAIL]))

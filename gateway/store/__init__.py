@@ -1,0 +1,1 @@
+"""All SQL. Functions take the transaction and, where they need it, the time."""

@@ -1,0 +1,137 @@
+"""Connections and transactions, on SQLite or PostgreSQL."""
+
+import fcntl
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, exc, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+
+Tx: TypeAlias = Connection
+
+_WAIT_SECONDS = 10
+
+_SQLITE_SETUP = (
+    f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}",
+    "PRAGMA journal_mode = WAL",
+    "PRAGMA synchronous = FULL",
+    "PRAGMA foreign_keys = ON",
+)
+_POSTGRESQL_SETUP = (
+    f"SET lock_timeout = '{_WAIT_SECONDS}s'",
+    # A frozen process must not keep its locks. Our transactions never wait for anything else.
+    f"SET idle_in_transaction_session_timeout = '{_WAIT_SECONDS}s'",
+    "SELECT set_config('synchronous_commit', 'on', false)"
+    " WHERE current_setting('synchronous_commit') = 'off'",
+)
+
+
+class Unavailable(Exception):
+    """The database is down, full or busy. The work may or may not be stored; it is safe again."""
+
+
+class UnusableDatabase(Exception):
+    """It will stay that way until a person acts."""
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        address = _parse(url)
+        self.file = Path(address.database or "") if address.drivername == "sqlite" else None
+        self._engine = create_engine(
+            address,
+            connect_args={} if self.file else {"connect_timeout": 5, "tcp_user_timeout": 20_000},
+            # Errors are logged, and parameters are invoices.
+            hide_parameters=True,
+            pool_size=8,
+            max_overflow=32,
+            pool_timeout=_WAIT_SECONDS,
+            pool_use_lifo=True,
+        )
+        self._writer = threading.Lock()
+        event.listen(self._engine, "connect", self._set_up)
+
+    def close(self) -> None:
+        """Drop the pooled connections; new ones are made as needed. Call it before a fork."""
+        self._engine.dispose()
+
+    @contextmanager
+    def read(self) -> Iterator[Tx]:
+        try:
+            with self._engine.connect() as tx:
+                yield tx
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            raise Unavailable(str(getattr(error, "orig", error))) from error
+        except exc.DBAPIError as error:
+            if error.connection_invalidated:
+                raise Unavailable(str(error.orig)) from error
+            raise
+
+    @contextmanager
+    def write(self) -> Iterator[Tx]:
+        """A transaction that is on disk when the block ends. No network call belongs in it."""
+        with self._turn(), self.read() as tx:
+            if self.file:
+                tx.exec_driver_sql("BEGIN IMMEDIATE")
+            yield tx
+            tx.commit()
+
+    def _turn(self) -> AbstractContextManager[None]:
+        return self._sqlite_turn() if self.file else nullcontext()
+
+    @contextmanager
+    def _sqlite_turn(self) -> Iterator[None]:
+        """Queue for SQLite's one writer's seat: its own busy handler sleeps, and so starves."""
+        if not self._writer.acquire(timeout=_WAIT_SECONDS):
+            raise Unavailable("the database is busy")
+        try:
+            try:
+                seat = os.open(f"{self.file}-lock", os.O_CREAT | os.O_RDWR, 0o600)
+            except OSError as error:
+                raise Unavailable(str(error)) from error
+            try:
+                fcntl.flock(seat, fcntl.LOCK_EX)
+                yield
+            finally:
+                os.close(seat)
+        finally:
+            self._writer.release()
+
+    def _set_up(self, connection: Any, _record: object) -> None:
+        for statement in _SQLITE_SETUP if self.file else _POSTGRESQL_SETUP:
+            connection.execute(statement)
+        connection.commit()
+
+
+def _parse(url: str) -> URL:
+    try:
+        address = make_url(url)
+    except (exc.ArgumentError, ValueError) as error:
+        raise UnusableDatabase("database_url is not a URL") from error
+    backend = address.get_backend_name()
+    if backend in ("postgresql", "postgres"):
+        return address.set(drivername="postgresql+psycopg")
+    if backend == "sqlite" and address.database not in (None, "", ":memory:"):
+        return address.set(drivername="sqlite")
+    raise UnusableDatabase("database_url must be sqlite:///FILE or postgresql://...")
+
+
+def is_postgresql(tx: Tx) -> bool:
+    return tx.dialect.name == "postgresql"
+
+
+def insert_if_new(tx: Tx, table: Table, row: dict[str, Any]) -> bool:
+    """False if a unique constraint already has such a row."""
+    result = tx.execute(_insert_if_new(table, is_postgresql(tx)), row)
+    return result.rowcount == 1
+
+
+@cache
+def _insert_if_new(table: Table, for_postgresql: bool) -> Insert:
+    statement = postgresql.insert(table) if for_postgresql else sqlite.insert(table)
+    return statement.on_conflict_do_nothing().execution_options(preserve_rowcount=True)

@@ -1,0 +1,71 @@
+"""Which invoice holds each of SdI's duplicate keys."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import bindparam, delete, insert, select
+
+from gateway.domain.case import Case
+from gateway.store.database import Tx
+from gateway.store.tables import documents
+from schemas.summary import Document, DuplicateKey
+
+_ADD = insert(documents)
+_REMOVE = delete(documents).where(documents.c.invoice_id == bindparam("of"))
+_WITH_NUMBERS = select(documents).where(
+    documents.c.number.in_(bindparam("numbers", expanding=True)),
+    documents.c.owner.in_(bindparam("owners", expanding=True)),
+)
+
+
+class Overlap(NamedTuple):
+    invoice_id: int
+    key: DuplicateKey
+    """That of the new document."""
+    held: bool
+    """False if that invoice has let the number go."""
+
+
+def overlaps(tx: Tx, new: Sequence[Document]) -> list[Overlap]:
+    """The stored documents that SdI would take any of these to repeat."""
+    by_number = defaultdict(list)
+    for document in new:
+        by_number[document.number].append(document)
+    wanted = {"numbers": list(by_number), "owners": list({document.owner for document in new})}
+    found = []
+    for row in tx.execute(_WITH_NUMBERS, wanted).all():
+        kind = "TD04" if row.credit_note else "TD01"
+        stored = Document(row.owner, kind, row.number, row.date, row.year, False, None, None)
+        found += [
+            Overlap(row.invoice_id, document.key, row.held)
+            for document in by_number[row.number]
+            if document.repeats(stored)
+        ]
+    return found
+
+
+def follow(tx: Tx, before: Case | None, after: Case) -> None:
+    """Keep the invoice's rows in step with the revision and the keys that its status has."""
+    wanted = _holdings(after)
+    id = after.invoice.id
+    taken: set[DuplicateKey] = set()
+    if before:
+        if wanted == _holdings(before):
+            return
+        tx.execute(_REMOVE, {"of": id})
+        # A late receipt can revive an invoice whose number has gone to another. It is still true.
+        rivals = overlaps(tx, [document for document, _ in wanted])
+        taken = {overlap.key for overlap in rivals if overlap.held}
+    rows = []
+    for position, (document, held) in enumerate(wanted, start=1):
+        place = {"invoice_id": id, "position": position, "date": document.date}
+        rows.append(document.key._asdict() | place | {"held": held and document.key not in taken})
+        # An invalid lot may repeat its own keys.
+        taken.add(document.key)
+    tx.execute(_ADD, rows)
+
+
+def _holdings(case: Case) -> list[tuple[Document, bool]]:
+    shown = case.revision(case.status.revision).summary.documents
+    return [(document, case.status.holds_key(index)) for index, document in enumerate(shown)]

@@ -1,0 +1,60 @@
+"""Finds the invoices whose time has come."""
+
+from datetime import datetime
+
+from sqlalchemy import bindparam, exists, select, update
+
+from gateway.domain.events import VARCO, EventType
+from gateway.domain.states import Attention
+from gateway.store import events
+from gateway.store.database import Tx
+from gateway.store.tables import companies, invoices
+
+_IS_DUE = invoices.c.send_at <= bindparam("now")
+_COMPANIES = (
+    select(companies.c.id, companies.c.channel)
+    .where(~companies.c.on_hold, exists().where(invoices.c.company_id == companies.c.id, _IS_DUE))
+    .order_by(companies.c.id)
+)
+_TO_SEND = (
+    select(invoices.c.id)
+    .where(invoices.c.company_id == bindparam("company"), _IS_DUE)
+    .order_by(invoices.c.send_at, invoices.c.id)
+    .limit(bindparam("most"))
+    .with_for_update(skip_locked=True, key_share=True)
+)
+_TO_REVIEW = (
+    select(invoices.c.id)
+    .where(invoices.c.review_at <= bindparam("now"))
+    .order_by(invoices.c.review_at)
+    .limit(bindparam("most"))
+)
+
+
+def companies_by_channel(tx: Tx, now: datetime) -> dict[str, list[int]]:
+    """Those that have something to send."""
+    found: dict[str, list[int]] = {}
+    for company_id, channel in tx.execute(_COMPANIES, {"now": now}):
+        found.setdefault(channel, []).append(company_id)
+    return found
+
+
+def lock_to_send(tx: Tx, company_id: int, now: datetime, most: int) -> list[int]:
+    """The company's longest-waiting invoices that no other worker is claiming."""
+    return list(tx.scalars(_TO_SEND, {"company": company_id, "now": now, "most": most}))
+
+
+def to_review(tx: Tx, now: datetime, most: int) -> list[int]:
+    return list(tx.scalars(_TO_REVIEW, {"now": now, "most": most}))
+
+
+def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetime) -> None:
+    """Take the invoice out of the jobs' way and show it, without reading its facts."""
+    this = invoices.c.id == invoice_id
+    row = tx.execute(select(*invoices.c["company_id", "state", "attention"]).where(this)).one()
+    changed = {"attention": Attention.SET_ASIDE, "send_at": None, "review_at": until}
+    tx.execute(update(invoices).where(this).values(**changed, updated_at=now))
+    if row.attention != Attention.SET_ASIDE:
+        event = {"invoice_id": invoice_id, "type": EventType.SET_ASIDE, "actor": VARCO}
+        shown = {"attention": Attention.SET_ASIDE, "detail": {"cause": cause}}
+        events.add_rows(tx, [row._asdict() | event | shown], now)

@@ -1,0 +1,52 @@
+"""The exact bytes of revisions."""
+
+from collections.abc import Mapping
+from hashlib import sha256
+
+from sqlalchemy import bindparam, select
+
+from gateway.domain.case import Revision
+from gateway.store import records
+from gateway.store.database import Tx
+from gateway.store.tables import revisions
+from schemas.findings import Finding
+
+_WITH_DIGEST = select(revisions.c.invoice_id).where(revisions.c.sha256 == bindparam("digest"))
+_CONTENTS = select(*revisions.c["invoice_id", "number", "content"]).where(
+    revisions.c.invoice_id.in_(bindparam("ids", expanding=True)),
+    revisions.c.number.in_(bindparam("numbers", expanding=True)),
+)
+_THIS = (revisions.c.invoice_id == bindparam("of")) & (revisions.c.number == bindparam("nth"))
+_FINDINGS = select(revisions.c.findings).where(_THIS)
+
+
+class Corrupt(Exception):
+    pass
+
+
+def invoice_with(tx: Tx, digest: str) -> int | None:
+    """The invoice that has, or once had, these bytes."""
+    return tx.scalars(_WITH_DIGEST, {"digest": digest}).first()
+
+
+def revision(tx: Tx, invoice_id: int, number: int) -> Revision | None:
+    query = select(*records.REVISION_COLUMNS).where(_THIS)
+    row = tx.execute(query, {"of": invoice_id, "nth": number}).first()
+    return records.read_revision(row) if row else None
+
+
+def contents(tx: Tx, wanted: Mapping[int, Revision]) -> dict[int, bytes]:
+    """The bytes of one revision of each invoice, checked against their hash."""
+    numbers = list({each.number for each in wanted.values()})
+    found = {}
+    for id, number, content in tx.execute(_CONTENTS, {"ids": list(wanted), "numbers": numbers}):
+        if number == wanted[id].number:
+            if sha256(content).hexdigest() != wanted[id].sha256:
+                raise Corrupt(f"revision {number} no longer has the bytes that were posted")
+            found[id] = content
+    return found
+
+
+def findings(tx: Tx, invoice_id: int, number: int) -> tuple[Finding, ...]:
+    stored = tx.execute(_FINDINGS, {"of": invoice_id, "nth": number}).scalar_one()
+    return tuple(map(Finding.from_record, stored))

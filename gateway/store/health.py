@@ -1,0 +1,38 @@
+"""What all workers share about channels, and when each duty last ran."""
+
+from datetime import datetime
+
+from sqlalchemy import bindparam, select, update
+
+from gateway.domain.channel_health import ChannelHealth
+from gateway.store.database import Tx, insert_if_new
+from gateway.store.tables import channels, heartbeats
+
+_CHANNELS = select(channels)
+_TAKE_PROBE = update(channels).where(
+    channels.c.name == bindparam("of"), channels.c.probe_at <= bindparam("now")
+)
+
+
+def of_channels(tx: Tx) -> dict[str, ChannelHealth]:
+    """A channel that has never had trouble is absent."""
+    return {name: ChannelHealth(*health) for name, *health in tx.execute(_CHANNELS)}
+
+
+def save_channel(tx: Tx, name: str, health: ChannelHealth) -> None:
+    if not insert_if_new(tx, channels, vars(health) | {"name": name}):
+        tx.execute(update(channels).where(channels.c.name == name).values(vars(health)))
+
+
+def take_probe(tx: Tx, name: str, now: datetime, next_at: datetime) -> bool:
+    """True for the one worker that may probe the paused channel now."""
+    return tx.execute(_TAKE_PROBE, {"of": name, "now": now, "probe_at": next_at}).rowcount == 1
+
+
+def beat(tx: Tx, duty: str, now: datetime) -> None:
+    if not tx.execute(update(heartbeats).where(heartbeats.c.duty == duty).values(at=now)).rowcount:
+        insert_if_new(tx, heartbeats, {"duty": duty, "at": now})
+
+
+def last_beats(tx: Tx) -> dict[str, datetime]:
+    return dict(tx.execute(select(heartbeats.c.duty, heartbeats.c.at)).all())

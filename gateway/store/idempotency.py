@@ -1,0 +1,29 @@
+"""The first result of each request that came with an Idempotency-Key."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, select, update
+
+from gateway.store.database import Tx, insert_if_new
+from gateway.store.tables import idempotency_keys as keys
+
+_THIS = (keys.c.actor == bindparam("by")) & (keys.c.key == bindparam("named"))
+_FIND = select(keys.c.sha256, keys.c.result).where(_THIS)
+_COMPLETE = update(keys).where(_THIS)
+
+
+class Earlier(NamedTuple):
+    sha256: str
+    result: dict[str, Any]
+
+
+def begin(tx: Tx, actor: str, key: str, digest: str, now: datetime) -> Earlier | None:
+    """Take the key, or return its earlier use. A concurrent use is waited for."""
+    if insert_if_new(tx, keys, {"actor": actor, "key": key, "sha256": digest, "created_at": now}):
+        return None
+    return Earlier(*tx.execute(_FIND, {"by": actor, "named": key}).one())
+
+
+def complete(tx: Tx, actor: str, key: str, result: dict[str, Any]) -> None:
+    tx.execute(_COMPLETE, {"by": actor, "named": key, "result": result})

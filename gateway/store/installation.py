@@ -1,0 +1,92 @@
+"""Makes and upgrades the database, and keeps sandbox and live apart."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from sqlalchemy import func, insert, inspect, select, text
+
+from gateway.store.database import Database, Tx, UnusableDatabase, is_postgresql
+from gateway.store.tables import installation
+
+if TYPE_CHECKING:
+    from alembic.config import Config
+
+_MIGRATION_LOCK = 0x7661_7263_6F02
+
+
+@dataclass(frozen=True)
+class Installation:
+    id: str
+    environment: str
+
+
+def prepare(db: Database, environment: str | None, now: datetime) -> None:
+    """Create the database with this stamp, or bring it up to date if it bears the same."""
+    from alembic import command  # Slow to import, and most processes never migrate.
+
+    if db.file:
+        try:
+            db.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            db.file.touch(mode=0o600)
+        except OSError as error:
+            raise UnusableDatabase(f"the database cannot be made: {error}") from error
+    with db.write() as tx:
+        if is_postgresql(tx):
+            tx.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        exists = _version(tx) is not None
+        if exists:
+            _read(tx, environment)
+        command.upgrade(alembic_config(tx), "head")
+        if not exists:
+            stamp = {"id": secrets.token_hex(6), "environment": environment or "live"}
+            tx.execute(insert(installation), stamp | {"created_at": now})
+
+
+def verify(db: Database, environment: str | None) -> Installation:
+    """The installation, if this code can work on the database as it is."""
+    missing = UnusableDatabase("there is no Varco database there yet; run `varco init`")
+    if db.file and not db.file.exists():
+        raise missing
+    with db.read() as tx:
+        version = _version(tx)
+        if version is None:
+            raise missing
+        if version < _latest_version():
+            raise UnusableDatabase("the database is of an older version; run `varco init`")
+        return _read(tx, environment)
+
+
+def alembic_config(tx: Tx) -> "Config":
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": tx})
+    config.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
+    return config
+
+
+def _read(tx: Tx, environment: str | None) -> Installation:
+    found = Installation(*tx.execute(select(installation.c.id, installation.c.environment)).one())
+    if environment and found.environment != environment:
+        raise UnusableDatabase(
+            f"this is a {found.environment} database, and the channels are {environment} ones; "
+            "give each its own database"
+        )
+    return found
+
+
+def _version(tx: Tx) -> str | None:
+    if not inspect(tx).has_table("alembic_version"):
+        return None
+    version: str = tx.execute(text("SELECT version_num FROM alembic_version")).scalar_one()
+    if version > _latest_version():
+        raise UnusableDatabase("the database is from a newer version of Varco; upgrade Varco")
+    return version
+
+
+def _latest_version() -> str:
+    """Migrations are numbered files, such as 0001_first_tables.py."""
+    names = (entry.name for entry in (files("migrations") / "versions").iterdir())
+    return max(name[:4] for name in names if name[:4].isdigit())

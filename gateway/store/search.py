@@ -1,0 +1,103 @@
+"""Finds invoices for people and programs to look at, within the caller's companies."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, select
+
+from gateway.domain.access import Access
+from gateway.domain.case import Invoice, Revision, Status
+from gateway.domain.states import Attention, State
+from gateway.store import records
+from gateway.store.database import Tx
+from gateway.store.tables import companies, documents, file_names, invoices, revisions
+from schemas.file_names import stem
+from schemas.findings import Finding
+
+
+@dataclass(frozen=True)
+class Overview:
+    invoice: Invoice
+    status: Status
+    revision: Revision
+    findings: tuple[Finding, ...]
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Filters:
+    states: tuple[State, ...] = ()
+    attention: Attention | bool | None = None
+    """One cause, any (True) or none (False)."""
+    company: str | None = None
+    number: str | None = None
+    reference: str | None = None
+    file_name: str | None = None
+    """Any name that Varco gave the invoice."""
+    original_name: str | None = None
+    sdi_id: str | None = None
+
+
+_OVERVIEWS = (
+    select(*records.INVOICE_COLUMNS, *records.REVISION_COLUMNS, revisions.c.findings)
+    .join_from(invoices, companies)
+    .join(
+        revisions,
+        (revisions.c.invoice_id == invoices.c.id) & (revisions.c.number == invoices.c.revision),
+    )
+)
+_BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
+
+
+def find(tx: Tx, access: Access, public_id: str) -> Overview | None:
+    row = tx.execute(_BY_PUBLIC_ID, {"public_id": public_id}).first()
+    return _overview(row) if row and access.covers(row.company_id) else None
+
+
+def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int) -> list[Overview]:
+    """Newest first, starting below the invoice whose id is `after`."""
+    query = _OVERVIEWS.where(*_conditions(filters)).order_by(invoices.c.id.desc()).limit(limit)
+    if access.company_ids is not None:
+        query = query.where(invoices.c.company_id.in_(access.company_ids))
+    if after is not None:
+        query = query.where(invoices.c.id < after)
+    return list(map(_overview, tx.execute(query)))
+
+
+def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
+    def has(column: Any, value: str) -> ColumnElement[bool]:
+        return invoices.c.id.in_(select(column.table.c.invoice_id).where(column == value))
+
+    conditions: list[ColumnElement[bool]] = []
+    if filters.states:
+        conditions.append(invoices.c.state.in_(filters.states))
+    if filters.attention is False:
+        conditions.append(invoices.c.attention.is_(None))
+    elif filters.attention:
+        conditions.append(invoices.c.attention.is_not(None))
+    if isinstance(filters.attention, Attention):
+        conditions.append(invoices.c.attention == filters.attention)
+    if filters.company:
+        conditions.append(companies.c.vat_number == filters.company)
+    if filters.number:
+        conditions.append(has(documents.c.number, filters.number))
+    if filters.reference:
+        conditions.append(invoices.c.reference == filters.reference)
+    if filters.file_name:
+        conditions.append(has(file_names.c.stem, stem(filters.file_name)))
+    if filters.original_name:
+        conditions.append(has(revisions.alias().c.original_name, filters.original_name))
+    if filters.sdi_id:
+        conditions.append(invoices.c.sdi_id == filters.sdi_id)
+    return conditions
+
+
+def _overview(row: records.AnyRow) -> Overview:
+    return Overview(
+        records.read_invoice(row),
+        records.read_status(row),
+        records.read_revision(row),
+        tuple(map(Finding.from_record, row.findings)),
+        row.updated_at,
+    )

@@ -1,0 +1,284 @@
+"""The schema. A test holds the migrations equal to it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+    text,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """An aware time, kept in UTC. SQLite would drop the zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+# SQLite numbers rows by itself only in a column typed exactly INTEGER.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "fk": "%(table_name)s_%(column_0_name)s_fk",
+        "uq": "%(table_name)s_%(column_0_N_name)s_unique",
+    }
+)
+
+
+def required(name: str, type: Any, *constraints: Any, **options: Any) -> Column[Any]:
+    return Column(name, type, *constraints, nullable=False, **options)
+
+
+def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    condition = text(where)
+    return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+def _invoice_id(**options: Any) -> Column[Any]:
+    return required("invoice_id", Id, ForeignKey("invoices.id"), **options)
+
+
+installation = Table(
+    "installation",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("environment", Text),
+    required("created_at", Moment),
+)
+
+companies = Table(
+    "companies",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("vat_number", Text, unique=True),
+    required("name", Text),
+    required("channel", Text),
+    required("name_prefix", Text),
+    required("own_file_names", Boolean),
+    required("on_hold", Boolean),
+    required("lowered_rules", JSON),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("sha256", Text, unique=True),
+    required("label", Text),
+    required("all_companies", Boolean),
+    required("created_at", Moment),
+    Column("revoked_at", Moment),
+)
+
+api_key_companies = Table(
+    "api_key_companies",
+    metadata,
+    Column("api_key_id", Id, ForeignKey("api_keys.id"), primary_key=True),
+    Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
+)
+
+# From `state` on, the columns are derived from the tables below and kept for searching.
+invoices = Table(
+    "invoices",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("public_id", Text, unique=True),
+    required("company_id", Id, ForeignKey("companies.id")),
+    Column("reference", Text),
+    required("created_at", Moment),
+    required("updated_at", Moment),
+    required("state", Text),
+    Column("attention", Text),
+    required("revision", Integer),
+    Column("file_name", Text),
+    Column("sdi_id", Text),
+    required("cancel_requested", Boolean),
+    Column("send_at", Moment),
+    Column("review_at", Moment),
+    Column("errors", JSON(none_as_null=True)),
+    Column("verdicts", JSON(none_as_null=True)),
+    Index("invoices_by_company", "company_id", "id"),
+    Index("invoices_by_state", "state", "id"),
+    partial_index("invoices_to_send", "company_id", "send_at", "id", where="send_at IS NOT NULL"),
+    partial_index("invoices_to_review", "review_at", where="review_at IS NOT NULL"),
+    partial_index("invoices_needing_attention", "id", where="attention IS NOT NULL"),
+    partial_index("invoices_by_reference", "reference", where="reference IS NOT NULL"),
+    partial_index("invoices_by_sdi_id", "sdi_id", where="sdi_id IS NOT NULL"),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("number", Integer, primary_key=True),
+    required("created_at", Moment),
+    required("sha256", Text),
+    Column("original_name", Text),
+    required("extension", Text),
+    Column("fault", Text),
+    required("summary", JSON),
+    required("findings", JSON),
+    # Last, so that SQLite reads the other columns without passing over it.
+    required("content", LargeBinary),
+    Index("revisions_by_sha256", "sha256"),
+    partial_index("revisions_by_original_name", "original_name", where="original_name IS NOT NULL"),
+)
+
+# The duplicate keys of the revision that each invoice shows.
+documents = Table(
+    "documents",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("number", Text),
+    required("owner", Text),
+    required("year", Integer),
+    required("credit_note", Boolean),
+    required("day", Text),
+    required("date", Text),
+    required("held", Boolean),
+    Index("documents_by_number", "number", "owner"),
+    partial_index(
+        "documents_one_holder",
+        *("owner", "year", "number", "credit_note", "day"),
+        where="held",
+        unique=True,
+    ),
+)
+
+file_names = Table(
+    "file_names",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("stem", Text, unique=True),
+    required("file_name", Text),
+    required("revision", Integer),
+    required("assigned_at", Moment),
+)
+
+name_counters = Table(
+    "name_counters",
+    metadata,
+    Column("prefix", Text, primary_key=True),
+    required("last", BigInteger),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("number", Integer, primary_key=True),
+    required("file_name", Text),
+    required("started_at", Moment),
+    required("lease_until", Moment),
+    required("probe", Boolean),
+    Column("result", Text),
+    Column("ended_at", Moment),
+    Column("sdi_id", Text),
+    Column("detail", Text),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("command", Text),
+    required("decided_at", Moment),
+    required("revision", Integer),
+    required("attempts_before", Integer),
+    required("receipts_before", Integer),
+    Column("answers", Text),
+    Column("file_name", Text),
+    Column("outcome", Text),
+)
+
+# The inbox. A row is written before its sender is answered, and read afterwards.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("sha256", Text, unique=True),
+    required("source", Text),
+    required("name", Text),
+    required("arrived_at", Moment),
+    required("standing", Text),
+    Column("due_at", Moment),
+    Column("invoice_id", Id, ForeignKey("invoices.id")),
+    Column("sdi_id", Text),
+    Column("problem", Text),
+    Column("reading", JSON(none_as_null=True)),
+    required("content", LargeBinary),
+    partial_index("receipts_due", "due_at", "id", where="due_at IS NOT NULL"),
+    partial_index("receipts_by_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
+    partial_index("receipts_loose", "sdi_id", where="invoice_id IS NULL"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _invoice_id(),
+    required("company_id", Id),
+    required("at", Moment),
+    required("type", Text),
+    required("actor", Text),
+    required("state", Text),
+    Column("attention", Text),
+    required("detail", JSON),
+    Index("events_by_invoice", "invoice_id"),
+    Index("events_by_company", "company_id", "id"),
+)
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("actor", Text),
+    required("key", Text),
+    required("sha256", Text),
+    required("created_at", Moment),
+    Column("result", JSON(none_as_null=True)),
+    UniqueConstraint("actor", "key"),
+)
+
+channels = Table(
+    "channels",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("failures", Integer),
+    Column("paused_since", Moment),
+    Column("probe_at", Moment),
+    Column("cause", Text),
+)
+
+heartbeats = Table(
+    "heartbeats",
+    metadata,
+    Column("duty", Text, primary_key=True),
+    required("at", Moment),
+)

@@ -1,0 +1,125 @@
+"""A file on its way in: checked, and turned into a revision of an invoice."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from hashlib import sha256
+
+from gateway import naming
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.case import Case, Company, Revision
+from gateway.domain.events import Change, CheckedFile, EventType
+from gateway.domain.states import Attention, State
+from gateway.lookup import show
+from gateway.store import files
+from gateway.store.search import Overview
+from gateway.views import Json, findings_json, invoice_json
+from gateway.work import Work
+from schemas import Report, validate
+from schemas.summary import Summary
+
+
+@dataclass(frozen=True)
+class Upload:
+    content: bytes
+    name: str | None = None
+    """The caller's own name for the file."""
+    reference: str | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(self.content).hexdigest()
+
+
+class Verdict(StrEnum):
+    ACCEPTED = "accepted"
+    UNCHANGED = "unchanged"
+    INVALID = "invalid"
+
+
+@dataclass(frozen=True)
+class Admission:
+    """The answer to an upload, in a form that can be stored and given again."""
+
+    verdict: Verdict
+    body: Json
+    """The invoice, or only `findings` if nothing could be kept."""
+
+
+def check(gateway: Gateway, content: bytes) -> Report:
+    """Call it outside the transaction: a large file takes a while."""
+    return validate(content, now=gateway.clock(), xsd_folder=gateway.xsd_folder)
+
+
+def for_company(report: Report, company: Company) -> Report:
+    return report
+
+
+def turned_away(report: Report) -> Admission:
+    return Admission(Verdict.INVALID, {"findings": findings_json(report.findings)})
+
+
+def add_revision(
+    work: Work, access: Access, case: Case, upload: Upload, report: Report, summary: Summary
+) -> Admission:
+    """Make the upload the case's latest revision. A case with none is a new invoice."""
+    findings = report.findings
+    wants_own_name = case.invoice.company.own_file_names and upload.name
+    if wants_own_name and (
+        objection := naming.objection(work.tx, wants_own_name, report.extension)
+    ):
+        findings = (*findings, objection)
+    revision = Revision(
+        number=len(case.revisions) + 1,
+        created_at=work.now,
+        sha256=upload.digest,
+        original_name=upload.name or (case.revisions[-1].original_name if case.revisions else None),
+        extension=report.extension,
+        summary=summary,
+        fault=_fault(report),
+    )
+    invoice = replace(case.invoice, reference=upload.reference or case.invoice.reference)
+    change = Change(
+        before=case if case.revisions else None,
+        after=replace(case, invoice=invoice, revisions=(*case.revisions, revision)),
+        type=EventType.CORRECTED if case.revisions else EventType.POSTED,
+        actor=access.actor,
+        detail={"revision": revision.number},
+        file=CheckedFile(upload.content, findings),
+    )
+    overview = Overview(invoice, work.apply(change).status, revision, findings, work.now)
+    verdict = Verdict.INVALID if revision.fault else Verdict.ACCEPTED
+    return Admission(verdict, invoice_json(overview, work.gateway.environment))
+
+
+def seen_before(
+    work: Work, access: Access, case: Case, upload: Upload, report: Report
+) -> Admission:
+    """Answer for bytes that the invoice already has. Only an invalid one can change by it."""
+    verdict = Verdict.UNCHANGED
+    if case.status.state is State.INVALID and case.revisions[-1].sha256 == upload.digest:
+        case = recheck(work, access, case, upload.content, report)
+        verdict = Verdict.INVALID if case.status.state is State.INVALID else Verdict.ACCEPTED
+    return Admission(verdict, shown(work, access, case))
+
+
+def recheck(work: Work, access: Access, case: Case, content: bytes, report: Report) -> Case:
+    """Replace the latest revision's findings: its date may have come, or a rule been lowered."""
+    latest = case.revisions[-1]
+    if report.findings == files.findings(work.tx, case.invoice.id, latest.number):
+        return case
+    after = replace(case, revisions=(*case.revisions[:-1], replace(latest, fault=_fault(report))))
+    file = CheckedFile(content, report.findings)
+    return work.apply(Change(case, after, EventType.RECHECKED, access.actor, file=file))
+
+
+def shown(work: Work, access: Access, case: Case) -> Json:
+    work.flush()
+    return show(work.gateway, work.tx, access, case.invoice.public_id)
+
+
+def _fault(report: Report) -> Attention | None:
+    if report.valid:
+        return None
+    return Attention.NEEDS_SIGNATURE if report.needs_signature else Attention.INVALID

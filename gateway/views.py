@@ -1,0 +1,94 @@
+"""Invoices, events and receipts as the JSON that callers see."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from gateway.domain.case import Status
+from gateway.store.events import Event
+from gateway.store.inbox import Item
+from gateway.store.search import Overview
+from schemas.catalogue import explain_rejection
+from schemas.findings import Finding
+from schemas.receipts import Receipt
+from schemas.summary import Document
+
+Json = dict[str, Any]
+
+
+def invoice_json(overview: Overview, environment: str) -> Json:
+    invoice, status, revision = overview.invoice, overview.status, overview.revision
+    summary = revision.summary
+    rejections = [explain_rejection(*error) for error in status.errors]
+    return {
+        "id": invoice.public_id,
+        "state": status.state,
+        "issued": status.state.issued,
+        "attention": status.attention,
+        "cancel_requested": status.cancel_requested,
+        "file_name": status.file_name,
+        "original_name": revision.original_name,
+        "reference": invoice.reference,
+        "sdi_id": status.sdi_id,
+        "company": invoice.company.vat_number,
+        "counterparty": summary.counterparty._asdict(),
+        "format": summary.format,
+        "documents": [_document_json(*each, status) for each in enumerate(summary.documents)],
+        "findings": findings_json([*rejections, *overview.findings]),
+        "revision": revision.number,
+        "sha256": revision.sha256,
+        "environment": environment,
+        "created_at": moment_json(invoice.created_at),
+        "updated_at": moment_json(overview.updated_at),
+    }
+
+
+def findings_json(findings: Sequence[Finding]) -> list[Json]:
+    return [finding.as_json() for finding in findings]
+
+
+def event_json(event: Event) -> Json:
+    return vars(event) | {"at": moment_json(event.at), "issued": event.state.issued}
+
+
+def receipt_json(receipt: Receipt | None) -> Json:
+    if receipt is None:
+        return {"type": None, "sdi_id": None, "file_name": None, "errors": []}
+    return {
+        "type": receipt.type,
+        "sdi_id": receipt.sdi_id,
+        "file_name": receipt.file_name,
+        "errors": [{"code": error.code, "message": error.description} for error in receipt.errors],
+        "accepted": receipt.accepted,
+        "document": receipt.document and receipt.document._asdict(),
+        "description": receipt.description,
+        "received_at": receipt.received_at and moment_json(receipt.received_at),
+        "delivered_at": receipt.delivered_at and moment_json(receipt.delivered_at),
+    }
+
+
+def inbox_json(item: Item) -> Json:
+    return receipt_json(item.receipt) | {
+        "id": item.id,
+        "name": item.name,
+        "source": item.source,
+        "arrived_at": moment_json(item.arrived_at),
+        "standing": item.standing,
+        "invoice_id": item.invoice_id,
+        "problem": item.problem,
+    }
+
+
+def moment_json(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def _document_json(index: int, document: Document, status: Status) -> Json:
+    return {
+        "type": document.type,
+        "number": document.number,
+        "date": document.date,
+        "currency": document.currency,
+        "total": None if document.total is None else str(document.total),
+        "verdict": status.verdicts[index] if status.verdicts else None,
+    }

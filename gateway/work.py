@@ -1,0 +1,114 @@
+"""The one way to change an invoice: add facts, derive the status, store both with an event."""
+
+import logging
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import TypeVar
+
+from gateway import naming
+from gateway.context import Gateway, Queue
+from gateway.domain.case import Case, Status
+from gateway.domain.events import Change, EventType
+from gateway.domain.status import derive
+from gateway.store import cases, due, events
+from gateway.store.database import Tx, Unavailable
+
+log = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+@dataclass
+class Work:
+    """One write transaction, at one moment."""
+
+    gateway: Gateway
+    tx: Tx
+    now: datetime
+    has_sends: bool = False
+    _changes: list[Change] = field(default_factory=list)
+
+    def lock(self, ids: Collection[int]) -> dict[int, Case]:
+        return cases.lock(self.tx, ids)
+
+    def lock_one(self, id: int) -> Case:
+        return self.lock([id])[id]
+
+    def status(self, case: Case) -> Status:
+        return derive(case, self.now, self.gateway.timing)
+
+    def apply(self, change: Change) -> Case:
+        """The case with its new status, and with a new file name if that status needs one."""
+        case, detail = change.after, change.detail
+        status = self.status(case)
+        if status.needs_name:
+            name = naming.next_name(self.tx, case, self.now)
+            case = replace(case, names=(*case.names, name))
+            status, detail = self.status(case), detail | {"assigned_name": name.file_name}
+        case = replace(case, status=status)
+        self._changes.append(replace(change, after=case, detail=detail))
+        self.has_sends |= status.send_at is not None and status.send_at <= self.now
+        return case
+
+    def flush(self) -> None:
+        saved = cases.save(self.tx, self._changes, self.now)
+        events.add(self.tx, list(filter(_is_news, saved)), self.now)
+        self._changes.clear()
+
+
+@contextmanager
+def working(gateway: Gateway) -> Iterator[Work]:
+    """All is on disk when the block ends, and only then is a worker woken."""
+    with gateway.db.write() as tx:
+        work = Work(gateway, tx, gateway.clock())
+        yield work
+        work.flush()
+    if work.has_sends:
+        gateway.wake(Queue.SUBMIT)
+
+
+def in_batch(
+    gateway: Gateway,
+    pick: Callable[[Work], Sequence[Item]],
+    process: Callable[[Work, Sequence[Item]], list[Outcome]],
+    give_up: Callable[[Work, Item, str], None],
+) -> list[Outcome]:
+    """Process the items in one transaction or, if that raises, one by one.
+
+    An item that raises by itself is handed to `give_up`, so that it never holds up the others.
+    """
+    items: Sequence[Item] = ()
+    try:
+        with working(gateway) as work:
+            items = pick(work)
+            return process(work, items)
+    except Unavailable:
+        raise
+    except Exception as error:
+        if not items:
+            raise
+        if len(items) == 1:
+            log.exception("Setting aside an item that cannot be processed")
+            with working(gateway) as work:
+                give_up(work, items[0], type(error).__name__)
+            return []
+
+    def alone(item: Item) -> list[Outcome]:
+        return in_batch(gateway, lambda _: [item], process, give_up)
+
+    return [outcome for item in items for outcome in alone(item)]
+
+
+def set_aside(work: Work, invoice_id: int, cause: str) -> None:
+    until = work.now + work.gateway.timing.set_aside_wait
+    due.set_aside(work.tx, invoice_id, cause, work.now, until)
+
+
+def _is_news(change: Change) -> bool:
+    if change.type is not EventType.TIME_PASSED or change.before is None:
+        return True
+    before, after = change.before.status, change.after.status
+    return (before.state, before.attention) != (after.state, after.attention)

@@ -1,0 +1,7 @@
+from alembic import context
+
+from gateway.store.tables import metadata
+
+# The caller owns the transaction, so an upgrade happens whole or not at all.
+context.configure(connection=context.config.attributes["connection"], target_metadata=metadata)
+context.run_migrations()
