@@ -5,6 +5,17 @@ from pkgutil import resolve_name
 import click
 
 COMMANDS = {
+    "callback": "cli.processes:callback",
+    "company": "cli.company:company",
+    "init": "cli.init:init",
+    "key": "cli.key:key",
+    "receipt": "cli.receipt:receipt",
+    "sandbox": "cli.sandbox:sandbox",
+    "scheduler": "cli.processes:scheduler",
+    "serve": "cli.processes:serve",
+    "simulator": "cli.processes:simulator",
+    "web": "cli.processes:web",
+    "worker": "cli.processes:worker",
     "sample": "cli.sample:sample",
     "schema": "cli.schema:schema",
 }

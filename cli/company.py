@@ -1,0 +1,66 @@
+from typing import Any
+
+import click
+
+from cli.errors import explained
+from cli.terminal import say
+from cli.wiring import assemble
+from gateway import companies
+from gateway.domain.case import Company
+
+
+@click.group()
+def company() -> None:
+    """Manage the companies that Varco sends for."""
+
+
+@company.command()
+@click.argument("vat_number")
+@click.argument("name")
+@click.option("--channel", help="Needed if there are several.")
+@explained()
+def add(vat_number: str, name: str, channel: str | None) -> None:
+    """Register a company."""
+    _show(companies.add(assemble().gateway, vat_number, name, channel))
+
+
+@company.command("set")
+@click.argument("vat_number")
+@click.option("--name")
+@click.option("--channel")
+@click.option("--name-prefix", help="What its file names start with. Default: the VAT number.")
+@click.option(
+    "--own-file-names/--no-own-file-names",
+    default=None,
+    help="Send files under the names that they are posted with.",
+)
+@click.option("--hold/--no-hold", "on_hold", default=None, help="Take invoices but send none.")
+@explained()
+def change(vat_number: str, **settings: Any) -> None:
+    """Change a company's settings."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    _show(companies.change(assemble().gateway, vat_number, given))
+
+
+@company.command("skip-names")
+@click.argument("vat_number")
+@click.argument("progressive")
+@explained()
+def skip_names(vat_number: str, progressive: str) -> None:
+    """Give out only file names after PROGRESSIVE, the last that other software used."""
+    last = companies.skip_names(assemble().gateway, vat_number, progressive)
+    click.echo(f"New names come after {last}.")
+
+
+@company.command("list")
+@explained()
+def every() -> None:
+    """List the companies."""
+    for each in companies.every(assemble().gateway):
+        _show(each)
+
+
+def _show(company: Company) -> None:
+    notes = [f"channel {company.channel}", f"names {company.name_prefix}_*"]
+    notes += ["own file names"] * company.own_file_names + ["ON HOLD"] * company.on_hold
+    say(f"{company.vat_number}  {company.name}  ({', '.join(notes)})")

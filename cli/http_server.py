@@ -1,0 +1,61 @@
+"""Serves a Flask app with gunicorn, with or without mutual TLS."""
+
+import os
+import ssl
+from collections.abc import Callable
+from typing import Any
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+
+from cli.settings import BadSettings
+from sdi_client.sdicoop.listener import server_context
+from sdi_client.sdicoop.transport import Credentials
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, make_app: Callable[[], Flask], options: dict[str, Any]) -> None:
+        self._make_app, self._options = make_app, options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        return self._make_app()
+
+
+def serve_http(
+    make_app: Callable[[], Flask],
+    bind: str,
+    *,
+    processes: int = 1,
+    threads: int = 16,
+    tls: ssl.SSLContext | None = None,
+) -> None:
+    """Runs until stopped. `make_app` is called in each process, after the fork."""
+    options = {
+        "bind": bind,
+        "workers": processes,
+        # Threads keep connections alive, and a new TLS connection costs ten calls.
+        "worker_class": "gthread",
+        "threads": threads,
+        "keepalive": 75,
+        "graceful_timeout": 15,
+        "control_socket_disable": True,
+        "loglevel": "error" if tls else "warning",
+    }
+    if tls:
+        # gunicorn turns TLS on when given any file name; the context is what it then uses.
+        options |= {"certfile": os.devnull, "ssl_context": lambda config, default: tls}
+    _Server(make_app, options).run()
+
+
+def mutual_tls(credentials: Credentials) -> ssl.SSLContext:
+    try:
+        return server_context(credentials)
+    except OSError as error:
+        raise BadSettings(
+            f"the listener's certificate, key or ca cannot be used: {error}"
+        ) from error

@@ -1,0 +1,169 @@
+"""A whole gateway and a simulated SdI on this machine, from one command."""
+
+import fcntl
+import os
+import random
+import shlex
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from cli import tour
+from cli.errors import explained
+from cli.init import prepare_database
+from cli.processes import gateway_roles
+from cli.sample import fresh_sample
+from cli.settings import BadSettings, load_settings
+from cli.supervisor import Supervisor, require_free
+from cli.wiring import assemble_to_run
+from gateway import keys
+from gateway.context import Gateway
+
+_USUAL_PORT = 8000
+# Below the ports that the system gives to outgoing connections.
+_SPARE_PORTS = range(15000, 32000)
+_START_SECONDS = 60
+# Any other variable could point the sandbox at a real channel or listener.
+_INHERITED = (
+    "DATABASE_URL",
+    "REDIS_URL",
+    "XSD_FOLDER",
+    "PARALLEL_SENDS",
+    "WEB_PROCESSES",
+    "LOG_LEVEL",
+)
+
+_MARK = "# Written by `varco sandbox` at every start."
+_SETTINGS = f"""{_MARK}
+database_url = "sqlite:///varco.db"
+bind = "127.0.0.1:{{web}}"
+
+[channels.simulator]
+kind = "simulator"
+folder = "simulator"
+port = {{simulator}}
+
+[callback]
+bind = "127.0.0.1:{{callback}}"
+certificate = "simulator/certificates/gateway.pem"
+key = "simulator/certificates/gateway.key"
+ca = "simulator/certificates/ca.pem"
+"""
+
+
+@click.command()
+@click.option(
+    "--data",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    default="varco-sandbox",
+    show_default=True,
+    help="Where it keeps its database, certificates and ledger.",
+)
+@click.option(
+    "--port", type=click.IntRange(1, 65535), help="Default: 8000, or any if that is taken."
+)
+@click.option("--api-key", help="Use this key instead of a generated one.")
+@click.option("--no-samples", is_flag=True, help="Send no sample invoices.")
+@explained()
+def sandbox(data: Path, port: int | None, api_key: str | None, no_samples: bool) -> None:
+    """Run Varco against a simulated SdI, on 127.0.0.1. Nothing leaves this machine."""
+    if api_key and not (api_key.isascii() and api_key.split() == [api_key]):
+        raise click.BadParameter("a key is ASCII, without spaces", param_hint="--api-key")
+    with _sole_use(data):
+        ports = write_settings(data, port)
+        for name in [name for name in os.environ if name.upper().startswith("VARCO_")]:
+            if name.removeprefix("VARCO_") not in _INHERITED:
+                del os.environ[name]
+        os.environ["VARCO_CONFIG"] = str(data / "varco.toml")
+        prepare_database(load_settings())
+        parts = assemble_to_run()
+        key = api_key or _kept_key(parts.gateway, data / "api-key")
+        keys.register(parts.gateway, key, "sandbox", None)
+        parts.gateway.db.close()
+
+        url = f"http://{parts.settings.bind}"
+        with Supervisor([*gateway_roles(parts.settings), ("simulator",)]) as supervisor:
+            if not _started(supervisor, ports):
+                return
+            click.echo(f"Varco sandbox on {url}. SdI is simulated; the data is in {data}\n")
+            if not no_samples:
+                tour.send_samples(url, key, supervisor.stopping)
+            _print_next_steps(url, key, data)
+            supervisor.watch()
+
+
+def write_settings(data: Path, port: int | None) -> list[int]:
+    """Write the sandbox's varco.toml, and return the ports that it names."""
+    file = data / "varco.toml"
+    if file.exists() and not file.read_bytes().startswith(_MARK.encode()):
+        raise BadSettings(f"{file} is not a sandbox's; give --data another folder")
+    spare = filter(_is_free, (n for n in random.sample(_SPARE_PORTS, 200) if n != port))
+    if port:
+        require_free(f"127.0.0.1:{port}")
+    web = port or (_USUAL_PORT if _is_free(_USUAL_PORT) else next(spare))
+    ports = {"web": web, "simulator": next(spare), "callback": next(spare)}
+    file.write_text(_SETTINGS.format(**ports), "utf-8")
+    return list(ports.values())
+
+
+@contextmanager
+def _sole_use(data: Path) -> Iterator[None]:
+    try:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = os.open(data, os.O_RDONLY)
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError as error:
+        raise BadSettings(f"a sandbox is running in {data}; give --data another folder") from error
+    except OSError as error:
+        raise BadSettings(f"{data} cannot be used: {error}") from error
+    try:
+        yield
+    finally:
+        os.close(folder)
+
+
+def _is_free(port: int) -> bool:
+    try:
+        require_free(f"127.0.0.1:{port}")
+    except BadSettings:
+        return False
+    return True
+
+
+def _kept_key(gateway: Gateway, file: Path) -> str:
+    """The same at every start, so that a command in the shell's history still works."""
+    file.touch(mode=0o600)
+    if not file.read_text().strip():
+        file.write_text(keys.new_key(gateway))
+    return file.read_text().strip()
+
+
+def _started(supervisor: Supervisor, ports: list[int]) -> bool:
+    """Wait for every listener. False if the user stopped us first."""
+    deadline = time.monotonic() + _START_SECONDS
+    while not supervisor.stopping.wait(0.05):
+        if supervisor.dead() or time.monotonic() > deadline:
+            raise click.ClickException("the sandbox did not start; the messages above say why")
+        ports = [port for port in ports if not _listens(port)]
+        if not ports:
+            return True
+    return False
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def _print_next_steps(url: str, key: str, data: Path) -> None:
+    file = data / "sample.xml"
+    file.write_bytes(fresh_sample("ABC1234"))
+    header, body = shlex.quote(f"Authorization: Bearer {key}"), shlex.quote(f"@{file}")
+    click.echo(f"API key: {key}\n")
+    click.echo("Post an invoice (again, to see its outcome; `varco sample` prints a new one):\n")
+    click.echo(f"  curl -H {header} --data-binary {body} {url}/v1/invoices\n")
+    click.echo("Ctrl-C stops the sandbox.")

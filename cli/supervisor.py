@@ -1,0 +1,91 @@
+"""Runs `varco` commands as child processes: restarts any that dies, and stops them together."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from types import TracebackType
+from typing import Self
+
+from cli.settings import BadSettings
+
+log = logging.getLogger(__name__)
+
+_SUPERVISED = "_VARCO_SUPERVISED"
+_WATCH_SECONDS = 0.5
+# Longer than a send may take, so that a stop leaves no invoice uncertain.
+_STOP_SECONDS = 150
+
+Role = tuple[str, ...]
+
+
+class Supervisor:
+    def __init__(self, roles: Sequence[Role]) -> None:
+        """They are stopped in this order, each before the next."""
+        self._roles = roles
+        self._children: dict[Role, subprocess.Popen[bytes]] = {}
+        self.stopping = stop_on_signals()
+
+    def __enter__(self) -> Self:
+        self._children = {role: _start(role) for role in self._roles}
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        for child in self._children.values():
+            child.terminate()
+            try:
+                child.wait(_STOP_SECONDS)
+            except subprocess.TimeoutExpired:
+                child.kill()
+
+    def dead(self) -> list[Role]:
+        return [role for role, child in self._children.items() if child.poll() is not None]
+
+    def watch(self) -> None:
+        """Until SIGINT or SIGTERM."""
+        while not self.stopping.wait(_WATCH_SECONDS):
+            for role in self.dead():
+                log.error("`varco %s` ended, and is started again", " ".join(role))
+                self._children[role].communicate()
+                self._children[role] = _start(role)
+
+
+def stop_on_signals() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # From a thread: the handler may interrupt a wait that holds the event's own lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
+    return stopping
+
+
+def follow_supervisor() -> None:
+    """In a child: stop if the supervisor is gone, even by kill -9."""
+
+    def stop_when_orphaned() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    if os.environ.pop(_SUPERVISED, None):
+        threading.Thread(target=stop_when_orphaned, daemon=True).start()
+
+
+def require_free(address: str) -> None:
+    """Say so at once if a port is taken; a child would only fail and be started again."""
+    host, _, port = address.rpartition(":")
+    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    try:
+        socket.create_server((host.strip("[]"), int(port)), family=family).close()
+    except (OSError, OverflowError) as error:
+        raise BadSettings(f"cannot listen on {address}: {error}") from error
+
+
+def _start(role: Role) -> "subprocess.Popen[bytes]":
+    # -P keeps a folder named `jobs` or `cli` in the working directory from being imported.
+    command = [sys.executable, "-P", "-m", "cli", *role]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {_SUPERVISED: "1"})

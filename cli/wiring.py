@@ -1,0 +1,100 @@
+"""Puts the parts together as the settings say."""
+
+import logging
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from flask import Flask
+
+from cli.settings import BadSettings, ChannelSettings, Settings, SimulatorSettings, load_settings
+from gateway.api.app import create_app
+from gateway.context import Gateway
+from gateway.domain import timing
+from gateway.store import installation
+from gateway.store.database import Database
+from jobs.embedded import Doorbell
+from schemas.format import FORMATS
+from schemas.structure import compiled_schema
+from sdi_client.channel import Channel
+from sdi_client.sdicoop.client import SdICoopChannel
+from sdi_client.simulator.certificates import ensure_certificates
+from sdi_client.simulator.ledger import LEDGER_FILE
+from sdi_client.simulator.service import SERVICE_PATH
+
+if TYPE_CHECKING:
+    from jobs.queues import RedisQueues
+
+
+@dataclass(frozen=True)
+class Parts:
+    settings: Settings
+    gateway: Gateway
+    waker: "Doorbell | RedisQueues"
+
+
+def assemble() -> Parts:
+    """Raises if a setting, a certificate or the database is unusable. Safe to fork afterwards."""
+    settings = load_settings()
+    start_logging(settings)
+    db = Database(settings.database_url)
+    try:
+        found = installation.verify(db, settings.environment)
+    finally:
+        db.close()
+    is_sandbox = found.environment == "sandbox"
+    # SdI's test system is a sandbox too, but as slow as the real one.
+    is_simulated = is_sandbox and (settings.simulator or not settings.channels)
+    pace = timing.SANDBOX if is_simulated else timing.LIVE
+    waker: Doorbell | RedisQueues
+    if settings.redis_url:
+        from jobs import queues  # Redis and RQ are slow to import.
+
+        waker = queues.RedisQueues(settings.redis_url, found.id, pace.tick)
+    else:
+        waker = Doorbell(
+            db.file.parent if db.file else Path(tempfile.gettempdir(), f"varco-{found.id}")
+        )
+    if settings.xsd_folder:
+        for format in FORMATS:
+            compiled_schema(format, settings.xsd_folder)
+    gateway = Gateway(
+        db=db,
+        environment="sandbox" if is_sandbox else "live",
+        timing=pace,
+        channels={name: _open_channel(name, each) for name, each in settings.channels.items()},
+        wake=waker.wake,
+        xsd_folder=settings.xsd_folder,
+    )
+    return Parts(settings, gateway, waker)
+
+
+def assemble_to_run() -> Parts:
+    """For processes that take or send invoices, which is pointless with nowhere to send them."""
+    parts = assemble()
+    if not parts.settings.channels:
+        raise BadSettings("no channel to SdI is configured; to try Varco, run `varco sandbox`")
+    return parts
+
+
+def web_app(parts: Parts) -> Flask:
+    simulator = parts.settings.simulator
+    return create_app(parts.gateway, simulator.folder / LEDGER_FILE if simulator else None)
+
+
+def start_logging(settings: Settings) -> None:
+    layout = "%(asctime)s %(levelname)s %(name)s: %(message)s"
+    logging.basicConfig(level=settings.log_level, format=layout)
+    logging.getLogger("alembic").setLevel(logging.WARNING)
+
+
+def _open_channel(name: str, settings: ChannelSettings) -> Channel:
+    try:
+        if isinstance(settings, SimulatorSettings):
+            url = f"https://127.0.0.1:{settings.port}{SERVICE_PATH}"
+            return SdICoopChannel(url, ensure_certificates(settings.folder).gateway)
+        return SdICoopChannel(settings.url, settings.credentials)
+    except OSError as error:
+        problem = f"the certificate, key or ca of channel {name} cannot be used: {error}"
+        raise BadSettings(problem) from error

@@ -1,0 +1,77 @@
+"""Wakes RQ workers. A job names a duty and carries nothing else, so Redis may lose any of them."""
+
+import logging
+import threading
+import time
+from datetime import timedelta
+
+import rq
+from redis import Redis, RedisError
+from rq.serializers import JSONSerializer
+
+from gateway.context import Queue
+from jobs.schedule import DUTIES, Duty
+from jobs.submit import LONGEST_SHIFT
+
+log = logging.getLogger(__name__)
+
+# The timeout is a signal raised inside the job, so it must never strike during a send.
+JOB_TIMEOUT = LONGEST_SHIFT + timedelta(minutes=10)
+# A wake-up that nobody takes is worth nothing later.
+_JOB_TTL_SECONDS = 60
+_FAILURE_TTL_SECONDS = 24 * 3600
+_REDIS_SECONDS = 0.5
+_REST_SECONDS = 2
+
+
+class RedisQueues:
+    def __init__(self, url: str, installation_id: str, tick: timedelta) -> None:
+        self.url = url
+        self._prefix, self._tick = f"varco-{installation_id}", tick
+        self._redis = Redis.from_url(
+            url, socket_timeout=_REDIS_SECONDS, socket_connect_timeout=_REDIS_SECONDS
+        )
+        self._queues = {queue: self.open(queue, self._redis) for queue in Queue}
+        self._resting_until = 0.0
+
+    def open(self, queue: Queue, redis: Redis) -> rq.Queue:
+        # Named for the installation, so that a sandbox can share a Redis with the real thing.
+        return rq.Queue(f"{self._prefix}-{queue}", connection=redis, serializer=JSONSerializer)
+
+    def wake(self, queue: Queue) -> None:
+        for duty in DUTIES:
+            if duty.queue is queue and duty.wakes:
+                self._enqueue(duty, "waiting")
+
+    def schedule(self, stopping: threading.Event) -> None:
+        """Enqueue every duty once a tick, however many schedulers run, until told to stop."""
+        while not stopping.is_set():
+            for duty in DUTIES:
+                self._enqueue(duty, "tick", "waiting")
+            stopping.wait(self._tick.total_seconds() * 1.05)
+
+    def started(self, duty: Duty) -> None:
+        """From now on a wake-up needs a new job: this one may have looked already."""
+        self._redis.delete(self._flag("waiting", duty))
+
+    def _enqueue(self, duty: Duty, *flags: str) -> None:
+        """Enqueue unless a flag is up. Flags expire, so a crash cannot leave one standing."""
+        if time.monotonic() < self._resting_until:
+            return
+        try:
+            if all(self._redis.set(self._flag(f, duty), 1, nx=True, px=self._tick) for f in flags):
+                self._queues[duty.queue].enqueue(
+                    "jobs.worker.perform",
+                    duty.name,
+                    job_timeout=int(JOB_TIMEOUT.total_seconds()),
+                    ttl=_JOB_TTL_SECONDS,
+                    result_ttl=0,
+                    failure_ttl=_FAILURE_TTL_SECONDS,
+                )
+        except RedisError as error:
+            # Without a rest, a hanging Redis would slow down every request.
+            self._resting_until = time.monotonic() + _REST_SECONDS
+            log.error("Redis is unavailable, so sending waits for it: %s", error)
+
+    def _flag(self, kind: str, duty: Duty) -> str:
+        return f"{self._prefix}:{kind}:{duty.name}"

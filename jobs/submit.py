@@ -1,0 +1,55 @@
+"""Sends due invoices until there are none.
+
+Only what can start at once is claimed, so a crash leaves few invoices uncertain and a stop
+leaves none: it ends the claiming, and waits for the sends under way.
+"""
+
+import logging
+from collections import Counter
+from concurrent.futures import Future, wait
+from datetime import timedelta
+
+from gateway import sending
+from gateway.context import Queue
+from gateway.sending import Landing, Parcel
+from gateway.store.database import Unavailable
+from jobs.crew import Crew
+from sdi_client.channel import Reply
+
+log = logging.getLogger(__name__)
+
+LONGEST_SHIFT = timedelta(hours=1)
+# How long quick replies wait for slow ones, to share their transaction.
+_GATHER_SECONDS = 0.1
+_OUTAGE_SECONDS = 1
+
+
+def submit(crew: Crew) -> None:
+    gateway = crew.gateway
+    shift_ends = gateway.clock() + LONGEST_SHIFT
+    flying: dict[Future[Reply], Parcel] = {}
+    landed: list[Landing] = []
+    while True:
+        on_duty = not crew.stopping.is_set() and gateway.clock() < shift_ends
+        try:
+            if landed:
+                sending.record(gateway, landed)
+                landed.clear()
+            if on_duty:
+                crew.beat("submit")
+                busy = Counter(parcel.channel for parcel in flying.values())
+                room = {name: crew.parallel_sends - busy[name] for name in gateway.channels}
+                for parcel in sending.claim(gateway, room):
+                    flying[crew.senders.submit(sending.send, gateway, parcel)] = parcel
+        except Unavailable as error:
+            # Replies are kept for when it is back: each spares an invoice a spell as uncertain.
+            if not flying and not (landed and on_duty):
+                raise
+            log.error("The database is unavailable: %s", error)
+            crew.stopping.wait(_OUTAGE_SECONDS)
+        if not flying and not landed:
+            break
+        done = wait(flying, _GATHER_SECONDS).done
+        landed += [(flying.pop(send), send.result()) for send in list(flying) if send in done]
+    if not on_duty:
+        gateway.wake(Queue.SUBMIT)

@@ -1,0 +1,73 @@
+"""The RQ worker: one process that does not fork per job, with JSON in place of pickle."""
+
+import logging
+import threading
+import time
+from contextlib import suppress
+from contextvars import ContextVar
+
+from redis import Redis, RedisError
+from rq import SimpleWorker
+from rq.exceptions import StopRequested
+from rq.serializers import JSONSerializer
+
+from gateway.context import Queue
+from gateway.store.database import Unavailable
+from jobs.crew import Crew
+from jobs.queues import RedisQueues
+from jobs.schedule import DUTIES
+
+log = logging.getLogger(__name__)
+
+_RECONNECT_SECONDS = 0.5
+# RQ derives its blocking timeout from this, so it bounds the wait on a dead connection.
+_WORKER_TTL_SECONDS = 45
+
+_post: ContextVar[tuple[Crew, RedisQueues]] = ContextVar("post")
+
+
+def perform(duty_name: str) -> None:
+    """The one function that RQ calls."""
+    crew, queues = _post.get()
+    duty = next(duty for duty in DUTIES if duty.name == duty_name)
+    with suppress(RedisError):
+        queues.started(duty)
+    try:
+        duty.run(crew)
+    except Unavailable as error:
+        log.error("The %s job waits for the database: %s", duty.name, error)
+
+
+class _Worker(SimpleWorker):
+    max_connection_wait_time = 2.0
+
+    def request_stop(self, signum: int, frame: object) -> None:
+        """Let the duty wind down. RQ's own handler calls Redis, and could raise into a send."""
+        crew, _ = _post.get()
+        first, self._stop_requested = not self._stop_requested, True
+        # From a thread: the signal may interrupt a wait that holds the event's own lock.
+        threading.Thread(target=crew.stopping.set).start()
+        if first and self.get_state() != "busy":
+            raise StopRequested
+
+
+def run_worker(crew: Crew, queues: RedisQueues, queue: Queue) -> None:
+    """Work until SIGTERM or SIGINT. RQ gives up on most Redis errors, so it is started anew."""
+    _post.set((crew, queues))
+    while not crew.stopping.is_set():
+        # Its own connections, because a worker raises the timeout of the pool it is given.
+        redis = Redis.from_url(queues.url)
+        try:
+            worker = _Worker(
+                [queues.open(queue, redis)],
+                connection=redis,
+                serializer=JSONSerializer,
+                worker_ttl=_WORKER_TTL_SECONDS,
+            )
+            worker.work(logging_level="WARNING")
+        except RedisError as error:
+            log.error("Redis is unavailable, so the %s queue waits for it: %s", queue, error)
+        except StopRequested:
+            return
+        with suppress(StopRequested):
+            time.sleep(_RECONNECT_SECONDS)
