@@ -88,4 +88,9 @@ def require_free(address: str) -> None:
 def _start(role: Role) -> "subprocess.Popen[bytes]":
     # -P keeps a folder named `jobs` or `cli` in the working directory from being imported.
     command = [sys.executable, "-P", "-m", "cli", *role]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {_SUPERVISED: "1"})
+    # Ctrl-C goes to the whole group. Children inherit this block, and stop in order instead.
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        return subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {_SUPERVISED: "1"})
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
