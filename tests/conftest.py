@@ -1,0 +1,85 @@
+import os
+import shutil
+from contextlib import closing
+
+import pytest
+
+from gateway.store import installation
+from gateway.store.database import Database
+from tests.support.sandbox import sandbox
+from tests.support.servers import PostgreSQL, Redis
+from tests.support.shared import SHARED
+from tests.support.world import START, World
+
+
+def pytest_sessionfinish(session):
+    """In CI a skipped test is a failure, unless ../shared is absent."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("CI") and SHARED.is_dir() and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with PostgreSQL() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    with Redis() as server:
+        yield server
+
+
+def prepared(url):
+    with closing(Database(url)) as db:
+        installation.prepare(db, "live", START)
+    return url
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    file = tmp_path_factory.mktemp("template") / "varco.db"
+    prepared(f"sqlite:///{file}")
+    return file
+
+
+@pytest.fixture(scope="session")
+def postgresql_template(postgresql):
+    return prepared(postgresql.new_database())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    """A new live database of each kind."""
+    template = request.getfixturevalue(f"{request.param}_template")
+    if request.param == "sqlite":
+        return f"sqlite:///{shutil.copy(template, tmp_path)}"
+    return request.getfixturevalue("postgresql").new_database(like=template)
+
+
+@pytest.fixture
+def world(database_url):
+    with closing(World(database_url)) as world:
+        yield world
+
+
+@pytest.fixture(scope="session")
+def embedded_sandbox(tmp_path_factory):
+    """Shared between tests, so use numbers of your own."""
+    with sandbox(tmp_path_factory.mktemp("embedded")) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def rq_sandbox(tmp_path_factory, postgresql):
+    data, url = tmp_path_factory.mktemp("rq"), postgresql.new_database()
+    with Redis() as redis, sandbox(data, database_url=url, redis_url=redis.url) as client:
+        client.redis = redis
+        yield client
+
+
+@pytest.fixture(params=["embedded_sandbox", "rq_sandbox"])
+def each_sandbox(request):
+    """SQLite with the embedded loop, and PostgreSQL with RQ."""
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,125 @@
+"""Private PostgreSQL and Redis servers on loopback, in temporary folders."""
+
+import itertools
+import os
+import random
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg
+import redis
+
+
+def free_port():
+    """Below the range of outgoing connections, so that none takes it during a restart."""
+    while True:
+        port = random.SystemRandom().randrange(15000, 32000)
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            continue
+        return port
+
+
+def eventually(condition, seconds=60):
+    """The condition's first true result."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
+        time.sleep(0.05)
+    return result
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Redis:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self._process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
+        eventually(lambda: listens(self.port))
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
+
+    def client(self):
+        return redis.Redis.from_url(self.url)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+class PostgreSQL:
+    def __init__(self):
+        self.port = free_port()
+        self._names = (f"varco_{number}" for number in itertools.count())
+        self._folder = Path(tempfile.mkdtemp(prefix="varco-postgresql-"))
+        # PostgreSQL refuses to run as root.
+        self._user = "nobody" if os.geteuid() == 0 else None
+        installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        self._programs = Path(installed[-1] if installed else shutil.which("initdb")).resolve().parent
+
+    def url(self, database):
+        return f"postgresql://varco@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self, like=None):
+        name = next(self._names)
+        template = like.rpartition("/")[2] if like else "template0"
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        return self.url(name)
+
+    def start(self):
+        # The tests kill processes, never the machine, so the disk need not be waited for.
+        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", "fsync=off"]
+        self._process = self._run("postgres", *options, "-c", "max_connections=300")
+        eventually(self._answers)
+
+    def stop(self):
+        """As in a crash: no checkpoint, and no goodbye to clients."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait()
+
+    def __enter__(self):
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        options = ["--username=varco", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"]
+        assert self._run("initdb", *options).wait() == 0
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def _run(self, program, *options):
+        return subprocess.Popen(
+            [self._programs / program, "-D", self._folder, *options],
+            user=self._user,
+            cwd=self._folder,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+
+    def _answers(self):
+        try:
+            psycopg.connect(self.url("postgres")).close()
+        except psycopg.OperationalError:
+            return False
+        return True

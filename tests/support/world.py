@@ -1,0 +1,185 @@
+"""The real use cases, store and API in one thread, with a clock that the test moves.
+
+SdI is the simulator's exchange and ledger, called directly instead of over TLS.
+"""
+
+import threading
+from concurrent.futures import Executor, Future
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+
+from lxml import etree
+
+from gateway import companies, keys, receipts
+from gateway.api.app import create_app
+from gateway.context import Gateway
+from gateway.domain.timing import LIVE
+from gateway.store.database import Database
+from jobs.crew import Crew
+from jobs.schedule import DUTIES
+from schemas.sample import SELLER, sample_invoice
+from sdi_client.channel import Reply, Result
+from sdi_client.sdicoop.messages import NamedFile, read_reply, write_reply
+from sdi_client.simulator.exchange import receive
+from sdi_client.simulator.ledger import Ledger
+from tests.support.signing import sign_cades
+
+START = datetime(2026, 12, 15, 12, tzinfo=UTC)
+OTHER_SELLER = "IT09876540015"
+
+
+def invoice(number="1", code="ABC1234", *, signed=True, **options):
+    """A valid file. One for a public body is signed, unless told otherwise."""
+    content = sample_invoice(number, date(2026, 12, 15), recipient_code=code, **options)
+    return sign_cades(content) if signed and len(code) == 6 else content
+
+
+def lot(numbers, code="ABC1234"):
+    first, *rest = (etree.fromstring(invoice(number, code, signed=False)) for number in numbers)
+    first.extend(other.find("FatturaElettronicaBody") for other in rest)
+    content = etree.tostring(first)
+    return sign_cades(content) if len(code) == 6 else content
+
+
+def broken(content):
+    return content.replace(b"<CAP>10121</CAP>", b"<CAP>1</CAP>", 1)
+
+
+class Clock:
+    def __init__(self):
+        self.now = START
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **span):
+        self.now += timedelta(**span)
+
+
+class InlineExecutor(Executor):
+    def submit(self, function, *arguments):
+        future = Future()
+        future.set_result(function(*arguments))
+        return future
+
+
+class DirectChannel:
+    """Hands files to the exchange. `fault` replaces that for as long as it is set."""
+
+    def __init__(self, ledger, clock):
+        self.ledger, self.clock = ledger, clock
+        self.fault = None
+        self.sent = []
+
+    def send(self, file_name, content, seconds):
+        self.sent.append(file_name)
+        return self.fault(file_name, content) if self.fault else self.hand_over(file_name, content)
+
+    def hand_over(self, file_name, content):
+        answer = receive(self.ledger, NamedFile(file_name, content), self.clock())
+        if answer.lost:
+            return Reply(Result.UNKNOWN, detail="no reply")
+        return read_reply(write_reply(answer.sdi_id, self.clock(), answer.error))
+
+    def answer(self, result):
+        """From now on no file arrives, and this is what the sender learns."""
+        self.fault = lambda *_: Reply(result, detail="planted")
+
+    def lose_replies(self):
+        self.fault = lambda *file: replace(self.hand_over(*file), result=Result.UNKNOWN, sdi_id=None)
+
+    def mend(self):
+        self.fault = None
+
+
+class World:
+    def __init__(self, database_url):
+        self.clock, self.ledger, self.wakes = Clock(), Ledger(), []
+        self.sdi = DirectChannel(self.ledger, self.clock)
+        db = Database(database_url)
+        self.gateway = Gateway(db, "live", LIVE, {"main": self.sdi}, self.wakes.append, self.clock)
+        self.crew = Crew(self.gateway, 16, InlineExecutor(), threading.Event())
+        self.app = create_app(self.gateway)
+        companies.add(self.gateway, SELLER, "Officina")
+        companies.add(self.gateway, OTHER_SELLER, "Bottega")
+        self.api = self.client_for(None)
+
+    def close(self):
+        self.gateway.db.close()
+        self.ledger.close()
+
+    def client_for(self, vat_numbers):
+        key = keys.new_key(self.gateway)
+        keys.register(self.gateway, key, "test", vat_numbers)
+        client = self.app.test_client()
+        client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {key}"
+        return client
+
+    def post(self, content, **options):
+        return self.api.post("/v1/invoices", data=content, **options)
+
+    def put(self, id, content, **query):
+        return self.api.put(f"/v1/invoices/{id}", data=content, query_string=query)
+
+    def command(self, id, name, **body):
+        return self.api.post(f"/v1/invoices/{id}/{name}", json={"reason": "because"} | body)
+
+    def accept(self, content, **options):
+        response = self.post(content, **options)
+        assert response.status_code == 202, response.text
+        return response.json["id"]
+
+    def get(self, id):
+        return self.api.get(f"/v1/invoices/{id}").json
+
+    def look(self, id):
+        found = self.get(id)
+        return found["state"], found["attention"]
+
+    def events(self, id):
+        return self.api.get(f"/v1/invoices/{id}/events?limit=1000").json["items"]
+
+    def work(self):
+        """One tick of every duty, rescue first. SdI delivers nothing."""
+        for duty in reversed(DUTIES):
+            duty.run(self.crew)
+
+    def take_receipts(self):
+        """What SdI owes, for the test to deliver, reorder or lose."""
+        owed = self.ledger.owed(10_000)
+        for id in owed:
+            self.ledger.mark_delivered(id)
+        return list(owed.values())
+
+    def deliver(self, *notices):
+        for notice in notices:
+            receipts.store(self.gateway, "sdicoop", notice.file.name, notice.file.content)
+            receipts.apply_due(self.gateway)
+
+    def settle(self):
+        """Work and deliver until nothing is left to do at this moment."""
+        self.work()
+        while notices := self.take_receipts():
+            self.deliver(*notices)
+            self.work()
+
+    def send(self, content, **options):
+        id = self.accept(content, **options)
+        self.settle()
+        return id
+
+    def wait(self, **span):
+        self.clock.advance(**span)
+        self.work()
+
+    def used_elsewhere(self, file_name, content):
+        """Other software sends a file. Its receipts go to that software, and are returned."""
+        ours = self.ledger.owed(10_000)
+        self.sdi.hand_over(file_name, content)
+        theirs = {id: notice for id, notice in self.ledger.owed(10_000).items() if id not in ours}
+        for id in theirs:
+            self.ledger.mark_delivered(id)
+        return list(theirs.values())
+
+    def issued(self):
+        return [entry.number for entry in self.ledger.entries() if entry.issued]
