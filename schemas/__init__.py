@@ -1,6 +1,7 @@
 """FatturaPA itself: the format, its checks and SdI's receipts. No database, no network."""
 
 from schemas.findings import Finding
-from schemas.validation import Report, validate
+from schemas.report import LOWERABLE_CODES, Report
+from schemas.validation import validate
 
-__all__ = ["Finding", "Report", "validate"]
+__all__ = ["LOWERABLE_CODES", "Finding", "Report", "validate"]

@@ -19,6 +19,7 @@ _LONGEST_VALUE = 200
 _YEAR = re.compile(r"[0-9]{4}")
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _AMOUNT = re.compile(r"-?[0-9]{1,11}\.[0-9]{2}")
+_LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
 _BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
 
@@ -27,6 +28,15 @@ class Party(NamedTuple):
     """Country and code together: `IT01234560017`."""
     fiscal_code: str | None
     name: str | None
+
+    @property
+    def country(self) -> str | None:
+        """That of the VAT number. The address plays no part in any check."""
+        return self.vat_number and self.vat_number[:2]
+
+    @property
+    def is_foreign(self) -> bool:
+        return self.country not in (None, "IT")
 
     def is_same_as(self, other: "Party") -> bool:
         """Whether they share a tax id or a name: a correction may have mended the rest."""
@@ -45,6 +55,11 @@ class DuplicateKey(NamedTuple):
     credit_note: bool
     day: str
     """The whole date where Art73 lets a number recur within the year, else empty."""
+
+
+def loose_number(number: str) -> str:
+    """A document number without what SdI may or may not ignore: case, spaces, leading zeros."""
+    return _LEADING_ZEROS.sub("", "".join(number.upper().split()))
 
 
 class Document(NamedTuple):
@@ -95,8 +110,7 @@ class Summary:
 def summarise(root: Element, today: date) -> Summary | None:
     """The file's summary, or None if the owner or number of a document cannot be told."""
     header = _children(_child(root, "FatturaElettronicaHeader"))
-    seller = _party(header.get("CedentePrestatore"))
-    buyer = _party(header.get("CessionarioCommittente"))
+    seller, buyer = _parties(header)
     documents = []
     for body in root.iterchildren("FatturaElettronicaBody"):
         document = _document(body, seller, buyer, today)
@@ -116,6 +130,15 @@ def summarise(root: Element, today: date) -> Summary | None:
     )
 
 
+def read_parties(root: Element) -> tuple[Party, Party]:
+    """The seller and the buyer."""
+    return _parties(_children(_child(root, "FatturaElettronicaHeader")))
+
+
+def _parties(header: dict[object, Element]) -> tuple[Party, Party]:
+    return _party(header.get("CedentePrestatore")), _party(header.get("CessionarioCommittente"))
+
+
 def _party(block: Element | None) -> Party:
     # The ordinary and the simplified format nest the same fields in different groups.
     fields = _children(block)
@@ -128,6 +151,8 @@ def _party(block: Element | None) -> Party:
         fields |= _children(fields.get(group))
     tax_id = _children(fields.get("IdFiscaleIVA"))
     country, code = _text(tax_id.get("IdPaese")), _text(tax_id.get("IdCodice"))
+    if code is None and "IdCodice" in tax_id and tax_id["IdCodice"].text:
+        code = " "  # The schema takes a blank number, and a valid file must have an owner.
     names = (_text(fields.get(tag)) for tag in ("Denominazione", "Nome", "Cognome"))
     return Party(
         vat_number=country + code if country and code else None,

@@ -11,3 +11,23 @@ class Text(NamedTuple):
 
     def say(self, language: Language) -> str:
         return self.it if language == "it" else self.en
+
+
+def sentences(*texts: Text | None) -> Text:
+    """The given texts one after the other."""
+    given = [text for text in texts if text]
+    return Text(" ".join(text.it for text in given), " ".join(text.en for text in given))
+
+
+def shortened(value: str, longest: int = 120) -> str:
+    return value if len(value) <= longest else value[: longest - 1] + "…"
+
+
+def printable(value: str) -> str:
+    """Spells out invisible and control characters, so that they show and cannot act."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in value)
+
+
+def quoted(value: str) -> str:
+    """A value from a user's file, fit to stand in a sentence."""
+    return f'"{printable(shortened(value, 80))}"'

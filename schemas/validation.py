@@ -1,53 +1,100 @@
 """Checks an invoice file as SdI would."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
+from itertools import chain
 from pathlib import Path
 
 from schemas.days import tax_day
+from schemas.faults import Fault, Refusal, describe, describe_all
+from schemas.file_names import is_valid_name
 from schemas.findings import Finding
-from schemas.format import FORMATS
+from schemas.reading import MAX_FILE_SIZE, InvoiceFile, open_invoice
+from schemas.reading.encoding import check_encoding
+from schemas.report import Report
+from schemas.rules import check_content
+from schemas.rules.invoice import read_invoice
+from schemas.signatures import check_signatures
 from schemas.structure import check_structure
+from schemas.structure.mending import mend_for_rules
 from schemas.summary import Summary, summarise
 from schemas.text import Text
-from schemas.xml import NotXml, parse_xml
 
-MAX_FILE_SIZE = 5 * 2**20
+__all__ = ["MAX_FILE_SIZE", "Report", "check_schema_only", "validate"]
 
-
-@dataclass(frozen=True)
-class Report:
-    findings: tuple[Finding, ...]
-    summary: Summary | None = None
-    """None if the file is too damaged to tell whose it is and under which numbers."""
-    extension: str = ".xml"
-    """What the file's name must end in: `.xml`, or `.xml.p7m` for a CAdES envelope."""
-    needs_signature: bool = False
-    """An invoice to a public body whose only fault is that it is not signed."""
-
-    @property
-    def valid(self) -> bool:
-        return all(finding.severity != "error" for finding in self.findings)
+_FIVE_DECIMAL_MEGABYTES = 5_000_000
+_MAYBE_TOO_LARGE = Fault(
+    "00003",
+    cause=Text(
+        "Il file supera 5.000.000 di byte, e SdI non precisa come conta i suoi 5 MB.",
+        "The file is over 5,000,000 bytes, and SdI does not say how it counts its 5 MB.",
+    ),
+).warning()
 
 
 def validate(
-    content: bytes, *, now: datetime | None = None, xsd_folder: Path | None = None
+    content: bytes,
+    *,
+    now: datetime | None = None,
+    file_name: str | None = None,
+    xsd_folder: Path | None = None,
 ) -> Report:
-    """Check the bytes of one invoice file. Never raises for bad input."""
-    if len(content) > MAX_FILE_SIZE:
-        return _refusal("00003", Text("Il file supera 5 MB.", "The file is over 5 MB."))
+    """Check one invoice file for everything that can be known before sending it.
+
+    `content` is the file as it would be sent: XML, XAdES, or a .p7m in binary, base64 or PEM.
+    `now`, with its zone, is when SdI would receive it; the default is the present.
+    `file_name`, if given, is checked against SdI's naming rule.
+    `xsd_folder` holds the Agenzia's own XSDs, to be used in place of Varco's tables.
+
+    No content makes it raise, nothing is fetched, and threads may call it at once.
+    """
+    now = now or datetime.now(UTC)
     try:
-        root = parse_xml(content)
-    except NotXml as error:
-        message = Text(f"Il file non è XML: {error}", f"The file is not XML: {error}")
-        return _refusal("00200", message, error.line)
-    format = next((format for format in FORMATS if format.root_tag == root.tag), None)
-    if format is None:
-        return _refusal("00200", Text("Non è una FatturaPA.", "This is not a FatturaPA invoice."))
-    findings = check_structure(root, format, xsd_folder)
-    return Report(tuple(findings), summarise(root, tax_day(now or datetime.now(UTC))))
+        file = open_invoice(content)
+    except Refusal as refusal:
+        return Report((describe(refusal.fault),))
+    today = tax_day(now)
+    schema_faults = check_structure(file.root, file.format, len(file.xml), xsd_folder)
+    summary = summarise(file.root, today)
+    file_faults = chain(
+        _check_name(file_name, file.extension),
+        [_MAYBE_TOO_LARGE] if len(content) > _FIVE_DECIMAL_MEGABYTES else [],
+        check_encoding(file.xml),
+        check_signatures(file, now),
+    )
+    findings = describe_all(chain(file_faults, schema_faults), file.format)
+    findings += _content_findings(file, schema_faults, findings, summary, today)
+    findings.sort(key=lambda finding: (finding.severity != "error", finding.line or 0))
+    return Report(tuple(findings), summary, file.extension, file.signed)
 
 
-def _refusal(code: str, message: Text, line: int | None = None) -> Report:
-    fix = Text("Esporta di nuovo la fattura.", "Export the invoice again.")
-    return Report((Finding(code, "error", message, fix, line=line),))
+def check_schema_only(content: bytes, now: datetime) -> Report:
+    """Opens the file, checks its schema and summarises it: no content rules, no signatures."""
+    try:
+        file = open_invoice(content)
+    except Refusal as refusal:
+        return Report((describe(refusal.fault),))
+    findings = describe_all(check_structure(file.root, file.format, len(file.xml)), file.format)
+    return Report(tuple(findings), summarise(file.root, tax_day(now)), file.extension, file.signed)
+
+
+def _check_name(file_name: str | None, extension: str) -> list[Fault]:
+    if file_name is None or (is_valid_name(file_name) and file_name.endswith(extension)):
+        return []
+    return [Fault("00001", found=file_name)]
+
+
+def _content_findings(
+    file: InvoiceFile,
+    schema_faults: list[Fault],
+    reported: list[Finding],
+    summary: Summary | None,
+    today: date,
+) -> list[Finding]:
+    """SdI stops at schema errors. We go on where we can, to save a round of corrections."""
+    if schema_faults:
+        if not mend_for_rules(schema_faults, file.format):
+            return []
+        summary = summarise(file.root, today)
+    faults = check_content(read_invoice(file.root, summary, today))
+    faulty = {finding.path for finding in reported if finding.path}
+    return [each for each in describe_all(faults, file.format) if each.path not in faulty]

@@ -3,14 +3,22 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from schemas.text import Text
 
 SIGNATURE_NAMESPACE = "http://www.w3.org/2000/09/xmldsig#"
+SIGNATURE_TAG = f"{{{SIGNATURE_NAMESPACE}}}Signature"
 
 # As in a regular expression: once, at most once, any number of times, at least once.
 Occurs = Literal["1", "?", "*", "+"]
+
+
+class FreeText(NamedTuple):
+    """What a text field's pattern says, in a form that messages can use."""
+
+    last_character: str
+    longest: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +33,9 @@ class Value:
     maximum: str | None = None
     collapses_spaces: bool = False
     codes: Mapping[str, Text] | None = None
+    shape: Text | None = None
+    """What the pattern asks for, in words that follow "write"."""
+    free_text: FreeText | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +69,11 @@ class Field:
             for row in self.content
             for child in (row.fields if isinstance(row, Choice) else (row,))
         )
+
+    @cached_property
+    def positions(self) -> Mapping[str, int]:
+        """Where each of `children` stands, by name."""
+        return {child.name: position for position, child in enumerate(self.children)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,6 +61,14 @@ def write_xsd(format: Format) -> bytes:
     return etree.tostring(schema)
 
 
+def write_value_xsd(value: Value) -> bytes:
+    """A schema whose one element, `value`, holds such a value."""
+    element = _xs.element(_xs.simpleType(_restriction(value)), name="value")
+    schema = etree.Element(f"{{{XSD_NAMESPACE}}}schema", nsmap={"xs": XSD_NAMESPACE})
+    schema.append(element)
+    return etree.tostring(schema)
+
+
 def _restriction(value: Value) -> Element:
     facets = [
         ("whiteSpace", "collapse" if value.collapses_spaces else None),

@@ -1,0 +1,76 @@
+"""From bytes as people have them to a parsed invoice, or to the reason why there is none."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from schemas.faults import Fault, Refusal
+from schemas.format import FORMATS
+from schemas.format.model import SIGNATURE_TAG, Format
+from schemas.reading.encoding import refuse_misdeclared_utf16
+from schemas.reading.malformed import explain_malformed
+from schemas.reading.strangers import explain_root, refuse_other_file_types
+from schemas.reading.wrappings import signed_data_bytes
+from schemas.xml import Element, NotXml, parse_xml
+
+if TYPE_CHECKING:
+    from schemas.reading.p7m import Envelope
+
+MAX_FILE_SIZE = 5 * 2**20
+
+_FORMAT_BY_ROOT = {format.root_tag: format for format in FORMATS}
+
+
+@dataclass(frozen=True)
+class InvoiceFile:
+    xml: bytes
+    root: Element
+    format: Format
+    envelopes: "tuple[Envelope, ...]"
+    """The CAdES envelopes around the XML, outermost first."""
+
+    @property
+    def has_xml_signature(self) -> bool:
+        return next(self.root.iterchildren(SIGNATURE_TAG), None) is not None
+
+    @property
+    def extension(self) -> str:
+        return ".xml.p7m" if self.envelopes else ".xml"
+
+    @property
+    def signed(self) -> bool:
+        return bool(self.envelopes) or self.has_xml_signature
+
+
+def open_invoice(content: bytes) -> InvoiceFile:
+    """Opens any container and parses what is in it. Raises `Refusal` if that is no invoice."""
+    xml, envelopes = unwrap(content)
+    try:
+        root = parse_xml(xml)
+    except NotXml as error:
+        refuse_other_file_types(xml)
+        refuse_misdeclared_utf16(xml)
+        raise Refusal(explain_malformed(xml, error)) from error
+    refuse_misdeclared_utf16(xml)
+    if root.tag not in _FORMAT_BY_ROOT:
+        raise Refusal(explain_root(root))
+    return InvoiceFile(xml, root, _FORMAT_BY_ROOT[str(root.tag)], envelopes)
+
+
+def unwrap(content: bytes) -> "tuple[bytes, tuple[Envelope, ...]]":
+    """What is inside the CAdES envelopes, if there are any, and the envelopes."""
+    if len(content) > MAX_FILE_SIZE:
+        raise Refusal(Fault("00003"))
+    if signed_data_bytes(content) is None:
+        return content, ()
+    from schemas.reading.p7m import open_envelopes  # asn1crypto is slow to import
+
+    envelopes = open_envelopes(content)
+    return envelopes[-1].content, envelopes
+
+
+def is_signed(content: bytes) -> bool:
+    """Whether an edit would break a signature. It does not say that the signature is good."""
+    try:
+        return signed_data_bytes(content) is not None or open_invoice(content).signed
+    except Refusal:
+        return False

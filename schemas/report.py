@@ -1,0 +1,47 @@
+"""The verdict on one invoice file."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Self
+
+from schemas.findings import Finding
+from schemas.rules import REFUSING_CODES
+from schemas.summary import Summary
+
+# Past 00409 two documents would share a duplicate key, and past 00475 one would have none.
+LOWERABLE_CODES = REFUSING_CODES - {"00409", "00475"}
+
+
+@dataclass(frozen=True)
+class Report:
+    findings: tuple[Finding, ...]
+    summary: Summary | None = None
+    """None if the file is too damaged to tell whose it is and under which numbers."""
+    extension: str = ".xml"
+    """What the file's name must end in: `.xml`, or `.xml.p7m` for a CAdES envelope."""
+    signed: bool = False
+    """Whether there is a signature, good or bad."""
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.severity == "error")
+
+    @property
+    def valid(self) -> bool:
+        return not self.errors
+
+    @property
+    def needs_signature(self) -> bool:
+        """An invoice to a public body whose only fault is that it is not signed."""
+        return not self.signed and [error.code for error in self.errors] == ["00102"]
+
+    def lowering(self, codes: Collection[str]) -> Self:
+        """With the errors of these codes as warnings. Only `LOWERABLE_CODES` have any effect."""
+        lowered = LOWERABLE_CODES.intersection(codes)
+        findings = tuple(
+            replace(finding, severity="warning", lowered=True)
+            if finding.severity == "error" and finding.code in lowered
+            else finding
+            for finding in self.findings
+        )
+        return replace(self, findings=findings)

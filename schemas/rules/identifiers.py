@@ -1,0 +1,76 @@
+"""Check digits. SdI looks identifiers up instead, so a wrong digit is only ever a warning."""
+
+from collections.abc import Callable
+
+from stdnum import luhn
+from stdnum.iso7064 import mod_97_10
+from stdnum.it import codicefiscale
+
+from schemas.faults import Fault
+from schemas.rules.invoice import Body, Invoice
+from schemas.rules.registry import ORDINARY, Faults, body_rule, file_rule
+from schemas.text import Text
+from schemas.xml import Element
+
+# What SdI answers for an unknown number, by whose it is. Other parties are not looked up.
+_VAT_NUMBER_CODES = {
+    "CedentePrestatore": "00301",
+    "RappresentanteFiscale": "00303",
+    "CessionarioCommittente": "00305",
+}
+_FISCAL_CODE_CODES = {
+    "CedentePrestatore": "00302",
+    "RappresentanteFiscale": "00304",
+    "CessionarioCommittente": "00306",
+}
+_MISTYPED = Text(
+    "La lunghezza o il carattere di controllo non tornano: quasi certamente SdI non lo troverà.",
+    "Its length or check character is wrong, so SdI will almost certainly not find it.",
+)
+
+
+@file_rule()
+def italian_tax_ids_have_right_check_digits(invoice: Invoice) -> Faults:
+    for element in invoice.header.iter("IdTrasmittente", "IdFiscaleIVA", "CodiceFiscale"):
+        is_right: Callable[[str], bool]
+        if element.tag == "CodiceFiscale":
+            number, is_right = element, _is_fiscal_code
+        elif element[0].text == "IT":
+            number = element[1]
+            is_right = _is_vat_number if element.tag == "IdFiscaleIVA" else _is_fiscal_code
+        else:
+            continue
+        if not is_right(number.text or "") and (code := _code_if_unknown(element, invoice)):
+            yield Fault(code, number, cause=_MISTYPED).warning()
+
+
+@body_rule(formats=ORDINARY)
+def ibans_have_right_check_digits(body: Body, invoice: Invoice) -> Faults:
+    for element in body.element.iter("IBAN"):
+        iban = (element.text or "").upper()
+        if not mod_97_10.is_valid(iban[4:] + iban[:4]):
+            yield Fault("iban", element).warning()
+
+
+def _code_if_unknown(identifier: Element, invoice: Invoice) -> str | None:
+    if identifier.tag == "IdTrasmittente":
+        return "00300"
+    codes = _VAT_NUMBER_CODES if identifier.tag == "IdFiscaleIVA" else _FISCAL_CODE_CODES
+    owner = next(identifier.iterancestors(*codes), None)
+    code = None if owner is None else codes[str(owner.tag)]
+    if code == "00306" and invoice.buyer.vat_number:
+        # Beside a VAT number, the fiscal code is only compared with it.
+        return None if invoice.buyer.is_foreign else "00324"
+    return code
+
+
+def _is_vat_number(text: str) -> bool:
+    return len(text) == 11 and luhn.is_valid(text)
+
+
+def _is_fiscal_code(text: str) -> bool:
+    if len(text) != 16:
+        return _is_vat_number(text)
+    # Only the check character: what the rest says about a birth is the register's business.
+    sound = text.isascii() and text.isalnum()
+    return sound and codicefiscale.calc_check_digit(text[:15].upper()) == text[15].upper()

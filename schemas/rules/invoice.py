@@ -1,0 +1,227 @@
+"""An invoice as the rules see it, read in one pass from a tree whose numbers and dates are sound.
+
+The classes are not frozen only because frozen ones take three times as long to make.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import ClassVar, NamedTuple, Self
+
+from schemas.format import SIMPLIFIED
+from schemas.summary import Party, Summary, read_parties
+from schemas.xml import Element
+
+ZERO, ONE = Decimal(0), Decimal(1)
+
+
+class Day(NamedTuple):
+    """A calendar day as written, whatever its zone. XML Schema has years that `date` lacks."""
+
+    year: int
+    month: int
+    day: int
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        cut = text.index("-", 1)
+        return cls(int(text[:cut]), int(text[cut + 1 : cut + 3]), int(text[cut + 4 : cut + 6]))
+
+    @classmethod
+    def of(cls, day: date) -> Self:
+        return cls(day.year, day.month, day.day)
+
+    def __str__(self) -> str:
+        return f"{self.year:04}-{self.month:02}-{self.day:02}"
+
+
+@dataclass(slots=True)
+class Adjustment:
+    """A discount or a surcharge."""
+
+    element: Element
+    is_discount: bool
+    percentage: Decimal | None
+    amount: Decimal | None
+
+
+@dataclass(slots=True)
+class Taxed:
+    """Whatever bears a VAT rate, or a reason for having none."""
+
+    rate_field: ClassVar[str] = "AliquotaIVA"
+
+    element: Element
+    rate: Decimal | None
+    nature: str | None
+    amount: Decimal
+
+
+@dataclass(slots=True)
+class SimplifiedLine(Taxed):
+    rate_field = "DatiIVA/Aliquota"
+
+
+@dataclass(slots=True)
+class Charge(Taxed):
+    """What adds to a taxable amount: a pension fund contribution, or a line."""
+
+    rate: Decimal
+    withheld: bool
+
+
+@dataclass(slots=True)
+class Line(Charge):
+    unit_price: Decimal
+    quantity: Decimal
+    adjustments: Sequence[Adjustment]
+
+
+@dataclass(slots=True)
+class VatSummary(Taxed):
+    rate: Decimal
+    vat: Decimal
+    rounding: Decimal
+    split_payment: bool
+
+
+@dataclass(slots=True)
+class Body:
+    element: Element
+    document: Element
+    """DatiGeneraliDocumento."""
+    fields: dict[object, str]
+    """The texts in `document`, by tag."""
+    type: str
+    day: Day
+    any_lines: Sequence[Taxed]
+    """The lines in either format. What follows is empty in the simplified one."""
+    lines: Sequence[Line] = ()
+    funds: Sequence[Charge] = ()
+    summaries: Sequence[VatSummary] = ()
+    adjustments: Sequence[Adjustment] = ()
+
+
+@dataclass(slots=True)
+class Invoice:
+    root: Element
+    format: str
+    header: Element
+    transmission: Element
+    routing: dict[object, str]
+    """The texts in `transmission`, by tag."""
+    seller: Party
+    buyer: Party
+    bodies: list[Body]
+    summary: Summary | None
+    today: date
+
+    @property
+    def seller_vat_path(self) -> str:
+        group = "" if self.format == "FSM10" else "DatiAnagrafici/"
+        return f"CedentePrestatore/{group}IdFiscaleIVA"
+
+    @property
+    def buyer_vat_path(self) -> str:
+        group = "IdentificativiFiscali" if self.format == "FSM10" else "DatiAnagrafici"
+        return f"CessionarioCommittente/{group}/IdFiscaleIVA"
+
+
+def read_invoice(root: Element, summary: Summary | None, today: date) -> Invoice:
+    header = root[0]
+    transmission = header[0]
+    routing = _texts(transmission)
+    simplified = root.tag == SIMPLIFIED.root_tag
+    public = routing["FormatoTrasmissione"] == "FPA12"
+    format = "FSM10" if simplified else "FPA12" if public else "FPR12"
+    seller, buyer = (summary.seller, summary.buyer) if summary else read_parties(root)
+    bodies = [_body(each, simplified) for each in root.iterchildren("FatturaElettronicaBody")]
+    return Invoice(
+        root, format, header, transmission, routing, seller, buyer, bodies, summary, today
+    )
+
+
+def _body(element: Element, simplified: bool) -> Body:
+    document = element[0][0]
+    fields = _texts(document)
+    body = Body(element, document, fields, fields["TipoDocumento"], Day.parse(fields["Data"]), ())
+    if simplified:
+        body.any_lines = [
+            _simplified_line(each) for each in element.iterchildren("DatiBeniServizi")
+        ]
+        return body
+    goods = element[1]
+    body.any_lines = body.lines = [_line(each) for each in goods.iterchildren("DettaglioLinee")]
+    body.summaries = [_vat_summary(each) for each in goods.iterchildren("DatiRiepilogo")]
+    if "DatiCassaPrevidenziale" in fields:
+        body.funds = [_fund(each) for each in document.iterchildren("DatiCassaPrevidenziale")]
+    if "ScontoMaggiorazione" in fields:
+        body.adjustments = _adjustments(document)
+    return body
+
+
+def _line(element: Element) -> Line:
+    fields = _texts(element)
+    return Line(
+        element,
+        Decimal(fields["AliquotaIVA"]),
+        fields.get("Natura"),
+        Decimal(fields["PrezzoTotale"]),
+        "Ritenuta" in fields,
+        Decimal(fields["PrezzoUnitario"]),
+        Decimal(fields["Quantita"]) if "Quantita" in fields else ONE,
+        _adjustments(element) if "ScontoMaggiorazione" in fields else (),
+    )
+
+
+def _simplified_line(element: Element) -> SimplifiedLine:
+    fields = _texts(element)
+    rate = _optional_number(element.findtext(SimplifiedLine.rate_field))
+    return SimplifiedLine(element, rate, fields.get("Natura"), Decimal(fields["Importo"]))
+
+
+def _fund(element: Element) -> Charge:
+    fields = _texts(element)
+    return Charge(
+        element,
+        Decimal(fields["AliquotaIVA"]),
+        fields.get("Natura"),
+        Decimal(fields["ImportoContributoCassa"]),
+        "Ritenuta" in fields,
+    )
+
+
+def _vat_summary(element: Element) -> VatSummary:
+    fields = _texts(element)
+    return VatSummary(
+        element,
+        Decimal(fields["AliquotaIVA"]),
+        fields.get("Natura"),
+        Decimal(fields["ImponibileImporto"]),
+        Decimal(fields["Imposta"]),
+        Decimal(fields.get("Arrotondamento", ZERO)),
+        fields.get("EsigibilitaIVA") == "S",
+    )
+
+
+def _adjustments(parent: Element) -> list[Adjustment]:
+    return [_adjustment(each) for each in parent.iterchildren("ScontoMaggiorazione")]
+
+
+def _adjustment(element: Element) -> Adjustment:
+    fields = _texts(element)
+    return Adjustment(
+        element,
+        fields["Tipo"] == "SC",
+        _optional_number(fields.get("Percentuale")),
+        _optional_number(fields.get("Importo")),
+    )
+
+
+def _texts(parent: Element) -> dict[object, str]:
+    return {child.tag: child.text or "" for child in parent}
+
+
+def _optional_number(text: str | None) -> Decimal | None:
+    return None if text is None else Decimal(text)

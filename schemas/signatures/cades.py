@@ -1,0 +1,83 @@
+"""Verifies the signers of a .p7m envelope, with pyHanko's offline integrity check."""
+
+import hashlib
+import warnings
+from datetime import datetime
+
+from asn1crypto import cms, x509
+from cryptography.exceptions import UnsupportedAlgorithm
+
+from schemas.faults import Fault, Refusal
+from schemas.reading.p7m import DAMAGE, Envelope
+from schemas.signatures.signing import ALTERED, UNREADABLE, Signing, asn1_moment
+from schemas.text import Text
+
+with warnings.catch_warnings():
+    # pyHanko imports cryptography's DSA classes, which is nothing that a user can act on.
+    warnings.filterwarnings("ignore", "DSA is deprecated")
+    from pyhanko.sign.general import match_issuer_serial
+    from pyhanko.sign.validation.generic_cms import validate_sig_integrity
+
+MAX_SIGNERS = 20
+# A certificate takes about 2 KB. Decoding a huge one can take quadratic time.
+_LARGEST_PART = 32 * 1024
+
+_TOO_MANY = Fault(
+    "00102",
+    cause=Text(
+        f"La busta ha più di {MAX_SIGNERS} firme.",
+        f"The envelope has more than {MAX_SIGNERS} signatures.",
+    ),
+)
+
+
+def verify_cades(envelope: Envelope) -> list[Signing]:
+    """One signing for each signer. Raises `Refusal` unless all of them match."""
+    try:
+        signers = envelope.signed_data["signer_infos"]
+        if len(signers) > MAX_SIGNERS:
+            raise Refusal(_TOO_MANY)
+        if not len(signers):
+            raise Refusal(UNREADABLE)
+        return [_verify(signer, envelope) for signer in signers]
+    except (*DAMAGE, NotImplementedError, UnsupportedAlgorithm) as error:
+        raise Refusal(UNREADABLE) from error
+
+
+def _verify(signer: cms.SignerInfo, envelope: Envelope) -> Signing:
+    certificate = _certificate(signer["sid"], envelope.signed_data)
+    content_type = envelope.signed_data["encap_content_info"]["content_type"]
+    # Unsigned attributes can be large, with time stamps and revocation lists, and are not read.
+    read = [
+        certificate,
+        content_type,
+        *(signer[name] for name in signer if name != "unsigned_attrs"),
+    ]
+    if any(len(part.dump()) > _LARGEST_PART for part in read):
+        raise Refusal(UNREADABLE)
+    digest = hashlib.new(signer["digest_algorithm"]["algorithm"].native, envelope.content).digest()
+    intact, valid = validate_sig_integrity(signer, certificate, content_type.native, digest)
+    if not (intact and valid):
+        raise Refusal(ALTERED)
+    return Signing(_signing_time(signer), asn1_moment(certificate.not_valid_after))
+
+
+def _certificate(signer_id: cms.SignerIdentifier, signed_data: cms.SignedData) -> x509.Certificate:
+    for choice in signed_data["certificates"]:
+        if choice.name != "certificate":
+            continue
+        certificate = choice.chosen
+        if (
+            match_issuer_serial(signer_id.chosen, certificate)
+            if signer_id.name == "issuer_and_serial_number"
+            else signer_id.chosen.native == certificate.key_identifier
+        ):
+            return certificate
+    raise Refusal(UNREADABLE)
+
+
+def _signing_time(signer: cms.SignerInfo) -> datetime | None:
+    for attribute in signer["signed_attrs"]:
+        if attribute["type"].native == "signing_time":
+            return asn1_moment(attribute["values"][0].native)
+    return None

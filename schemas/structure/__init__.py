@@ -1,0 +1,122 @@
+"""Checks a parsed invoice against its XML Schema (SdI's codes 00200 and 00201).
+
+libxml2 gives the verdict, fast. But its messages are for programmers, and it skips the rest of a
+group after one misplaced field, so a file that fails is explained by a walk of our own.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import chain, islice
+from pathlib import Path
+
+from lxml import etree
+
+from schemas.faults import MOST_LISTED, Fault
+from schemas.format import values
+from schemas.format.model import SIGNATURE_NAMESPACE, SIGNATURE_TAG, Format, Value
+from schemas.structure.compiled import accepts, compiled_schema
+from schemas.structure.walk import XSI, unknown_element, walk
+from schemas.structure.wrong_values import explain_value
+from schemas.text import Text, quoted
+from schemas.xml import WHITE_SPACE, Element, local_name
+
+__all__ = ["check_structure", "compiled_schema"]
+
+# lxml counts the siblings before each error that it logs, so a flood of errors takes quadratic
+# time. In a tree this crowded our walk goes first, since it stops at the cap.
+_CROWDED = "count(//*) + count(//@*) > 40000 or boolean(//*[2500])"
+_TOO_SMALL_TO_BE_CROWDED = 32 * 1024
+
+_NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/= \t\r\n]")
+
+
+def check_structure(
+    root: Element, format: Format, size: int, xsd_folder: Path | None = None
+) -> list[Fault]:
+    """The schema's faults in a tree parsed from `size` bytes. Trims the tree's dates."""
+    # XML Schema allows spaces around a date, and libxml2 does not.
+    for element in root.iter(*_date_tags(format)):
+        if element.text:
+            element.text = element.text.strip(WHITE_SPACE)
+    crowded = size > _TOO_SMALL_TO_BE_CROWDED and xsd_folder is None and root.xpath(_CROWDED)
+    faults = _first(walk(root, format)) if crowded else []
+    faults = faults or _ask_libxml2(root, format, xsd_folder)
+    faults = _first(chain(faults, _missed_by_libxml2(root, format)))
+    if len(faults) > MOST_LISTED:
+        faults[MOST_LISTED] = Fault("00201")
+    return faults
+
+
+def _first(faults: Iterator[Fault]) -> list[Fault]:
+    return list(islice(faults, MOST_LISTED + 1))
+
+
+def _ask_libxml2(root: Element, format: Format, xsd_folder: Path | None) -> list[Fault]:
+    schema = compiled_schema(format, xsd_folder)
+    if schema.validate(root):
+        return []
+    if xsd_folder is None and root.xpath("boolean(//@xsi:type)", namespaces={"xsi": XSI}):
+        # It would name a type of the Agenzia's schema, and our tables do not name their types.
+        etree.strip_attributes(root, f"{{{XSI}}}type")
+        note = Text("Si tratta dell'attributo xsi:type.", "It is the xsi:type attribute.")
+        return _ask_libxml2(root, format, None) or [Fault("not_checked").warning(note)]
+    complaints = list(islice(schema.error_log, MOST_LISTED + 1))
+    faults = walk(root, format)
+    if xsd_folder:
+        # The tables may be out of date: they may only explain what this schema complains of.
+        named = {word for each in complaints for word in re.findall(r"\w+", each.message)}
+        faults = (fault for fault in faults if _field_name(fault) in named)
+    return _first(faults) or [_unexplained(each.message, each.line) for each in complaints]
+
+
+def _field_name(fault: Fault) -> str:
+    if fault.below or fault.element is None:
+        return (fault.below or "").lstrip("@")
+    return local_name(fault.element)
+
+
+def _unexplained(complaint: str, line: int) -> Fault:
+    name = quoted(complaint.partition("'")[2].partition("'")[0].rpartition("}")[2])
+    cause = Text(
+        f"L'elemento {name} non rispetta lo schema.", f"Element {name} does not fit the schema."
+    )
+    return Fault("00200", cause=cause, line=line)
+
+
+def _missed_by_libxml2(root: Element, format: Format) -> Iterator[Fault]:
+    # It skips foreign characters in base64.
+    for attachment in root.iter("Attachment"):
+        text = attachment.text or ""
+        if _NOT_BASE64.search(text) and accepts(values.BASE64, text):
+            fault = explain_value(text, values.BASE64)
+            yield fault._replace(element=attachment, only_text=True)
+    # The wildcard that stands for ds:Signature lets its whole namespace in.
+    for element in root.iterchildren(f"{{{SIGNATURE_NAMESPACE}}}*"):
+        if element.tag != SIGNATURE_TAG:
+            yield unknown_element(element, format.root)
+    location = root.get(f"{{{XSI}}}schemaLocation", "")
+    if len(location.split()) % 2:
+        yield Fault(
+            "00200",
+            root,
+            "@schemaLocation",
+            cause=Text(
+                "xsi:schemaLocation deve contenere coppie: un namespace e il suo indirizzo.",
+                "xsi:schemaLocation must hold pairs: a namespace, then its location.",
+            ),
+            fix=Text(
+                "Togli l'attributo: SdI non ne ha bisogno.", "Remove it: SdI does not need it."
+            ),
+            found=location,
+        )
+
+
+@cache
+def _date_tags(format: Format) -> frozenset[str]:
+    fields = (place.field for place in format.places.values())
+    return frozenset(
+        field.name
+        for field in fields
+        if isinstance(field.content, Value) and field.content.base.startswith("date")
+    )

@@ -1,0 +1,75 @@
+"""Characters that a text field does not take, and what to write instead."""
+
+import unicodedata
+
+from schemas.text import Text, printable
+
+_MOST_NAMED = 5
+
+# What Unicode's own decompositions do not cover, or cover in a way that Italian would not.
+_SPELLINGS = {
+    character: spelling
+    for characters, spelling in (
+        ("€", "EUR"),
+        ("‘’‚‛′´ʼ", "'"),
+        ("“”„‟″«»", '"'),
+        ("‐‑‒–—―−•·", "-"),
+        ("⁄", "/"),
+        ("°", "o"),
+        ("×", "x"),
+        ("µμ", "u"),
+        ("→", "->"),
+        ("≤", "<="),
+        ("≥", ">="),
+        ("\N{LINE SEPARATOR}\N{PARAGRAPH SEPARATOR}", " "),
+        ("ß", "ss"),
+        ("œ", "oe"),
+        ("Œ", "OE"),
+        *zip("łŁđĐøØı", "lLdDoOi", strict=True),
+    )
+    for character in characters
+}
+# Accents left over from a decomposition, invisible marks, and pictures such as emoji.
+_DISPENSABLE_CATEGORIES = frozenset({"Mn", "Cf", "So", "Sk"})
+
+
+def barred_characters(text: str, last_allowed: str) -> list[str]:
+    return list(dict.fromkeys(character for character in text if character > last_allowed))
+
+
+def name_characters(characters: list[str], last_allowed: str) -> Text:
+    """Such as `"€" (U+20AC EURO SIGN; write "EUR")`."""
+    italian, english = [], []
+    for character in characters[:_MOST_NAMED]:
+        name = f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip()
+        shown, spelling = f'"{printable(character)}"', _spell(character, last_allowed)
+        advice = (
+            Text(f'; scrivi "{spelling}"', f'; write "{spelling}"') if spelling else Text("", "")
+        )
+        italian.append(f"{shown} ({name}{advice.it})")
+        english.append(f"{shown} ({name}{advice.en})")
+    more = ", …" if len(characters) > _MOST_NAMED else ""
+    return Text(", ".join(italian) + more, ", ".join(english) + more)
+
+
+def transliterate(text: str, last_allowed: str) -> str | None:
+    """The text in allowed characters, or None if some have no faithful spelling."""
+    # Composed first: macOS writes è as e and a separate accent.
+    spellings = [_spell(each, last_allowed) for each in unicodedata.normalize("NFC", text)]
+    return None if None in spellings else "".join(filter(None, spellings))
+
+
+def _spell(character: str, last_allowed: str) -> str | None:
+    if character <= last_allowed:
+        return character
+    if character in _SPELLINGS:
+        return _SPELLINGS[character]
+    if (parts := unicodedata.normalize("NFKD", character)) != character:
+        spellings = [_spell(part, last_allowed) for part in parts]
+        return None if None in spellings else "".join(filter(None, spellings))
+    lost_letter = character == "\N{REPLACEMENT CHARACTER}"
+    return (
+        ""
+        if unicodedata.category(character) in _DISPENSABLE_CATEGORIES and not lost_letter
+        else None
+    )
