@@ -7,6 +7,7 @@ import click
 COMMANDS = {
     "sample": "cli.sample:sample",
     "schema": "cli.schema:schema",
+    "validate": "cli.validate:validate",
 }
 
 
