@@ -18,6 +18,7 @@ COMMANDS = {
     "worker": "cli.processes:worker",
     "sample": "cli.sample:sample",
     "schema": "cli.schema:schema",
+    "validate": "cli.validate:validate",
 }
 
 
