@@ -35,9 +35,16 @@ def add(vat_number: str, name: str, channel: str | None) -> None:
     help="Send files under the names that they are posted with.",
 )
 @click.option("--hold/--no-hold", "on_hold", default=None, help="Take invoices but send none.")
+@click.option(
+    "--lowered-rules",
+    metavar="CODES",
+    help="Content rules that only warn, such as 00421,00423. Replaces the list; '' empties it.",
+)
 @explained()
-def change(vat_number: str, **settings: Any) -> None:
+def change(vat_number: str, lowered_rules: str | None, **settings: Any) -> None:
     """Change a company's settings."""
+    if lowered_rules is not None:
+        settings["lowered_rules"] = sorted(set(lowered_rules.replace(",", " ").split()))
     given = {name: value for name, value in settings.items() if value is not None}
     _show(companies.change(assemble().gateway, vat_number, given))
 
@@ -63,4 +70,5 @@ def every() -> None:
 def _show(company: Company) -> None:
     notes = [f"channel {company.channel}", f"names {company.name_prefix}_*"]
     notes += ["own file names"] * company.own_file_names + ["ON HOLD"] * company.on_hold
+    notes += [f"{code} only warns" for code in company.lowered_rules]
     say(f"{company.vat_number}  {company.name}  ({', '.join(notes)})")

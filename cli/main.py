@@ -10,15 +10,15 @@ COMMANDS = {
     "init": "cli.init:init",
     "key": "cli.key:key",
     "receipt": "cli.receipt:receipt",
+    "sample": "cli.sample:sample",
     "sandbox": "cli.sandbox:sandbox",
     "scheduler": "cli.processes:scheduler",
+    "schema": "cli.schema:schema",
     "serve": "cli.processes:serve",
     "simulator": "cli.processes:simulator",
+    "validate": "cli.validate:validate",
     "web": "cli.processes:web",
     "worker": "cli.processes:worker",
-    "sample": "cli.sample:sample",
-    "schema": "cli.schema:schema",
-    "validate": "cli.validate:validate",
 }
 
 

@@ -2,7 +2,8 @@
 
 import click
 
+from schemas.text import printable
+
 
 def say(line: str, *, err: bool = False) -> None:
-    """With control characters made visible, so that none can steer the terminal."""
-    click.echo("".join(c if c.isprintable() else ascii(c)[1:-1] for c in line), err=err)
+    click.echo(printable(line), err=err)

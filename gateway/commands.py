@@ -57,7 +57,7 @@ def retry(gateway: Gateway, access: Access, public_id: str, reason: str | None) 
         numbers.require_free(work, seen.revision.summary, case)
         if report:
             case = uploads.recheck(
-                work, access, case, content, uploads.for_company(report, company)
+                work, access, case, content, report.lowering(company.lowered_rules)
             )
         # An uncertain file must keep its name: that is what stops it from being issued twice.
         spent = any(attempt.may_have_left for attempt in case.attempts_under(status.file_name))

@@ -9,6 +9,7 @@ from gateway.domain.case import Company
 from gateway.refusals import Conflict, NotFound, Unprocessable
 from gateway.store import companies, names
 from gateway.store.database import Tx
+from schemas import LOWERABLE_CODES
 from schemas.file_names import is_valid_name
 
 
@@ -31,6 +32,9 @@ def change(gateway: Gateway, vat_number: str, settings: dict[str, Any]) -> Compa
     prefix = settings.get("name_prefix")
     if prefix is not None and not (prefix.isupper() and is_valid_name(f"{prefix}_0.xml")):
         raise Unprocessable("bad_prefix", "A prefix is a country and a tax code: IT01234560017.")
+    if fixed := set(settings.get("lowered_rules", ())) - LOWERABLE_CODES:
+        message = f"Only content rules can be lowered, and {min(fixed)} is not among them"
+        raise Unprocessable("not_lowerable", f"{message}: {', '.join(sorted(LOWERABLE_CODES))}.")
     with gateway.db.write() as tx:
         companies.change(tx, named(tx, vat_number).id, settings)
         company = named(tx, vat_number)

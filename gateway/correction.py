@@ -34,7 +34,7 @@ def correct(
         if summary.documents[0].owner != invoice.company.vat_number:
             message = "The file is another company's. Cancel this invoice, and post the file."
             raise Conflict("other_company", message)
-        report = uploads.for_company(report, numbers.lock_owners(work, access, summary))
+        report = report.lowering(numbers.lock_owners(work, access, summary).lowered_rules)
         case = work.lock_one(invoice.id)
         if case.revisions[-1].sha256 == upload.digest:
             return uploads.seen_before(work, access, case, upload, report)
@@ -48,7 +48,8 @@ def correct(
         if twin is not None and twin != invoice.id:
             twin_id = work.lock_one(twin).invoice.public_id
             raise Conflict("file_in_use", f"This file is invoice {twin_id}.", invoice_id=twin_id)
-        numbers.require_free(work, summary, case)
+        similar = numbers.require_free(work, summary, case).similar
+        report = numbers.with_lookalikes(report, [s for s in similar if s.invoice_id != invoice.id])
         _require_confirmations(case, summary, confirmed)
         return uploads.add_revision(work, access, case, upload, report, summary)
 

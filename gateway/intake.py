@@ -48,12 +48,12 @@ def _admit(work: Work, access: Access, upload: Upload, report: Report) -> Admiss
             raise
         # The fault may be in the VAT number itself, and the findings say so.
         return uploads.turned_away(report)
-    report = uploads.for_company(report, company)
+    overlaps, similar = documents.neighbours(work.tx, summary.documents)
+    report = numbers.with_lookalikes(report.lowering(company.lowered_rules), similar)
 
     if (known := files.invoice_with(work.tx, upload.digest)) is not None:
         return uploads.seen_before(work, access, work.lock_one(known), upload, report)
 
-    overlaps = documents.overlaps(work.tx, summary.documents)
     others = work.lock({overlap.invoice_id for overlap in overlaps})
     held = [overlap for overlap in overlaps if overlap.held]
     holders = {overlap.invoice_id for overlap in held}

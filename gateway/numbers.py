@@ -1,11 +1,16 @@
 """Guards invoice numbers: whose they are, and that no two invoices have the same."""
 
+from dataclasses import replace
+
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company
 from gateway.refusals import Conflict, Forbidden
 from gateway.store import companies, documents
 from gateway.work import Work
+from schemas import Report
+from schemas.faults import MOST_LISTED, Fault, describe
 from schemas.summary import Summary
+from schemas.text import Text, quoted
 
 
 def lock_owners(work: Work, access: Access, summary: Summary) -> Company:
@@ -31,11 +36,29 @@ def lock_owners(work: Work, access: Access, summary: Summary) -> Company:
     return owners[summary.documents[0].owner]
 
 
-def require_free(work: Work, summary: Summary, case: Case) -> None:
+def require_free(work: Work, summary: Summary, case: Case) -> documents.Neighbours:
     """Refuse if an invoice other than `case` holds one of these numbers."""
-    for overlap in documents.overlaps(work.tx, summary.documents):
+    neighbours = documents.neighbours(work.tx, summary.documents)
+    for overlap in neighbours.same:
         if overlap.held and overlap.invoice_id != case.invoice.id:
             raise in_use(work.lock_one(overlap.invoice_id), overlap)
+    return neighbours
+
+
+def with_lookalikes(report: Report, similar: list[documents.Overlap]) -> Report:
+    """Add a warning for each number that is nearly that of another invoice."""
+    faults = (
+        Fault("similar_number", found=each.key.number, note=_other(quoted(each.number))).warning()
+        for each in similar[:MOST_LISTED]
+        if each.held
+    )
+    return replace(report, findings=(*report.findings, *map(describe, faults)))
+
+
+def _other(number: str) -> Text:
+    return Text(
+        f"Un'altra fattura ha il numero {number}.", f"Another invoice is numbered {number}."
+    )
 
 
 def in_use(holder: Case, overlap: documents.Overlap) -> Conflict:

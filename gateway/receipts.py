@@ -13,6 +13,7 @@ from gateway.store.inbox import Filing, Standing
 from gateway.work import Work, in_batch
 from schemas.file_names import stem
 from schemas.receipts import NotAReceipt, Receipt, ReceiptType
+from schemas.text import printable
 from sdi_client.receipt_files import read_receipt_file
 
 BATCH_SIZE = 100
@@ -30,9 +31,8 @@ class _Letter:
 
 def store(gateway: Gateway, source: str, name: str, content: bytes) -> str:
     """Put the bytes in the inbox, whatever they are. Acknowledge them only after this returns."""
-    printable = "".join(filter(str.isprintable, name[:200]))
     with gateway.db.write() as tx:
-        digest = inbox.add(tx, source, printable, content, gateway.clock())
+        digest = inbox.add(tx, source, printable(name[:200]), content, gateway.clock())
     gateway.wake(Queue.RECEIPTS)
     return digest
 
@@ -66,7 +66,7 @@ def _open(id: int, arrived_at: datetime, content: bytes) -> _Letter:
     try:
         return _Letter(id, arrived_at, read_receipt_file(content))
     except NotAReceipt as error:
-        return _Letter(id, arrived_at, None, "".join(filter(str.isprintable, str(error))))
+        return _Letter(id, arrived_at, None, printable(str(error)))
     except Exception as error:
         # A fault in the reader must not stop the inbox at this row for ever.
         return _Letter(id, arrived_at, None, f"reading it raised {type(error).__name__}")

@@ -17,6 +17,7 @@ from gateway.domain.channel_health import ChannelHealth
 from gateway.domain.events import Change, EventType
 from gateway.store import due, files, health
 from gateway.work import Work, in_batch, set_aside
+from schemas.text import printable
 from sdi_client.channel import Reply, Result
 
 log = logging.getLogger(__name__)
@@ -121,7 +122,7 @@ def _finish(work: Work, landings: Sequence[Landing]) -> list[None]:
             result=reply.result,
             ended_at=work.now,
             sdi_id=reply.sdi_id,
-            detail=_tidy(reply.detail),
+            detail=reply.detail and printable(reply.detail[:_LONGEST_DETAIL]),
         )
         cases[parcel.invoice_id] = work.apply(_ended(case, attempt))
         known = healths.get(parcel.channel, ChannelHealth())
@@ -147,8 +148,3 @@ def _note_health(work: Work, channel: str, before: ChannelHealth, now: ChannelHe
         log.error("Channel %s is paused: %s", channel, now.cause)
     elif before.paused_since and not now.paused_since:
         log.warning("Channel %s works again", channel)
-
-
-def _tidy(detail: str | None) -> str | None:
-    """A peer's words, fit for a database and a log line."""
-    return detail and "".join(filter(str.isprintable, detail[:_LONGEST_DETAIL]))

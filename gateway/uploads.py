@@ -8,11 +8,11 @@ from hashlib import sha256
 from gateway import naming
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.case import Case, Company, Revision
+from gateway.domain.case import Case, Revision
 from gateway.domain.events import Change, CheckedFile, EventType
 from gateway.domain.states import Attention, State
 from gateway.lookup import show
-from gateway.store import files
+from gateway.store import companies, files
 from gateway.store.search import Overview
 from gateway.views import Json, findings_json, invoice_json
 from gateway.work import Work
@@ -52,8 +52,15 @@ def check(gateway: Gateway, content: bytes) -> Report:
     return validate(content, now=gateway.clock(), xsd_folder=gateway.xsd_folder)
 
 
-def for_company(report: Report, company: Company) -> Report:
-    return report
+def dry_run(gateway: Gateway, access: Access, upload: Upload) -> Json:
+    """The verdict that posting the file would get from our checks. Nothing is stored."""
+    report = check(gateway, upload.content)
+    if report.summary and not report.valid:
+        with gateway.db.read() as tx:
+            company = companies.find(tx, report.summary.documents[0].owner)
+        if company and access.covers(company.id):
+            report = report.lowering(company.lowered_rules)
+    return {"file": upload.name, "valid": report.valid, "findings": findings_json(report.findings)}
 
 
 def turned_away(report: Report) -> Admission:
@@ -85,7 +92,7 @@ def add_revision(
         after=replace(case, invoice=invoice, revisions=(*case.revisions, revision)),
         type=EventType.CORRECTED if case.revisions else EventType.POSTED,
         actor=access.actor,
-        detail={"revision": revision.number},
+        detail={"revision": revision.number} | _lowered(report),
         file=CheckedFile(upload.content, findings),
     )
     overview = Overview(invoice, work.apply(change).status, revision, findings, work.now)
@@ -111,12 +118,19 @@ def recheck(work: Work, access: Access, case: Case, content: bytes, report: Repo
         return case
     after = replace(case, revisions=(*case.revisions[:-1], replace(latest, fault=_fault(report))))
     file = CheckedFile(content, report.findings)
-    return work.apply(Change(case, after, EventType.RECHECKED, access.actor, file=file))
+    return work.apply(
+        Change(case, after, EventType.RECHECKED, access.actor, _lowered(report), file)
+    )
 
 
 def shown(work: Work, access: Access, case: Case) -> Json:
     work.flush()
     return show(work.gateway, work.tx, access, case.invoice.public_id)
+
+
+def _lowered(report: Report) -> Json:
+    codes = sorted({finding.code for finding in report.findings if finding.lowered})
+    return {"lowered_rules": codes} if codes else {}
 
 
 def _fault(report: Report) -> Attention | None:

@@ -9,12 +9,12 @@ from sqlalchemy import bindparam, delete, insert, select
 from gateway.domain.case import Case
 from gateway.store.database import Tx
 from gateway.store.tables import documents
-from schemas.summary import Document, DuplicateKey
+from schemas.summary import Document, DuplicateKey, loose_number
 
 _ADD = insert(documents)
 _REMOVE = delete(documents).where(documents.c.invoice_id == bindparam("of"))
 _WITH_NUMBERS = select(documents).where(
-    documents.c.number.in_(bindparam("numbers", expanding=True)),
+    documents.c.loose_number.in_(bindparam("numbers", expanding=True)),
     documents.c.owner.in_(bindparam("owners", expanding=True)),
 )
 
@@ -25,23 +25,30 @@ class Overlap(NamedTuple):
     """That of the new document."""
     held: bool
     """False if that invoice has let the number go."""
+    number: str
+    """As that invoice spells it."""
 
 
-def overlaps(tx: Tx, new: Sequence[Document]) -> list[Overlap]:
-    """The stored documents that SdI would take any of these to repeat."""
+class Neighbours(NamedTuple):
+    same: list[Overlap]
+    """The stored documents that SdI would take a new one to repeat."""
+    similar: list[Overlap]
+    """Those that it would if it ignores case, spaces and leading zeros, which is not known."""
+
+
+def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
     by_number = defaultdict(list)
     for document in new:
-        by_number[document.number].append(document)
+        by_number[loose_number(document.number)].append(document)
     wanted = {"numbers": list(by_number), "owners": list({document.owner for document in new})}
-    found = []
+    found = Neighbours([], [])
     for row in tx.execute(_WITH_NUMBERS, wanted).all():
         kind = "TD04" if row.credit_note else "TD01"
         stored = Document(row.owner, kind, row.number, row.date, row.year, False, None, None)
-        found += [
-            Overlap(row.invoice_id, document.key, row.held)
-            for document in by_number[row.number]
-            if document.repeats(stored)
-        ]
+        for document in by_number[row.loose_number]:
+            if document.repeats(stored._replace(number=document.number)):
+                group = found.same if document.number == row.number else found.similar
+                group.append(Overlap(row.invoice_id, document.key, row.held, row.number))
     return found
 
 
@@ -55,11 +62,12 @@ def follow(tx: Tx, before: Case | None, after: Case) -> None:
             return
         tx.execute(_REMOVE, {"of": id})
         # A late receipt can revive an invoice whose number has gone to another. It is still true.
-        rivals = overlaps(tx, [document for document, _ in wanted])
+        rivals = neighbours(tx, [document for document, _ in wanted]).same
         taken = {overlap.key for overlap in rivals if overlap.held}
     rows = []
     for position, (document, held) in enumerate(wanted, start=1):
         place = {"invoice_id": id, "position": position, "date": document.date}
+        place["loose_number"] = loose_number(document.number)
         rows.append(document.key._asdict() | place | {"held": held and document.key not in taken})
         # An invalid lot may repeat its own keys.
         taken.add(document.key)

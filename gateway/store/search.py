@@ -14,6 +14,7 @@ from gateway.store.database import Tx
 from gateway.store.tables import companies, documents, file_names, invoices, revisions
 from schemas.file_names import stem
 from schemas.findings import Finding
+from schemas.summary import loose_number
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
     if filters.company:
         conditions.append(companies.c.vat_number == filters.company)
     if filters.number:
-        conditions.append(has(documents.c.number, filters.number))
+        conditions.append(has(documents.c.loose_number, loose_number(filters.number)))
     if filters.reference:
         conditions.append(invoices.c.reference == filters.reference)
     if filters.file_name:

@@ -159,8 +159,9 @@ documents = Table(
     required("credit_note", Boolean),
     required("day", Text),
     required("date", Text),
+    required("loose_number", Text),
     required("held", Boolean),
-    Index("documents_by_number", "number", "owner"),
+    Index("documents_by_number", "loose_number", "owner"),
     partial_index(
         "documents_one_holder",
         *("owner", "year", "number", "credit_note", "day"),

@@ -185,11 +185,12 @@ def upgrade() -> None:
         sa.Column("credit_note", sa.Boolean(), nullable=False),
         sa.Column("day", sa.Text(), nullable=False),
         sa.Column("date", sa.Text(), nullable=False),
+        sa.Column("loose_number", sa.Text(), nullable=False),
         sa.Column("held", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["invoice_id"], ["invoices.id"], name="documents_invoice_id_fk"),
         sa.PrimaryKeyConstraint("invoice_id", "position", name="documents_pk"),
     )
-    op.create_index("documents_by_number", "documents", ["number", "owner"])
+    op.create_index("documents_by_number", "documents", ["loose_number", "owner"])
     op.create_index(
         "documents_one_holder",
         "documents",

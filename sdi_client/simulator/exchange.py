@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from schemas.file_names import is_valid_name
 from schemas.summary import Summary
-from schemas.validation import validate as check_schema_only
+from schemas.validation import check_schema_only
 from sdi_client.sdicoop.messages import NamedFile
 from sdi_client.simulator.ledger import Entry, Ledger
 from sdi_client.simulator.receipts import Notice, ReceiptWriter
@@ -23,7 +23,7 @@ class Answer:
 def receive(ledger: Ledger, file: NamedFile, now: datetime) -> Answer:
     if not file.content:
         return Answer(error="EI01")
-    report = check_schema_only(file.content, now=now)
+    report = check_schema_only(file.content, now)
     summary = report.summary if report.valid else None
     code = summary.recipient_code if summary else None
     with ledger.transaction():

@@ -41,7 +41,9 @@ def test_a_form_gives_the_name_and_the_reference(world):
 
 
 def test_a_body_that_curl_labels_as_a_form_is_still_the_file(world):
-    assert world.post(invoice(), content_type="application/x-www-form-urlencoded").status_code == 202
+    assert (
+        world.post(invoice(), content_type="application/x-www-form-urlencoded").status_code == 202
+    )
 
 
 def test_the_bytes_of_any_revision_change_nothing(world):
@@ -105,7 +107,9 @@ def test_an_unsigned_invoice_to_a_public_body_waits_for_the_signed_file(world):
 
 @pytest.mark.parametrize("state", ["invalid", "rejected", "failed", "cancelled"])
 def test_other_bytes_with_the_same_keys_and_buyer_are_a_correction(world, state):
-    first = {"invalid": broken(invoice()), "rejected": invoice(code="SCARTO0")}.get(state, invoice())
+    first = {"invalid": broken(invoice()), "rejected": invoice(code="SCARTO0")}.get(
+        state, invoice()
+    )
     id = world.post(first).json["id"]
     if state == "cancelled":
         world.command(id, "cancel")

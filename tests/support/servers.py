@@ -73,7 +73,9 @@ class PostgreSQL:
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
-        self._programs = Path(installed[-1] if installed else shutil.which("initdb")).resolve().parent
+        self._programs = (
+            Path(installed[-1] if installed else shutil.which("initdb")).resolve().parent
+        )
 
     def url(self, database):
         return f"postgresql://varco@127.0.0.1:{self.port}/{database}"

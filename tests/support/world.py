@@ -86,7 +86,9 @@ class DirectChannel:
         self.fault = lambda *_: Reply(result, detail="planted")
 
     def lose_replies(self):
-        self.fault = lambda *file: replace(self.hand_over(*file), result=Result.UNKNOWN, sdi_id=None)
+        self.fault = lambda *file: replace(
+            self.hand_over(*file), result=Result.UNKNOWN, sdi_id=None
+        )
 
     def mend(self):
         self.fault = None
