@@ -9,7 +9,8 @@ from cli.errors import explained
 from cli.http_server import mutual_tls, serve_http
 from cli.settings import BadSettings, Settings, load_settings
 from cli.supervisor import Role, Supervisor, follow_supervisor, require_free, stop_on_signals
-from cli.wiring import assemble_to_run, start_logging, web_app
+from cli.web_app import web_app
+from cli.wiring import assemble_to_run, start_logging
 from gateway.api.callback import create_callback
 from gateway.context import Queue, system_clock
 from jobs.crew import hire

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import random
 import shlex
 import socket
 import time
@@ -17,42 +16,14 @@ from cli.errors import explained
 from cli.init import prepare_database
 from cli.processes import gateway_roles
 from cli.sample import fresh_sample
+from cli.sandbox_settings import adopt_sandbox_settings
 from cli.settings import BadSettings, load_settings
-from cli.supervisor import Supervisor, require_free
+from cli.supervisor import Supervisor
 from cli.wiring import assemble_to_run
 from gateway import keys
 from gateway.context import Gateway
 
-_USUAL_PORT = 8000
-# Below the ports that the system gives to outgoing connections.
-_SPARE_PORTS = range(15000, 32000)
 _START_SECONDS = 60
-# Any other variable could point the sandbox at a real channel or listener.
-_INHERITED = (
-    "DATABASE_URL",
-    "REDIS_URL",
-    "XSD_FOLDER",
-    "PARALLEL_SENDS",
-    "WEB_PROCESSES",
-    "LOG_LEVEL",
-)
-
-_MARK = "# Written by `varco sandbox` at every start."
-_SETTINGS = f"""{_MARK}
-database_url = "sqlite:///varco.db"
-bind = "127.0.0.1:{{web}}"
-
-[channels.simulator]
-kind = "simulator"
-folder = "simulator"
-port = {{simulator}}
-
-[callback]
-bind = "127.0.0.1:{{callback}}"
-certificate = "simulator/certificates/gateway.pem"
-key = "simulator/certificates/gateway.key"
-ca = "simulator/certificates/ca.pem"
-"""
 
 
 @click.command()
@@ -74,11 +45,7 @@ def sandbox(data: Path, port: int | None, api_key: str | None, no_samples: bool)
     if api_key and not (api_key.isascii() and api_key.split() == [api_key]):
         raise click.BadParameter("a key is ASCII, without spaces", param_hint="--api-key")
     with _sole_use(data):
-        ports = write_settings(data, port)
-        for name in [name for name in os.environ if name.upper().startswith("VARCO_")]:
-            if name.removeprefix("VARCO_") not in _INHERITED:
-                del os.environ[name]
-        os.environ["VARCO_CONFIG"] = str(data / "varco.toml")
+        ports = adopt_sandbox_settings(data, port)
         prepare_database(load_settings())
         parts = assemble_to_run()
         key = api_key or _kept_key(parts.gateway, data / "api-key")
@@ -96,20 +63,6 @@ def sandbox(data: Path, port: int | None, api_key: str | None, no_samples: bool)
             supervisor.watch()
 
 
-def write_settings(data: Path, port: int | None) -> list[int]:
-    """Write the sandbox's varco.toml, and return the ports that it names."""
-    file = data / "varco.toml"
-    if file.exists() and not file.read_bytes().startswith(_MARK.encode()):
-        raise BadSettings(f"{file} is not a sandbox's; give --data another folder")
-    spare = filter(_is_free, (n for n in random.sample(_SPARE_PORTS, 200) if n != port))
-    if port:
-        require_free(f"127.0.0.1:{port}")
-    web = port or (_USUAL_PORT if _is_free(_USUAL_PORT) else next(spare))
-    ports = {"web": web, "simulator": next(spare), "callback": next(spare)}
-    file.write_text(_SETTINGS.format(**ports), "utf-8")
-    return list(ports.values())
-
-
 @contextmanager
 def _sole_use(data: Path) -> Iterator[None]:
     try:
@@ -124,14 +77,6 @@ def _sole_use(data: Path) -> Iterator[None]:
         yield
     finally:
         os.close(folder)
-
-
-def _is_free(port: int) -> bool:
-    try:
-        require_free(f"127.0.0.1:{port}")
-    except BadSettings:
-        return False
-    return True
 
 
 def _kept_key(gateway: Gateway, file: Path) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -9,7 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from gateway.context import Environment
+from gateway.context import DEFAULT_REQUESTS_PER_MINUTE, Environment
 from sdi_client.sdicoop.listener import SDI_SUBJECT
 from sdi_client.sdicoop.transport import Credentials
 
@@ -92,6 +93,11 @@ class Settings(BaseSettings):
     web_processes: Annotated[int, Field(ge=1, le=64)] = 1
     parallel_sends: Annotated[int, Field(ge=1, le=256)] = 16
     xsd_folder: LocalPath | None = None
+    secret_file: LocalPath = Path("varco.secret")
+    public_url: Annotated[str, Field(pattern="^https?://[^/]+$")] | None = None
+    trusted_proxies: Annotated[int, Field(ge=0, le=5)] = 0
+    webhook_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    requests_per_minute: Annotated[int, Field(ge=1)] = DEFAULT_REQUESTS_PER_MINUTE
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
     channels: dict[str, ChannelSettings] = {}
     callback: CallbackSettings | None = None

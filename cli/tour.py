@@ -48,11 +48,9 @@ def _is_open(invoice: dict[str, Any]) -> bool:
 
 
 def _print(story: str, invoice: dict[str, Any], events: list[dict[str, Any]]) -> None:
-    steps = [
-        event["detail"].get("receipt") or f"send {event['detail']['result']}"
-        for event in events
-        if event["type"] in ("send_ended", "receipt")
-    ]
+    details = [event["detail"] for event in events]
+    steps = [f"send {detail['result']}" for detail in details if "result" in detail]
+    steps += [detail["receipt"] for detail in details if "receipt" in detail]
     errors = [finding["code"] for finding in invoice["findings"] if finding["severity"] == "error"]
     state = click.style(f"{invoice['state']:<12}", "green" if invoice["issued"] else "red")
     how = " ".join([", ".join(steps), *errors])

@@ -3,13 +3,12 @@
 import logging
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from flask import Flask
-
+from cli.secret import read_secret
 from cli.settings import BadSettings, ChannelSettings, Settings, SimulatorSettings, load_settings
-from gateway.api.app import create_app
 from gateway.context import Gateway
 from gateway.domain import timing
 from gateway.store import installation
@@ -20,7 +19,6 @@ from schemas.structure import compiled_schema
 from sdi_client.channel import Channel
 from sdi_client.sdicoop.client import SdICoopChannel
 from sdi_client.simulator.certificates import ensure_certificates
-from sdi_client.simulator.ledger import LEDGER_FILE
 from sdi_client.simulator.service import SERVICE_PATH
 
 if TYPE_CHECKING:
@@ -65,7 +63,10 @@ def assemble() -> Parts:
         timing=pace,
         channels={name: _open_channel(name, each) for name, each in settings.channels.items()},
         wake=waker.wake,
+        secret=partial(read_secret, settings.secret_file),
         xsd_folder=settings.xsd_folder,
+        webhook_networks=settings.webhook_networks,
+        requests_per_minute=settings.requests_per_minute,
     )
     return Parts(settings, gateway, waker)
 
@@ -75,12 +76,8 @@ def assemble_to_run() -> Parts:
     parts = assemble()
     if not parts.settings.channels:
         raise BadSettings("no channel to SdI is configured; to try Varco, run `varco sandbox`")
+    parts.gateway.secret()
     return parts
-
-
-def web_app(parts: Parts) -> Flask:
-    simulator = parts.settings.simulator
-    return create_app(parts.gateway, simulator.folder / LEDGER_FILE if simulator else None)
 
 
 def start_logging(settings: Settings) -> None:

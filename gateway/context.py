@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Literal
 
@@ -13,10 +14,13 @@ from sdi_client.channel import Channel
 
 Environment = Literal["sandbox", "live"]
 
+DEFAULT_REQUESTS_PER_MINUTE = 120_000
+
 
 class Queue(StrEnum):
     SUBMIT = "submit"
     RECEIPTS = "receipts"
+    NOTIFICATIONS = "notifications"
 
 
 def system_clock() -> datetime:
@@ -31,5 +35,11 @@ class Gateway:
     channels: Mapping[str, Channel]
     wake: Callable[[Queue], None]
     """Hints that a queue has work. It never raises, and a lost hint only costs a tick."""
+    secret: Callable[[], bytes]
+    """Kept outside the database. Derive a key from it for each purpose."""
     clock: Callable[[], datetime] = system_clock
     xsd_folder: Path | None = None
+    webhook_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    """Private networks that webhooks may go to."""
+    requests_per_minute: int = DEFAULT_REQUESTS_PER_MINUTE
+    """For each API key."""

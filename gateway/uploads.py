@@ -1,6 +1,6 @@
 """A file on its way in: checked, and turned into a revision of an invoice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from hashlib import sha256
@@ -26,6 +26,9 @@ class Upload:
     name: str | None = None
     """The caller's own name for the file."""
     reference: str | None = None
+    bulk: bool = False
+    detail: Json = field(default_factory=dict)
+    """More for the history to say about this revision."""
 
     @cached_property
     def digest(self) -> str:
@@ -86,13 +89,14 @@ def add_revision(
         summary=summary,
         fault=_fault(report),
     )
-    invoice = replace(case.invoice, reference=upload.reference or case.invoice.reference)
+    reference = upload.reference or case.invoice.reference
+    invoice = replace(case.invoice, reference=reference, bulk=upload.bulk)
     change = Change(
         before=case if case.revisions else None,
         after=replace(case, invoice=invoice, revisions=(*case.revisions, revision)),
         type=EventType.CORRECTED if case.revisions else EventType.POSTED,
         actor=access.actor,
-        detail={"revision": revision.number} | _lowered(report),
+        detail={"revision": revision.number} | _lowered(report) | upload.detail,
         file=CheckedFile(upload.content, findings),
     )
     overview = Overview(invoice, work.apply(change).status, revision, findings, work.now)

@@ -128,6 +128,8 @@ class Invoice:
     company: Company
     reference: str | None
     created_at: datetime
+    bulk: bool = False
+    """Its latest file came in a batch, so the company's single invoices go first."""
 
 
 @dataclass(frozen=True)

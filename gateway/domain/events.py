@@ -22,6 +22,8 @@ class EventType(StrEnum):
     CANCEL_REQUESTED = "cancel_requested"
     RESOLVED = "resolved"
     ACKNOWLEDGED = "acknowledged"
+    NOTED = "noted"
+    BUYER_TOLD = "buyer_told"
     TIME_PASSED = "time_passed"
     """A lease ran out, or something became late."""
     SET_ASIDE = "set_aside"

@@ -6,7 +6,7 @@ from itertools import groupby
 from sqlalchemy import Executable, bindparam, insert, select, update
 
 from gateway.store.database import Tx
-from gateway.store.tables import api_key_companies, api_keys
+from gateway.store.tables.access import api_key_companies, api_keys
 
 _EVERY = (
     select(

@@ -12,9 +12,9 @@ from gateway.domain.case import Arrival, Case, Name
 from gateway.domain.events import Change
 from gateway.store import documents, records
 from gateway.store.database import Tx
-from gateway.store.tables import (
+from gateway.store.tables.access import companies
+from gateway.store.tables.invoices import (
     attempts,
-    companies,
     decisions,
     file_names,
     invoices,
@@ -123,8 +123,15 @@ def _add_invoice(tx: Tx, change: Change, now: datetime) -> Change:
 
 
 def _invoice_row(case: Case, now: datetime) -> dict[str, Any]:
-    own = {"reference": case.invoice.reference, "updated_at": now}
-    return records.write_status(case.status) | own
+    counterparty = case.revision(case.status.revision).summary.counterparty
+    return records.write_status(case.status) | {
+        "reference": case.invoice.reference,
+        "bulk": case.invoice.bulk,
+        "updated_at": now,
+        "counterparty_name": counterparty.name and counterparty.name.casefold(),
+        "counterparty_vat_number": counterparty.vat_number,
+        "counterparty_fiscal_code": counterparty.fiscal_code,
+    }
 
 
 def _writes(change: Change, now: datetime) -> Iterator[tuple[Executable, dict[str, Any]]]:

@@ -5,7 +5,7 @@ from sqlalchemy import bindparam, select, update
 from gateway.domain.case import Company
 from gateway.store.database import Tx, insert_if_new
 from gateway.store.records import read_company
-from gateway.store.tables import companies
+from gateway.store.tables.access import companies
 from schemas.file_names import name_prefix
 
 _FIND = select(companies).where(companies.c.vat_number == bindparam("vat_number"))

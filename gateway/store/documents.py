@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, delete, insert, select
 
 from gateway.domain.case import Case
 from gateway.store.database import Tx
-from gateway.store.tables import documents
+from gateway.store.tables.invoices import documents
 from schemas.summary import Document, DuplicateKey, loose_number
 
 _ADD = insert(documents)

@@ -2,23 +2,33 @@
 
 from datetime import datetime
 
-from sqlalchemy import bindparam, exists, select, update
+from sqlalchemy import ColumnElement, bindparam, exists, false, or_, select, true, update
 
 from gateway.domain.events import VARCO, EventType
 from gateway.domain.states import Attention
 from gateway.store import events
 from gateway.store.database import Tx
-from gateway.store.tables import companies, invoices
+from gateway.store.tables.access import companies
+from gateway.store.tables.invoices import invoices
 
-_IS_DUE = invoices.c.send_at <= bindparam("now")
+
+def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Names every column of the index up to the time, so that a backlog is never scanned."""
+    theirs = (invoices.c.company_id == company_id) & (invoices.c.bulk == bulk)
+    return theirs & (invoices.c.send_at <= bindparam("now"))
+
+
 _COMPANIES = (
     select(companies.c.id, companies.c.channel)
-    .where(~companies.c.on_hold, exists().where(invoices.c.company_id == companies.c.id, _IS_DUE))
+    .where(
+        ~companies.c.on_hold,
+        or_(*(exists().where(_is_due(companies.c.id, bulk)) for bulk in (false(), true()))),
+    )
     .order_by(companies.c.id)
 )
 _TO_SEND = (
     select(invoices.c.id)
-    .where(invoices.c.company_id == bindparam("company"), _IS_DUE)
+    .where(_is_due(bindparam("company"), bindparam("bulk")))
     .order_by(invoices.c.send_at, invoices.c.id)
     .limit(bindparam("most"))
     .with_for_update(skip_locked=True, key_share=True)
@@ -40,8 +50,13 @@ def companies_by_channel(tx: Tx, now: datetime) -> dict[str, list[int]]:
 
 
 def lock_to_send(tx: Tx, company_id: int, now: datetime, most: int) -> list[int]:
-    """The company's longest-waiting invoices that no other worker is claiming."""
-    return list(tx.scalars(_TO_SEND, {"company": company_id, "now": now, "most": most}))
+    """The company's longest-waiting invoices that no other worker is claiming, batches last."""
+    ids: list[int] = []
+    for bulk in (False, True):
+        if len(ids) < most:
+            wanted = {"company": company_id, "bulk": bulk, "now": now, "most": most - len(ids)}
+            ids += tx.scalars(_TO_SEND, wanted)
+    return ids
 
 
 def to_review(tx: Tx, now: datetime, most: int) -> list[int]:

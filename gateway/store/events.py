@@ -11,7 +11,7 @@ from gateway.domain.access import Access
 from gateway.domain.events import Change
 from gateway.domain.states import State
 from gateway.store.database import Tx, is_postgresql
-from gateway.store.tables import events, invoices
+from gateway.store.tables.invoices import events, invoices
 
 _ADD = insert(events)
 

@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 from gateway.domain.case import Revision
 from gateway.store import records
 from gateway.store.database import Tx
-from gateway.store.tables import revisions
+from gateway.store.tables.invoices import revisions
 from schemas.findings import Finding
 
 _WITH_DIGEST = select(revisions.c.invoice_id).where(revisions.c.sha256 == bindparam("digest"))

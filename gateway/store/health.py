@@ -6,7 +6,7 @@ from sqlalchemy import bindparam, select, update
 
 from gateway.domain.channel_health import ChannelHealth
 from gateway.store.database import Tx, insert_if_new
-from gateway.store.tables import channels, heartbeats
+from gateway.store.tables.installation import channels, heartbeats
 
 _CHANNELS = select(channels)
 _TAKE_PROBE = update(channels).where(

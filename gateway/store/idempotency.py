@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, select, update
 
 from gateway.store.database import Tx, insert_if_new
-from gateway.store.tables import idempotency_keys as keys
+from gateway.store.tables.access import idempotency_keys as keys
 
 _THIS = (keys.c.actor == bindparam("by")) & (keys.c.key == bindparam("named"))
 _FIND = select(keys.c.sha256, keys.c.result).where(_THIS)

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, bindparam, select, update
 
 from gateway.store import records
 from gateway.store.database import Tx, insert_if_new
-from gateway.store.tables import invoices, receipts
+from gateway.store.tables.invoices import invoices, receipts
 from schemas.receipts import Receipt
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import func, insert, inspect, select, text
 
 from gateway.store.database import Database, Tx, UnusableDatabase, is_postgresql
-from gateway.store.tables import installation
+from gateway.store.tables.installation import installation
 
 if TYPE_CHECKING:
     from alembic.config import Config

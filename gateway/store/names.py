@@ -5,7 +5,7 @@ from collections.abc import Collection
 from sqlalchemy import bindparam, select, text
 
 from gateway.store.database import Tx
-from gateway.store.tables import file_names
+from gateway.store.tables.invoices import file_names
 from schemas.file_names import stem
 
 _HOLDERS = select(file_names.c.stem, file_names.c.invoice_id).where(

@@ -8,7 +8,8 @@ from sqlalchemy import Row
 
 from gateway.domain.case import Attempt, Company, Decision, Invoice, Revision, Status
 from gateway.domain.states import Attention, Command, State
-from gateway.store.tables import companies, invoices, revisions
+from gateway.store.tables.access import companies
+from gateway.store.tables.invoices import invoices, revisions
 from schemas.receipts import DocumentReference, Receipt, ReceiptType, SdiError
 from schemas.summary import Document, Party, Summary
 from sdi_client.channel import Result
@@ -37,7 +38,7 @@ def read_company(row: AnyRow, id: int) -> Company:
 
 def read_invoice(row: AnyRow) -> Invoice:
     company = read_company(row, row.company_id)
-    return Invoice(row.id, row.public_id, company, row.reference, row.created_at)
+    return Invoice(row.id, row.public_id, company, row.reference, row.created_at, row.bulk)
 
 
 def read_status(row: AnyRow) -> Status:

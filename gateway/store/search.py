@@ -11,7 +11,8 @@ from gateway.domain.case import Invoice, Revision, Status
 from gateway.domain.states import Attention, State
 from gateway.store import records
 from gateway.store.database import Tx
-from gateway.store.tables import companies, documents, file_names, invoices, revisions
+from gateway.store.tables.access import companies
+from gateway.store.tables.invoices import documents, file_names, invoices, revisions
 from schemas.file_names import stem
 from schemas.findings import Finding
 from schemas.summary import loose_number

@@ -92,6 +92,7 @@ def upgrade() -> None:
         sa.Column("public_id", sa.Text(), nullable=False),
         sa.Column("company_id", ID, nullable=False),
         sa.Column("reference", sa.Text(), nullable=True),
+        sa.Column("bulk", sa.Boolean(), nullable=False),
         sa.Column("created_at", MOMENT, nullable=False),
         sa.Column("updated_at", MOMENT, nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
@@ -104,6 +105,9 @@ def upgrade() -> None:
         sa.Column("review_at", MOMENT, nullable=True),
         sa.Column("errors", sa.JSON(), nullable=True),
         sa.Column("verdicts", sa.JSON(), nullable=True),
+        sa.Column("counterparty_name", sa.Text(), nullable=True),
+        sa.Column("counterparty_vat_number", sa.Text(), nullable=True),
+        sa.Column("counterparty_fiscal_code", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["company_id"], ["companies.id"], name="invoices_company_id_fk"),
         sa.PrimaryKeyConstraint("id", name="invoices_pk"),
         sa.UniqueConstraint("public_id", name="invoices_public_id_unique"),
@@ -141,7 +145,7 @@ def upgrade() -> None:
     op.create_index(
         "invoices_to_send",
         "invoices",
-        ["company_id", "send_at", "id"],
+        ["company_id", "bulk", "send_at", "id"],
         sqlite_where=sa.text("send_at IS NOT NULL"),
         postgresql_where=sa.text("send_at IS NOT NULL"),
     )

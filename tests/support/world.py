@@ -99,7 +99,8 @@ class World:
         self.clock, self.ledger, self.wakes = Clock(), Ledger(), []
         self.sdi = DirectChannel(self.ledger, self.clock)
         db = Database(database_url)
-        self.gateway = Gateway(db, "live", LIVE, {"main": self.sdi}, self.wakes.append, self.clock)
+        channels, wake = {"main": self.sdi}, self.wakes.append
+        self.gateway = Gateway(db, "live", LIVE, channels, wake, lambda: b"s" * 32, self.clock)
         self.crew = Crew(self.gateway, 16, InlineExecutor(), threading.Event())
         self.app = create_app(self.gateway)
         companies.add(self.gateway, SELLER, "Officina")

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from gateway import companies, keys
-from gateway.store.tables import api_keys
+from gateway.store.tables.access import api_keys
 from schemas.sample import BUYER, SELLER
 from tests.support.world import OTHER_SELLER, broken, invoice
 

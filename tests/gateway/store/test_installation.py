@@ -6,7 +6,7 @@ from alembic.migration import MigrationContext
 
 from gateway.store import installation
 from gateway.store.database import Database, UnusableDatabase
-from gateway.store.tables import metadata
+from gateway.store.tables import whole_schema
 from tests.support.world import START
 
 
@@ -18,7 +18,7 @@ def db(database_url):
 
 def test_the_migrations_make_the_declared_schema(db):
     with db.read() as tx:
-        assert compare_metadata(MigrationContext.configure(tx), metadata) == []
+        assert compare_metadata(MigrationContext.configure(tx), whole_schema()) == []
 
 
 def test_preparing_again_keeps_the_installation(db):

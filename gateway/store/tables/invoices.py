@@ -1,6 +1,5 @@
-"""The schema. A test holds the migrations equal to it."""
+"""Invoices and the facts about them."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
@@ -8,97 +7,20 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    DateTime,
-    Dialect,
     ForeignKey,
     Index,
     Integer,
     LargeBinary,
-    MetaData,
     Table,
     Text,
-    TypeDecorator,
-    UniqueConstraint,
-    text,
 )
 
-
-class Moment(TypeDecorator[datetime]):
-    """An aware time, kept in UTC. SQLite would drop the zone."""
-
-    impl = DateTime(timezone=True)
-    cache_ok = True
-
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC)
-
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
-
-
-# SQLite numbers rows by itself only in a column typed exactly INTEGER.
-Id = BigInteger().with_variant(Integer, "sqlite")
-
-metadata = MetaData(
-    naming_convention={
-        "pk": "%(table_name)s_pk",
-        "fk": "%(table_name)s_%(column_0_name)s_fk",
-        "uq": "%(table_name)s_%(column_0_N_name)s_unique",
-    }
-)
-
-
-def required(name: str, type: Any, *constraints: Any, **options: Any) -> Column[Any]:
-    return Column(name, type, *constraints, nullable=False, **options)
-
-
-def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
-    condition = text(where)
-    return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+from gateway.store.tables.columns import Id, Moment, metadata, partial_index, required
 
 
 def _invoice_id(**options: Any) -> Column[Any]:
     return required("invoice_id", Id, ForeignKey("invoices.id"), **options)
 
-
-installation = Table(
-    "installation",
-    metadata,
-    Column("id", Text, primary_key=True),
-    required("environment", Text),
-    required("created_at", Moment),
-)
-
-companies = Table(
-    "companies",
-    metadata,
-    Column("id", Id, primary_key=True),
-    required("vat_number", Text, unique=True),
-    required("name", Text),
-    required("channel", Text),
-    required("name_prefix", Text),
-    required("own_file_names", Boolean),
-    required("on_hold", Boolean),
-    required("lowered_rules", JSON),
-)
-
-api_keys = Table(
-    "api_keys",
-    metadata,
-    Column("id", Id, primary_key=True),
-    required("sha256", Text, unique=True),
-    required("label", Text),
-    required("all_companies", Boolean),
-    required("created_at", Moment),
-    Column("revoked_at", Moment),
-)
-
-api_key_companies = Table(
-    "api_key_companies",
-    metadata,
-    Column("api_key_id", Id, ForeignKey("api_keys.id"), primary_key=True),
-    Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
-)
 
 # From `state` on, the columns are derived from the tables below and kept for searching.
 invoices = Table(
@@ -108,6 +30,7 @@ invoices = Table(
     required("public_id", Text, unique=True),
     required("company_id", Id, ForeignKey("companies.id")),
     Column("reference", Text),
+    required("bulk", Boolean),
     required("created_at", Moment),
     required("updated_at", Moment),
     required("state", Text),
@@ -120,9 +43,15 @@ invoices = Table(
     Column("review_at", Moment),
     Column("errors", JSON(none_as_null=True)),
     Column("verdicts", JSON(none_as_null=True)),
+    # In lower case.
+    Column("counterparty_name", Text),
+    Column("counterparty_vat_number", Text),
+    Column("counterparty_fiscal_code", Text),
     Index("invoices_by_company", "company_id", "id"),
     Index("invoices_by_state", "state", "id"),
-    partial_index("invoices_to_send", "company_id", "send_at", "id", where="send_at IS NOT NULL"),
+    partial_index(
+        "invoices_to_send", "company_id", "bulk", "send_at", "id", where="send_at IS NOT NULL"
+    ),
     partial_index("invoices_to_review", "review_at", where="review_at IS NOT NULL"),
     partial_index("invoices_needing_attention", "id", where="attention IS NOT NULL"),
     partial_index("invoices_by_reference", "reference", where="reference IS NOT NULL"),
@@ -253,33 +182,4 @@ events = Table(
     required("detail", JSON),
     Index("events_by_invoice", "invoice_id"),
     Index("events_by_company", "company_id", "id"),
-)
-
-idempotency_keys = Table(
-    "idempotency_keys",
-    metadata,
-    Column("id", Id, primary_key=True),
-    required("actor", Text),
-    required("key", Text),
-    required("sha256", Text),
-    required("created_at", Moment),
-    Column("result", JSON(none_as_null=True)),
-    UniqueConstraint("actor", "key"),
-)
-
-channels = Table(
-    "channels",
-    metadata,
-    Column("name", Text, primary_key=True),
-    required("failures", Integer),
-    Column("paused_since", Moment),
-    Column("probe_at", Moment),
-    Column("cause", Text),
-)
-
-heartbeats = Table(
-    "heartbeats",
-    metadata,
-    Column("duty", Text, primary_key=True),
-    required("at", Moment),
 )

@@ -1,0 +1,56 @@
+"""Companies, and the keys that act for them."""
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ForeignKey,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from gateway.store.tables.columns import Id, Moment, metadata, required
+
+companies = Table(
+    "companies",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("vat_number", Text, unique=True),
+    required("name", Text),
+    required("channel", Text),
+    required("name_prefix", Text),
+    required("own_file_names", Boolean),
+    required("on_hold", Boolean),
+    required("lowered_rules", JSON),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("sha256", Text, unique=True),
+    required("label", Text),
+    required("all_companies", Boolean),
+    required("created_at", Moment),
+    Column("revoked_at", Moment),
+)
+
+api_key_companies = Table(
+    "api_key_companies",
+    metadata,
+    Column("api_key_id", Id, ForeignKey("api_keys.id"), primary_key=True),
+    Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
+)
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("actor", Text),
+    required("key", Text),
+    required("sha256", Text),
+    required("created_at", Moment),
+    Column("result", JSON(none_as_null=True)),
+    UniqueConstraint("actor", "key"),
+)
