@@ -1,33 +1,24 @@
-"""The table of commands. Each is imported when called, so that light ones start quickly."""
+"""The `varco` command. Each subcommand is imported when called, so light ones start quickly."""
 
-from pkgutil import resolve_name
+from importlib import import_module
+from pkgutil import iter_modules
 
 import click
 
-COMMANDS = {
-    "callback": "cli.processes:callback",
-    "company": "cli.company:company",
-    "init": "cli.init:init",
-    "key": "cli.key:key",
-    "receipt": "cli.receipt:receipt",
-    "sample": "cli.sample:sample",
-    "sandbox": "cli.sandbox:sandbox",
-    "scheduler": "cli.processes:scheduler",
-    "schema": "cli.schema:schema",
-    "serve": "cli.processes:serve",
-    "simulator": "cli.processes:simulator",
-    "validate": "cli.validate:validate",
-    "web": "cli.processes:web",
-    "worker": "cli.processes:worker",
-}
+from cli import commands
 
 
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(COMMANDS)
+        return sorted(module.name for module in iter_modules(commands.__path__))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return resolve_name(COMMANDS[cmd_name]) if cmd_name in COMMANDS else None
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = import_module(f"{commands.__name__}.{cmd_name}")
+        # By the command's own name, since a function cannot well be called `list`.
+        found = (each for each in vars(module).values() if isinstance(each, click.Command))
+        return next(command for command in found if command.name == cmd_name)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

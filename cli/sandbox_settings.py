@@ -18,6 +18,9 @@ _INHERITED = (
     "PARALLEL_SENDS",
     "WEB_PROCESSES",
     "LOG_LEVEL",
+    "LOG_FORMAT",
+    "METRICS_TOKEN",
+    "MAX_MEMORY_MB",
 )
 
 _MARK = "# Written by `varco sandbox` at every start."

@@ -99,6 +99,10 @@ class Settings(BaseSettings):
     webhook_networks: tuple[IPv4Network | IPv6Network, ...] = ()
     requests_per_minute: Annotated[int, Field(ge=1)] = DEFAULT_REQUESTS_PER_MINUTE
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_format: Literal["json", "text"] | None = None
+    metrics_token: Annotated[str | None, Field(min_length=16, repr=False)] = None
+    alert_urls: Annotated[tuple[str, ...], Field(repr=False)] = ()
+    max_memory_mb: Annotated[int, Field(ge=64)] = 1024
     channels: dict[str, ChannelSettings] = {}
     callback: CallbackSettings | None = None
 

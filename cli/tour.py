@@ -7,7 +7,7 @@ from typing import Any
 import click
 import requests
 
-from cli.sample import fresh_sample
+from cli.commands.sample import fresh_sample
 
 _SAMPLES = {
     "ABC1234": "An ordinary invoice",

@@ -1,12 +1,12 @@
 """Puts the parts together as the settings say."""
 
-import logging
 import tempfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cli.logs import start_logging
 from cli.secret import read_secret
 from cli.settings import BadSettings, ChannelSettings, Settings, SimulatorSettings, load_settings
 from gateway.context import Gateway
@@ -67,6 +67,9 @@ def assemble() -> Parts:
         xsd_folder=settings.xsd_folder,
         webhook_networks=settings.webhook_networks,
         requests_per_minute=settings.requests_per_minute,
+        metrics_token=settings.metrics_token,
+        alert_urls=settings.alert_urls,
+        public_url=settings.public_url,
     )
     return Parts(settings, gateway, waker)
 
@@ -78,12 +81,6 @@ def assemble_to_run() -> Parts:
         raise BadSettings("no channel to SdI is configured; to try Varco, run `varco sandbox`")
     parts.gateway.secret()
     return parts
-
-
-def start_logging(settings: Settings) -> None:
-    layout = "%(asctime)s %(levelname)s %(name)s: %(message)s"
-    logging.basicConfig(level=settings.log_level, format=layout)
-    logging.getLogger("alembic").setLevel(logging.WARNING)
 
 
 def _open_channel(name: str, settings: ChannelSettings) -> Channel:

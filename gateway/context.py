@@ -1,7 +1,7 @@
 """What the use cases work with. `wsgi.py` and the CLI put it together."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 from ipaddress import IPv4Network, IPv6Network
@@ -43,3 +43,7 @@ class Gateway:
     """Private networks that webhooks may go to."""
     requests_per_minute: int = DEFAULT_REQUESTS_PER_MINUTE
     """For each API key."""
+    metrics_token: str | None = field(default=None, repr=False)
+    alert_urls: tuple[str, ...] = field(default=(), repr=False)
+    public_url: str | None = None
+    """Where people reach the console."""

@@ -12,10 +12,10 @@ from pathlib import Path
 import click
 
 from cli import tour
+from cli.commands.init import prepare_database
+from cli.commands.sample import fresh_sample
+from cli.commands.serve import gateway_roles
 from cli.errors import explained
-from cli.init import prepare_database
-from cli.processes import gateway_roles
-from cli.sample import fresh_sample
 from cli.sandbox_settings import adopt_sandbox_settings
 from cli.settings import BadSettings, load_settings
 from cli.supervisor import Supervisor

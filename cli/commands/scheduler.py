@@ -1,0 +1,18 @@
+import click
+
+from cli.errors import explained
+from cli.settings import BadSettings
+from cli.supervisor import follow_supervisor, stop_on_signals
+from cli.wiring import assemble_to_run
+from jobs.embedded import Doorbell
+
+
+@click.command()
+@explained()
+def scheduler() -> None:
+    """Enqueue due work on RQ. Running several is harmless."""
+    follow_supervisor()
+    waker = assemble_to_run().waker
+    if isinstance(waker, Doorbell):
+        raise BadSettings("without redis_url no scheduler is needed: `varco worker` keeps time")
+    waker.schedule(stop_on_signals())

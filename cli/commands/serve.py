@@ -1,0 +1,30 @@
+import click
+
+from cli.errors import explained
+from cli.http_server import mutual_tls
+from cli.settings import Settings
+from cli.supervisor import Role, Supervisor, require_free
+from cli.wiring import assemble_to_run
+from gateway.context import Queue
+
+
+def gateway_roles(settings: Settings) -> list[Role]:
+    """In stopping order: no new invoices, then no new sends, then no more receipts."""
+    workers: list[Role] = [("worker",)]
+    if settings.redis_url:
+        workers = [("scheduler",), *(("worker", "--queue", queue) for queue in Queue)]
+    return [("web",), *workers, *([("callback",)] if settings.callback else [])]
+
+
+@click.command()
+@explained()
+def serve() -> None:
+    """Run the gateway: the API, the callback and the workers."""
+    settings = assemble_to_run().settings
+    require_free(settings.bind)
+    if settings.callback:
+        require_free(settings.callback.bind)
+        mutual_tls(settings.callback.credentials)
+    with Supervisor(gateway_roles(settings)) as supervisor:
+        click.echo(f"Varco is starting on http://{settings.bind}", err=True)
+        supervisor.watch()

@@ -1,0 +1,42 @@
+import ssl
+
+import click
+from flask import Flask
+
+from cli.errors import explained
+from cli.http_server import mutual_tls, serve_http
+from cli.logs import start_logging
+from cli.settings import BadSettings, load_settings
+from cli.supervisor import follow_supervisor
+from gateway.context import system_clock
+from sdi_client.sdicoop.transport import Transport
+from sdi_client.simulator.certificates import ensure_certificates
+from sdi_client.simulator.courier import start_courier
+from sdi_client.simulator.ledger import LEDGER_FILE, Ledger
+from sdi_client.simulator.service import create_service
+
+_SIMULATOR_THREADS = 128
+
+
+@click.command()
+@explained()
+def simulator() -> None:
+    """Run the stand-in for SdI that a sandbox's settings describe."""
+    follow_supervisor()
+    settings = load_settings()
+    start_logging(settings)
+    own, listener = settings.simulator, settings.callback
+    if own is None or listener is None:
+        raise BadSettings("no simulator is configured; `varco sandbox` writes settings with one")
+    credentials = ensure_certificates(own.folder).sdi
+    tls = mutual_tls(credentials)
+    # As SdI does. In 1.3 a refused certificate shows only after the request has left.
+    tls.maximum_version = ssl.TLSVersion.TLSv1_2
+    callback_url = f"https://127.0.0.1:{listener.bind.rpartition(':')[2]}/"
+
+    def make_app() -> Flask:
+        ledger = Ledger(own.folder / LEDGER_FILE)
+        news = start_courier(ledger, Transport(callback_url, credentials))
+        return create_service(ledger, news.set, system_clock)
+
+    serve_http(make_app, f"127.0.0.1:{own.port}", threads=_SIMULATOR_THREADS, tls=tls)

@@ -1,0 +1,8 @@
+"""The PEC channel, and signed files."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass
