@@ -7,7 +7,7 @@ from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Decision, Status
 from gateway.domain.events import Change, EventType
-from gateway.domain.states import ALLOWED, RESOLUTIONS, Attention, Command, State
+from gateway.domain.states import ALLOWED, PUBLIC_OUTCOMES, RESOLUTIONS, Attention, Command, State
 from gateway.refusals import Conflict, Unprocessable
 from gateway.store import files
 from gateway.views import Json, moment_json
@@ -66,18 +66,36 @@ def retry(gateway: Gateway, access: Access, public_id: str, reason: str | None) 
 
 
 def resolve(
-    gateway: Gateway, access: Access, public_id: str, outcome: str | None, reason: str | None
+    gateway: Gateway,
+    access: Access,
+    public_id: str,
+    outcome: str | None,
+    reason: str | None,
+    file_name: str | None = None,
 ) -> Json:
-    """Record what the tax portal shows for an invoice whose receipt has not come."""
+    """Record what the tax portal shows for an invoice whose receipt has not come.
+
+    `file_name` is the one that the person looked up, in case the invoice has moved on since.
+    """
     with working(gateway) as work:
         case, status = _lock(work, access, public_id)
         require(Command.RESOLVE, status)
-        if outcome not in RESOLUTIONS:
-            choices = ", ".join(state for state in State if state in RESOLUTIONS)
+        if file_name and file_name != status.file_name:
+            message = f"The invoice no longer travels as {file_name}."
+            raise Conflict("changed", message, state=status.state)
+        is_public = case.revision(status.revision).summary.format == "FPA12"
+        possible = RESOLUTIONS if is_public else RESOLUTIONS - PUBLIC_OUTCOMES
+        if outcome not in possible:
+            choices = ", ".join(state for state in State if state in possible)
             raise Unprocessable("outcome_required", f"`outcome` must be one of: {choices}.")
         _require_reason(reason)
         shown = State(outcome)
-        if not shown.issued and status.attention is not Attention.NUMBER_TAKEN:
+        if status.attention is Attention.RESTORED:
+            # A correction of a refused invoice may be on its way too.
+            needs_silence = shown in ALLOWED[Command.RESTORE]
+        else:
+            needs_silence = not shown.issued and status.attention is not Attention.NUMBER_TAKEN
+        if needs_silence:
             _require_silence(work, case, status)
         return _decide(work, access, case, Command.RESOLVE, reason, status.file_name, shown)
 
@@ -91,6 +109,25 @@ def acknowledge(gateway: Gateway, access: Access, public_id: str, reason: str | 
             raise Conflict("wrong_state", "The invoice needs no attention.", state=status.state)
         _require_reason(reason)
         return _decide(work, access, case, Command.ACKNOWLEDGE, reason)
+
+
+def decision(
+    work: Work,
+    case: Case,
+    command: Command,
+    file_name: str | None = None,
+    outcome: State | None = None,
+) -> Decision:
+    return Decision(
+        command=command,
+        decided_at=work.now,
+        revision=case.revisions[-1].number,
+        attempts_before=len(case.attempts),
+        receipts_before=len(case.arrivals),
+        answers=work.status(case).attention,
+        file_name=file_name,
+        outcome=outcome,
+    )
 
 
 def _lock(work: Work, access: Access, public_id: str) -> tuple[Case, Status]:
@@ -107,8 +144,9 @@ def _require_reason(reason: str | None) -> None:
 def _require_silence(work: Work, case: Case, status: Status) -> None:
     """Until SdI's five days are over, a file that the portal lacks may still be issued."""
     departures = [each for each in case.attempts_under(status.file_name) if each.may_have_left]
-    last_end = max(max(attempt.lease_until, attempt.over_at) for attempt in departures)
-    allowed_at = last_end + work.gateway.timing.receipt_wait
+    ends = [max(attempt.lease_until, attempt.over_at) for attempt in departures]
+    ends += [each.decided_at for each in case.decisions if each.command is Command.RESTORE]
+    allowed_at = max(ends) + work.gateway.timing.receipt_wait
     if work.now < allowed_at:
         moment = moment_json(allowed_at)
         message = f"SdI may still issue this invoice. It can be called not issued from {moment}."
@@ -124,17 +162,8 @@ def _decide(
     file_name: str | None = None,
     outcome: State | None = None,
 ) -> Json:
-    decision = Decision(
-        command=command,
-        decided_at=work.now,
-        revision=case.revisions[-1].number,
-        attempts_before=len(case.attempts),
-        receipts_before=len(case.arrivals),
-        answers=work.status(case).attention,
-        file_name=file_name,
-        outcome=outcome,
-    )
-    after = replace(case, decisions=(*case.decisions, decision))
+    decided = decision(work, case, command, file_name, outcome)
+    after = replace(case, decisions=(*case.decisions, decided))
     detail = {name: value for name, value in [("reason", reason), ("outcome", outcome)] if value}
     case = work.apply(Change(case, after, _EVENTS[command], access.actor, detail))
     return uploads.shown(work, access, case)

@@ -22,6 +22,7 @@ class EventType(StrEnum):
     CANCEL_REQUESTED = "cancel_requested"
     RESOLVED = "resolved"
     ACKNOWLEDGED = "acknowledged"
+    RESTORED = "restored"
     NOTED = "noted"
     BUYER_TOLD = "buyer_told"
     TIME_PASSED = "time_passed"

@@ -12,6 +12,12 @@ from schemas.summary import Document
 
 # Which verdict stands if one document somehow gets several.
 _PRECEDENCE = (State.REFUSED, State.ACCEPTED, State.EXPIRED)
+_SEEN_AS = {State.DELIVERED: ReceiptType.RC, State.UNDELIVERABLE: ReceiptType.AT}
+# What can follow, for a public body.
+_LEADS_TO: dict[State | None, set[State]] = {
+    State.DELIVERED: {*_PRECEDENCE},
+    State.UNDELIVERED: {State.DELIVERED, State.UNDELIVERABLE, *_PRECEDENCE},
+}
 
 
 @dataclass(frozen=True)
@@ -43,18 +49,26 @@ def _by_receipts(sent: Transmission, revision: Revision, timing: Timing) -> Issu
     receipts = [arrival.receipt for arrival in sent.proofs]
     types = {receipt.type for receipt in receipts}
     ids = {receipt.sdi_id for receipt in receipts}
-    verdicts, unclear = _verdicts(receipts, revision.summary.documents)
-    state = _state(types, verdicts)
+    is_public = revision.summary.format == "FPA12"
     said = sent.resolution.outcome if sent.resolution else None
+    verdicts, unclear = _verdicts(receipts, revision.summary.documents)
+    # An early receipt that comes late does not undo the later step that a person saw.
+    if said in _PRECEDENCE and ReceiptType.AT not in types:
+        verdicts = tuple(
+            each or said for each in verdicts or [None] * len(revision.summary.documents)
+        )
+    elif is_public and said in _SEEN_AS and types == {ReceiptType.MC}:
+        types.add(_SEEN_AS[said])
+    state = _state(types, verdicts)
     contradicted = (
         unclear
         or len(ids) > 1
         or any(receipt.sdi_id in ids for receipt in sent.rejections + sent.bounces)
         or (ReceiptType.AT in types and state is not State.UNDELIVERABLE)
-        or (said is not None and not said.issued)
+        or (said not in (None, state) and not (is_public and state in _LEADS_TO.get(said, ())))
     )
     late_at = None
-    if revision.summary.format == "FPA12":
+    if is_public:
         since = min(map(_happened_at, sent.proofs))
         if state is State.UNDELIVERED:
             late_at = since + timing.attestation_wait

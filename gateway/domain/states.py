@@ -51,6 +51,8 @@ class Attention(StrEnum):
     UNDELIVERABLE = "undeliverable"
     SET_ASIDE = "set_aside"
     """Working on this invoice raises an error in Varco."""
+    RESTORED = "restored"
+    """It comes from a backup, and may have been issued since that was made."""
 
 
 class Command(StrEnum):
@@ -60,6 +62,7 @@ class Command(StrEnum):
     REQUEST_CANCEL = "request_cancel"
     RESOLVE = "resolve"
     ACKNOWLEDGE = "acknowledge"
+    RESTORE = "restore"
 
 
 _STOPPED = frozenset({State.INVALID, State.REJECTED, State.FAILED})
@@ -71,7 +74,10 @@ ALLOWED: dict[Command, frozenset[State]] = {
     Command.REQUEST_CANCEL: frozenset({State.SENDING}),
     Command.RESOLVE: frozenset({State.SENT, State.UNCERTAIN}),
     Command.ACKNOWLEDGE: frozenset(state for state in State if state.issued),
+    Command.RESTORE: _OPEN | _NOT_ISSUED | {State.REFUSED},
 }
 
+# Only a public body's invoice can end in these.
+PUBLIC_OUTCOMES = frozenset({State.UNDELIVERABLE, State.ACCEPTED, State.REFUSED, State.EXPIRED})
 # What the tax portal can show for a file. `failed` stands for "no trace of it".
 RESOLUTIONS = ALLOWED[Command.ACKNOWLEDGE] | {State.REJECTED, State.FAILED}

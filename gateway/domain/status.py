@@ -8,6 +8,7 @@ from datetime import datetime
 
 from gateway.domain.case import Case, Status
 from gateway.domain.issued import Issue, issue_of
+from gateway.domain.restored import allowing_for_restore
 from gateway.domain.retries import next_try
 from gateway.domain.states import Attention, Command, State
 from gateway.domain.timing import Timing
@@ -29,6 +30,10 @@ class _Round:
 
 
 def derive(case: Case, now: datetime, timing: Timing) -> Status:
+    return allowing_for_restore(case, _by_facts(case, now, timing))
+
+
+def _by_facts(case: Case, now: datetime, timing: Timing) -> Status:
     history, round = transmissions(case), _current_round(case)
     latest = case.revisions[-1]
     issues = [

@@ -1,11 +1,12 @@
 """Finds the invoices whose time has come."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, bindparam, exists, false, or_, select, true, update
 
 from gateway.domain.events import VARCO, EventType
-from gateway.domain.states import Attention
+from gateway.domain.states import Attention, State
 from gateway.store import events
 from gateway.store.database import Tx
 from gateway.store.tables.access import companies
@@ -61,6 +62,10 @@ def lock_to_send(tx: Tx, company_id: int, now: datetime, most: int) -> list[int]
 
 def to_review(tx: Tx, now: datetime, most: int) -> list[int]:
     return list(tx.scalars(_TO_REVIEW, {"now": now, "most": most}))
+
+
+def in_states(tx: Tx, states: Collection[State]) -> list[int]:
+    return list(tx.scalars(select(invoices.c.id).where(invoices.c.state.in_(sorted(states)))))
 
 
 def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetime) -> None:

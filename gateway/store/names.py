@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import bindparam, select, text, update
 
 from gateway.store.database import Tx
-from gateway.store.tables.invoices import file_names
+from gateway.store.tables.invoices import file_names, name_counters
 from schemas.file_names import stem
 
 _HOLDERS = select(file_names.c.stem, file_names.c.invoice_id).where(
@@ -27,3 +27,7 @@ def holders(tx: Tx, names: Collection[str]) -> dict[str, int]:
 def advance_counter(tx: Tx, prefix: str, floor: int) -> int:
     """The counter's next value, which is at least `floor`. It never goes back."""
     return int(tx.execute(_ADVANCE, {"prefix": prefix, "floor": floor}).scalar_one())
+
+
+def advance_every_counter(tx: Tx, by: int) -> None:
+    tx.execute(update(name_counters).values(last=name_counters.c.last + by))

@@ -1,0 +1,103 @@
+import pytest
+
+from gateway.restoration import mark_restored
+from sdi_client.channel import Result
+from tests.support.world import broken, invoice
+
+RESTORED = ("uncertain", "restored")
+
+
+def in_state(world, state):
+    if state == "invalid":
+        return world.post(broken(invoice())).json["id"]
+    code = {"rejected": "SCARTO0", "sent": "SILENTE", "refused": "RIFIUT"}.get(state, "ABC1234")
+    id = world.accept(invoice(code=code))
+    if state == "cancelled":
+        world.command(id, "cancel")
+    if state == "failed":
+        world.sdi.answer(Result.REFUSED)
+    if state != "pending":
+        world.settle()
+    world.sdi.mend()
+    assert world.get(id)["state"] == state
+    return id
+
+
+@pytest.mark.parametrize(
+    ("before", "shown", "after"),
+    [
+        ("invalid", "failed", "invalid"),
+        ("pending", "failed", "failed"),
+        ("sent", "rejected", "rejected"),
+        ("rejected", "failed", "rejected"),
+        ("failed", "failed", "failed"),
+        ("cancelled", "failed", "cancelled"),
+        ("refused", "refused", "refused"),
+    ],
+)
+def test_what_was_not_issued_for_good_waits_five_days_for_a_person(world, before, shown, after):
+    id = in_state(world, before)
+    world.clock.advance(days=30)
+    sent = list(world.sdi.sent)
+    assert mark_restored(world.gateway) == 1
+    world.wait(days=4)
+    assert world.look(id) == RESTORED
+    assert world.command(id, "retry").status_code == 409
+    assert world.command(id, "resolve", outcome=shown).json["code"] == "too_early"
+    world.wait(days=1)
+    assert world.command(id, "resolve", outcome=shown).json["state"] == after
+    assert world.sdi.sent == sent
+
+
+@pytest.mark.parametrize("before", ["invalid", "pending", "sent", "rejected", "refused"])
+def test_a_person_can_say_at_once_that_it_was_issued_after_the_backup(world, before):
+    id = in_state(world, before)
+    mark_restored(world.gateway)
+    world.command(id, "resolve", outcome="delivered")
+    world.wait(days=1)
+    assert world.look(id) == ("delivered", None)
+
+
+def test_an_issued_invoice_is_left_alone(world):
+    id = in_state(world, "delivered")
+    assert mark_restored(world.gateway) == 0
+    assert world.look(id) == ("delivered", None)
+
+
+def test_the_receipt_of_a_send_that_the_backup_missed_settles_the_invoice(world):
+    id = world.accept(invoice())
+    receipts = world.used_elsewhere(world.get(id)["file_name"], invoice())
+    world.clock.advance(hours=3)
+    mark_restored(world.gateway)
+    world.deliver(*receipts)
+    assert world.look(id) == ("delivered", None)
+    assert world.sdi.sent == []
+
+
+def test_a_rejection_does_not_settle_it_since_a_lost_correction_may_have_followed(world):
+    id = world.accept(invoice(code="SCARTO0"))
+    world.work()
+    mark_restored(world.gateway)
+    world.settle()
+    assert world.look(id) == RESTORED
+
+
+def test_an_invoice_that_was_never_sent_goes_out_under_a_name_far_from_the_lost_ones(world):
+    id = world.accept(invoice())
+    old = world.get(id)["file_name"]
+    mark_restored(world.gateway)
+    world.wait(days=5)
+    world.command(id, "resolve", outcome="failed")
+    new = world.command(id, "retry").json["file_name"]
+    world.settle()
+    assert int(new[-9:-4], 36) - int(old[-9:-4], 36) >= 250_000
+    assert (world.look(id), world.issued()) == (("delivered", None), ["1"])
+
+
+def test_a_second_restore_asks_again(world):
+    id = in_state(world, "rejected")
+    mark_restored(world.gateway)
+    world.wait(days=5)
+    world.command(id, "resolve", outcome="rejected")
+    mark_restored(world.gateway)
+    assert world.look(id) == RESTORED
