@@ -5,6 +5,7 @@ from typing import Any
 
 from gateway import naming
 from gateway.context import Gateway, Queue
+from gateway.domain.access import Access
 from gateway.domain.case import Company
 from gateway.refusals import Conflict, NotFound, Unprocessable
 from gateway.store import companies, names
@@ -51,14 +52,14 @@ def skip_names(gateway: Gateway, vat_number: str, last_spent: str) -> str:
         return naming.progressive(names.advance_counter(tx, prefix, int(last_spent, 36)))
 
 
-def every(gateway: Gateway) -> list[Company]:
+def every(gateway: Gateway, access: Access | None = None) -> list[Company]:
     with gateway.db.read() as tx:
-        return companies.every(tx)
+        return [each for each in companies.every(tx) if access is None or access.covers(each.id)]
 
 
-def named(tx: Tx, vat_number: str) -> Company:
+def named(tx: Tx, vat_number: str, access: Access | None = None) -> Company:
     company = companies.find(tx, plain_vat_number(vat_number))
-    if company is None:
+    if company is None or (access and not access.covers(company.id)):
         raise NotFound("not_found", f"No company has the VAT number {vat_number}.")
     return company
 

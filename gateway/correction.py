@@ -23,8 +23,14 @@ class Confirmations:
 
 
 def correct(
-    gateway: Gateway, access: Access, public_id: str, upload: Upload, confirmed: Confirmations
+    gateway: Gateway,
+    access: Access,
+    public_id: str,
+    upload: Upload,
+    confirmed: Confirmations,
+    based_on: int | None = None,
 ) -> Admission:
+    """`based_on` is the revision that the caller saw. If there is a later one, nothing changes."""
     report = uploads.check(gateway, upload.content)
     with working(gateway) as work:
         invoice = lookup.overview(work.tx, access, public_id).invoice
@@ -40,6 +46,7 @@ def correct(
             return uploads.seen_before(work, access, case, upload, report)
 
         status = work.status(case)
+        require_revision(case, based_on)
         require(Command.CORRECT, status)
         if any(verdict is not State.REFUSED for verdict in status.verdicts):
             message = "Part of this lot stands. Post the refused documents as a new invoice."
@@ -52,6 +59,13 @@ def correct(
         report = numbers.with_lookalikes(report, [s for s in similar if s.invoice_id != invoice.id])
         _require_confirmations(case, summary, confirmed)
         return uploads.add_revision(work, access, case, upload, report, summary)
+
+
+def require_revision(case: Case, seen: int | None) -> None:
+    latest = case.revisions[-1].number
+    if seen is not None and seen != latest:
+        message = f"Someone has corrected the invoice since: it is now at revision {latest}."
+        raise Conflict("changed", message, revision=latest)
 
 
 def _require_confirmations(case: Case, summary: Summary, confirmed: Confirmations) -> None:

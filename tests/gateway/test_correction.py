@@ -1,3 +1,9 @@
+import pytest
+
+from gateway.correction import Confirmations, correct
+from gateway.domain.access import Access
+from gateway.refusals import Conflict
+from gateway.uploads import Upload
 from tests.support.world import OTHER_SELLER, broken, invoice, lot
 
 
@@ -62,3 +68,12 @@ def test_an_unreadable_correction_leaves_the_invoice_as_it_was(world):
     id = world.send(invoice(code="SCARTO0"))
     assert world.put(id, b"<oops").status_code == 422
     assert world.look(id) == ("rejected", "rejected")
+
+
+def test_a_correction_of_an_older_revision_is_refused(world):
+    id = world.post(broken(invoice())).json["id"]
+    world.put(id, broken(invoice(lines=4)))
+    late = (world.gateway, Access("user:anna"), id, Upload(invoice()), Confirmations())
+    with pytest.raises(Conflict, match="now at revision 2"):
+        correct(*late, based_on=1)
+    assert correct(*late, based_on=2).body["revision"] == 3
