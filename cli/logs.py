@@ -1,9 +1,66 @@
+"""One record to a line on standard error: JSON, or text for a person at a terminal."""
+
+import json
 import logging
+import re
+import sys
+import threading
+from datetime import UTC, datetime
+
+from flask import g, has_app_context
 
 from cli.settings import Settings
+from gateway.traces import trace
+from gateway.views import moment_json
+from schemas.text import printable
+
+_OURS = ("cli", "gateway", "jobs", "schemas", "sdi_client")
+# What `extra=` may add to a line. A list of what is allowed cannot leak by oversight.
+_FACTS = ("invoice_id", "state", "attention", "file_name", "sdi_id", "duty", "cause")
+_PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]*:)\S+@")
 
 
 def start_logging(settings: Settings) -> None:
-    layout = "%(asctime)s %(levelname)s %(name)s: %(message)s"
-    logging.basicConfig(level=settings.log_level, format=layout)
-    logging.getLogger("alembic").setLevel(logging.WARNING)
+    layout = settings.log_format or ("text" if sys.stderr.isatty() else "json")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Text() if layout == "text" else _Json())
+    # Below this level, libraries log mails, URLs with tokens in them, and SQL.
+    logging.basicConfig(level=logging.ERROR, handlers=[handler])
+    logging.getLogger("apprise").setLevel(logging.CRITICAL)
+    for package in _OURS:
+        logging.getLogger(package).setLevel(settings.log_level)
+    threading.excepthook = _log_thread_error
+
+
+def _log_thread_error(failure: threading.ExceptHookArgs) -> None:
+    logging.getLogger(__name__).error("A thread has ended", exc_info=failure.exc_value)
+
+
+def _fields(record: logging.LogRecord) -> dict[str, object]:
+    fields: dict[str, object] = {
+        "time": moment_json(datetime.fromtimestamp(record.created, UTC)),
+        "level": record.levelname.lower(),
+        "logger": record.name,
+        "message": _PASSWORD_IN_URL.sub(r"\1***@", record.getMessage()),
+        "pid": record.process,
+    }
+    if has_app_context() and "request_id" in g:
+        fields["request_id"] = g.request_id
+    fields |= {name: value for name in _FACTS if (value := vars(record).get(name)) is not None}
+    if record.exc_info and record.exc_info[1]:
+        fields["trace"] = trace(record.exc_info[1])
+    return fields
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return json.dumps(_fields(record))
+
+
+class _Text(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = _fields(record)
+        below = fields.pop("trace", None)
+        words = [str(fields.pop(name)) for name in ("time", "level", "logger", "message")]
+        line = printable(" ".join([*words, *(f"{name}={value}" for name, value in fields.items())]))
+        return f"{line}\n{below}" if below else line

@@ -64,12 +64,17 @@ def stop_on_signals() -> threading.Event:
     return stopping
 
 
+def stop_this_process() -> None:
+    """From any thread. Only a signal to the main thread ends its wait on a socket."""
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+
 def follow_supervisor() -> None:
     """In a child: stop if the supervisor is gone, even by kill -9."""
 
     def stop_when_orphaned() -> None:
         os.read(0, 1)
-        os.kill(os.getpid(), signal.SIGTERM)
+        stop_this_process()
 
     if os.environ.pop(_SUPERVISED, None):
         threading.Thread(target=stop_when_orphaned, daemon=True).start()

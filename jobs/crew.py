@@ -1,14 +1,22 @@
 """What the duties of one worker process share."""
 
+import logging
 import threading
+from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from gateway.context import Gateway
-from gateway.store import health
+from gateway import traces
+from gateway.context import Gateway, Queue
+from gateway.meter import Meter
+from gateway.store import health, job_failures
+from gateway.store.database import Unavailable
 
-_BEAT_INTERVAL = timedelta(seconds=15)
+log = logging.getLogger(__name__)
+
+_BEAT_INTERVAL = timedelta(seconds=10)
 
 
 @dataclass(frozen=True)
@@ -18,15 +26,34 @@ class Crew:
     """For each channel."""
     senders: Executor
     stopping: threading.Event
+    meter: Meter = field(default_factory=Meter)
     _beats: dict[str, datetime] = field(default_factory=dict)
 
     def beat(self, duty: str) -> None:
         """Show that the duty is being done. In SQL, since Redis may forget."""
         now = self.gateway.clock()
-        if duty not in self._beats or now - self._beats[duty] >= _BEAT_INTERVAL:
+        if duty not in self._beats or abs(now - self._beats[duty]) >= _BEAT_INTERVAL:
             with self.gateway.db.write() as tx:
                 health.beat(tx, duty, now)
             self._beats[duty] = now
+
+    def attempt(self, duty: str, queue: Queue, run: Callable[["Crew"], None]) -> bool:
+        """Run the duty once. If it raises, that is logged, counted and kept for `varco failed`."""
+        try:
+            self.beat(duty)
+            run(self)
+        except Unavailable as error:
+            log.error("The %s job waits for the database: %s", duty, error, extra={"duty": duty})
+            self.meter.failed(queue, "database")
+        except Exception as error:
+            log.exception("The %s job failed, and will run again", duty, extra={"duty": duty})
+            self.meter.failed(queue, "exception")
+            with suppress(Exception), self.gateway.db.write() as tx:
+                now = self.gateway.clock()
+                job_failures.record(tx, duty, traces.headline(error), traces.trace(error), now)
+        else:
+            return True
+        return False
 
 
 def hire(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> Crew:

@@ -1,6 +1,5 @@
 """Runs the duties with no Redis: a thread per queue, woken through a named pipe."""
 
-import logging
 import os
 import select
 import threading
@@ -11,11 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.context import Queue
-from gateway.store.database import Unavailable
 from jobs.crew import Crew
-from jobs.schedule import DUTIES, Duty
-
-log = logging.getLogger(__name__)
+from jobs.schedule import DUTIES
 
 
 @dataclass(frozen=True)
@@ -67,17 +63,8 @@ def _serve(crew: Crew, queue: Queue, pipe: int) -> None:
             next_tick = time.monotonic() + crew.gateway.timing.tick.total_seconds()
         for duty in duties:
             if ticks or duty.wakes:
-                _run(crew, duty)
+                crew.attempt(duty.name, queue, duty.run)
         select.select([pipe], [], [], max(0, next_tick - time.monotonic()))
         with suppress(BlockingIOError):
             os.read(pipe, 2**16)
     os.close(pipe)
-
-
-def _run(crew: Crew, duty: Duty) -> None:
-    try:
-        duty.run(crew)
-    except Unavailable as error:
-        log.error("The %s job waits for the database: %s", duty.name, error)
-    except Exception:
-        log.exception("The %s job failed, and will run again at the next tick", duty.name)

@@ -12,7 +12,6 @@ from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 
 from gateway.context import Queue
-from gateway.store.database import Unavailable
 from jobs.crew import Crew
 from jobs.queues import RedisQueues
 from jobs.schedule import DUTIES
@@ -32,10 +31,7 @@ def perform(duty_name: str) -> None:
     duty = next(duty for duty in DUTIES if duty.name == duty_name)
     with suppress(RedisError):
         queues.started(duty)
-    try:
-        duty.run(crew)
-    except Unavailable as error:
-        log.error("The %s job waits for the database: %s", duty.name, error)
+    crew.attempt(duty.name, duty.queue, duty.run)
 
 
 class _Worker(SimpleWorker):
@@ -49,6 +45,13 @@ class _Worker(SimpleWorker):
         threading.Thread(target=crew.stopping.set).start()
         if first and self.get_state() != "busy":
             raise StopRequested
+
+    def check_for_suspension(self, burst: bool) -> None:
+        """Before each job. A signal may have come before RQ put its own handler in place."""
+        crew, _ = _post.get()
+        if crew.stopping.is_set():
+            raise StopRequested
+        super().check_for_suspension(burst)
 
 
 def run_worker(crew: Crew, queues: RedisQueues, queue: Queue) -> None:
@@ -64,7 +67,7 @@ def run_worker(crew: Crew, queues: RedisQueues, queue: Queue) -> None:
                 serializer=JSONSerializer,
                 worker_ttl=_WORKER_TTL_SECONDS,
             )
-            worker.work(logging_level="WARNING")
+            worker.work(logging_level="ERROR")
         except RedisError as error:
             log.error("Redis is unavailable, so the %s queue waits for it: %s", queue, error)
         except StopRequested:

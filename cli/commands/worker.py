@@ -1,11 +1,12 @@
 import click
 
 from cli.errors import explained
-from cli.supervisor import Supervisor, follow_supervisor, stop_on_signals
+from cli.supervisor import Supervisor, follow_supervisor, stop_on_signals, stop_this_process
 from cli.wiring import assemble_to_run
 from gateway.context import Queue
 from jobs.crew import hire
 from jobs.embedded import Doorbell, run_embedded
+from jobs.upkeep import kept_up
 
 
 @click.command()
@@ -15,15 +16,17 @@ def worker(queue: str | None) -> None:
     """Run the jobs: on RQ if a Redis is configured, else in an embedded loop."""
     follow_supervisor()
     parts = assemble_to_run()
-    if isinstance(parts.waker, Doorbell):
-        crew = hire(parts.gateway, parts.settings.parallel_sends, stop_on_signals())
-        run_embedded(crew, parts.waker, [Queue(queue)] if queue else list(Queue))
-    elif queue:
-        from jobs.worker import run_worker
-
-        crew = hire(parts.gateway, parts.settings.parallel_sends, stop_on_signals())
-        run_worker(crew, parts.waker, Queue(queue))
-    else:
+    if parts.settings.redis_url and not queue:
         # A process for each queue, so that a backlog of sends never holds up receipts.
         with Supervisor([("worker", "--queue", each) for each in Queue]) as supervisor:
             supervisor.watch()
+        return
+    queues = [Queue(queue)] if queue else list(Queue)
+    crew = hire(parts.gateway, parts.settings.parallel_sends, stop_on_signals())
+    with kept_up(crew, stop_this_process):
+        if isinstance(parts.waker, Doorbell):
+            run_embedded(crew, parts.waker, queues)
+        else:
+            from jobs.worker import run_worker
+
+            run_worker(crew, parts.waker, *queues)

@@ -3,6 +3,8 @@
 import secrets
 from dataclasses import dataclass
 from datetime import datetime
+from enum import IntEnum
+from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,20 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 _MIGRATION_LOCK = 0x7661_7263_6F02
+
+
+class Seal(IntEnum):
+    """Why a SQLite file must never send: the gateway has gone on elsewhere, and would not know."""
+
+    NONE = 0
+    BACKUP = 1
+    MOVED = 2
+
+
+_SEALED = {
+    Seal.BACKUP: "this file is a backup; bring it into use with `varco restore`",
+    Seal.MOVED: "this database has been moved to PostgreSQL; point database_url there",
+}
 
 
 @dataclass(frozen=True)
@@ -31,13 +47,15 @@ def prepare(db: Database, environment: str | None, now: datetime) -> None:
         try:
             db.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             db.file.touch(mode=0o600)
+            db.file.chmod(0o600)
         except OSError as error:
             raise UnusableDatabase(f"the database cannot be made: {error}") from error
     with db.write() as tx:
         if is_postgresql(tx):
             tx.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-        exists = _version(tx) is not None
+        exists = _exists(tx)
         if exists:
+            _usable_version(tx)
             _read(tx, environment)
         command.upgrade(alembic_config(tx), "head")
         if not exists:
@@ -51,12 +69,24 @@ def verify(db: Database, environment: str | None) -> Installation:
     if db.file and not db.file.exists():
         raise missing
     with db.read() as tx:
-        version = _version(tx)
-        if version is None:
+        if not _exists(tx):
             raise missing
-        if version < _latest_version():
-            raise UnusableDatabase("the database is of an older version; run `varco init`")
+        require_current(tx)
         return _read(tx, environment)
+
+
+def require_current(tx: Tx) -> None:
+    if _usable_version(tx) < _latest_version():
+        raise UnusableDatabase("the database is of an older version; run `varco init`")
+
+
+def seal_of(tx: Tx) -> int:
+    return Seal.NONE if is_postgresql(tx) else tx.scalar(text("PRAGMA user_version"))
+
+
+def set_seal(tx: Tx, seal: Seal) -> None:
+    """In the file's header, so it reads the same in every version of the schema."""
+    tx.execute(text(f"PRAGMA user_version = {seal:d}"))
 
 
 def alembic_config(tx: Tx) -> "Config":
@@ -77,16 +107,24 @@ def _read(tx: Tx, environment: str | None) -> Installation:
     return found
 
 
-def _version(tx: Tx) -> str | None:
-    if not inspect(tx).has_table("alembic_version"):
-        return None
+def _exists(tx: Tx) -> bool:
+    return inspect(tx).has_table("alembic_version")
+
+
+def _usable_version(tx: Tx) -> str:
+    if seal := seal_of(tx):
+        raise UnusableDatabase(_SEALED[Seal(seal)])
     version: str = tx.execute(text("SELECT version_num FROM alembic_version")).scalar_one()
     if version > _latest_version():
         raise UnusableDatabase("the database is from a newer version of Varco; upgrade Varco")
     return version
 
 
+@cache
 def _latest_version() -> str:
-    """Migrations are numbered files, such as 0001_first_tables.py."""
+    """Of the running code: an upgrade may since have put newer files on the disk.
+
+    Migrations are numbered files, such as 0001_first_tables.py.
+    """
     names = (entry.name for entry in (files("migrations") / "versions").iterdir())
     return max(name[:4] for name in names if name[:4].isdigit())
