@@ -1,12 +1,11 @@
 """Takes in a posted file: a new invoice, a correction of one, or a repeat."""
 
-import secrets
-
 from gateway import numbers, uploads
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company, Invoice, Status
 from gateway.domain.states import ALLOWED, Command, State
+from gateway.ids import new_id
 from gateway.refusals import Forbidden, Unprocessable
 from gateway.store import documents, files, idempotency
 from gateway.uploads import Admission, Upload, Verdict
@@ -78,6 +77,5 @@ def _corrects(summary: Summary, case: Case) -> bool:
 
 
 def _blank(work: Work, company: Company) -> Case:
-    # Time first, so that the index of ids grows at one end.
-    public_id = f"inv_{int(work.now.timestamp()):09x}{secrets.token_hex(8)}"
-    return Case(Invoice(0, public_id, company, None, work.now), (), Status(State.INVALID, 0))
+    invoice = Invoice(0, new_id("inv", work.now), company, None, work.now)
+    return Case(invoice, (), Status(State.INVALID, 0))

@@ -2,31 +2,61 @@
 
 import secrets
 from collections.abc import Collection
+from datetime import timedelta
 from hashlib import sha256
 
 from gateway import companies
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.refusals import NotFound
-from gateway.store import api_keys
+from gateway.store import api_keys, webhooks
+
+OLD_KEY_LIFE = timedelta(hours=24)
 
 
 def new_key(gateway: Gateway) -> str:
     return f"varco_{gateway.environment}_{secrets.token_hex(24)}"
 
 
-def register(gateway: Gateway, key: str, label: str, vat_numbers: Collection[str] | None) -> None:
+def create(
+    gateway: Gateway, label: str, vat_numbers: Collection[str] | None, *, read_only: bool = False
+) -> str:
+    """A new key, which cannot be shown again."""
+    key = new_key(gateway)
+    register(gateway, key, label, vat_numbers, read_only=read_only)
+    return key
+
+
+def register(
+    gateway: Gateway,
+    key: str,
+    label: str,
+    vat_numbers: Collection[str] | None,
+    *,
+    read_only: bool = False,
+) -> None:
     """Let the key act for these companies, or with None for all."""
     with gateway.db.write() as tx:
         ids = None if vat_numbers is None else [companies.named(tx, v).id for v in vat_numbers]
         if api_keys.with_digest(tx, _digest(key)) is None:
-            api_keys.add(tx, _digest(key), label, ids, gateway.clock())
+            api_keys.add(tx, _digest(key), label, ids, read_only, gateway.clock())
+
+
+def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str:
+    """New text for the same key, so its webhooks and Idempotency-Keys carry over."""
+    key = new_key(gateway)
+    with gateway.db.write() as tx:
+        if not api_keys.rotate(tx, id, _digest(key), gateway.clock() + keep_old):
+            raise _not_active(id)
+    return key
 
 
 def revoke(gateway: Gateway, id: int) -> None:
+    """Its webhooks stop too, or its holder would go on hearing of every invoice."""
     with gateway.db.write() as tx:
         if not api_keys.revoke(tx, id, gateway.clock()):
-            raise NotFound("not_found", f"There is no active key {id}.")
+            raise _not_active(id)
+        webhooks.disable_those_of(tx, _actor(id), webhooks.Disabled.KEY_REVOKED)
 
 
 def every(gateway: Gateway) -> list[api_keys.ApiKey]:
@@ -35,9 +65,22 @@ def every(gateway: Gateway) -> list[api_keys.ApiKey]:
 
 
 def authenticate(gateway: Gateway, key: str) -> Access | None:
+    digest = _digest(key)
     with gateway.db.read() as tx:
-        found = api_keys.with_digest(tx, _digest(key))
-    return Access(f"key:{found.id}", found.company_ids) if found and not found.revoked_at else None
+        found = api_keys.with_digest(tx, digest)
+    if found is None or found.revoked_at:
+        return None
+    if digest != found.sha256 and not (found.old_until and gateway.clock() < found.old_until):
+        return None
+    return Access(_actor(found.id), found.company_ids, found.read_only)
+
+
+def _actor(id: int) -> str:
+    return f"key:{id}"
+
+
+def _not_active(id: int) -> NotFound:
+    return NotFound("not_found", f"There is no active key {id}.")
 
 
 def _digest(key: str) -> str:

@@ -6,7 +6,7 @@ from gateway.refusals import Malformed, NotFound, no_such_invoice
 from gateway.store import events, files, inbox, search
 from gateway.store.database import Tx
 from gateway.store.search import Filters, Overview
-from gateway.views import Json, event_json, inbox_json, invoice_json
+from gateway.views import Json, event_json, inbox_json, invoice_json, page_json
 
 
 def overview(tx: Tx, access: Access, public_id: str) -> Overview:
@@ -34,7 +34,7 @@ def invoices(
         except NotFound as error:
             raise Malformed("bad_request", "`after` must be the id of an invoice.") from error
         found = search.page(tx, access, filters, below, limit + 1)
-    return _page([invoice_json(each, gateway.environment) for each in found], limit)
+    return page_json([invoice_json(each, gateway.environment) for each in found], limit)
 
 
 def file(
@@ -72,8 +72,4 @@ def history(
     with gateway.db.read() as tx:
         invoice_id = overview(tx, access, public_id).invoice.id if public_id else None
         found = events.page(tx, access, after, limit + 1, invoice_id)
-    return _page(list(map(event_json, found)), limit)
-
-
-def _page(items: list[Json], limit: int) -> Json:
-    return {"items": items[:limit], "next": items[limit - 1]["id"] if len(items) > limit else None}
+    return page_json(list(map(event_json, found)), limit)

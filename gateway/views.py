@@ -79,6 +79,11 @@ def inbox_json(item: Item) -> Json:
     }
 
 
+def page_json(items: list[Json], limit: int) -> Json:
+    """From one item more than the limit, if there is one."""
+    return {"items": items[:limit], "next": items[limit - 1]["id"] if len(items) > limit else None}
+
+
 def moment_json(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 

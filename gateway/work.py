@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import TypeVar
 
 from gateway import naming
+from gateway.change_log import log_changes
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Case, Status
 from gateway.domain.events import Change, EventType
@@ -29,6 +30,9 @@ class Work:
     tx: Tx
     now: datetime
     has_sends: bool = False
+    has_deliveries: bool = False
+    news: list[Change] = field(default_factory=list)
+    """The changes that have been stored with an event."""
     _changes: list[Change] = field(default_factory=list)
 
     def lock(self, ids: Collection[int]) -> dict[int, Case]:
@@ -54,8 +58,9 @@ class Work:
         return case
 
     def flush(self) -> None:
-        saved = cases.save(self.tx, self._changes, self.now)
-        events.add(self.tx, list(filter(_is_news, saved)), self.now)
+        news = list(filter(_is_news, cases.save(self.tx, self._changes, self.now)))
+        self.has_deliveries |= events.add(self.tx, news, self.now)
+        self.news += news
         self._changes.clear()
 
 
@@ -66,8 +71,11 @@ def working(gateway: Gateway) -> Iterator[Work]:
         work = Work(gateway, tx, gateway.clock())
         yield work
         work.flush()
+    log_changes(work.news)
     if work.has_sends:
         gateway.wake(Queue.SUBMIT)
+    if work.has_deliveries:
+        gateway.wake(Queue.NOTIFICATIONS)
 
 
 def in_batch(

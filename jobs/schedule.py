@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gateway.context import Queue
 from jobs.crew import Crew
+from jobs.notify import notify
 from jobs.poll import poll
 from jobs.rescue import rescue
 from jobs.submit import submit
@@ -25,4 +26,5 @@ DUTIES = (
     Duty("submit", Queue.SUBMIT, submit, wakes=True),
     Duty("poll", Queue.RECEIPTS, poll, wakes=True),
     Duty("rescue", Queue.RECEIPTS, rescue, wakes=False),
+    Duty("notify", Queue.NOTIFICATIONS, notify, wakes=True),
 )

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import click
 
 from cli.errors import explained
@@ -15,15 +17,13 @@ def key() -> None:
 @click.argument("label")
 @click.option("--company", "vat_numbers", multiple=True, help="A VAT number. May be repeated.")
 @click.option("--all-companies", is_flag=True, help="Those added later too.")
+@click.option("--read-only", is_flag=True, help="It can look and validate, and change nothing.")
 @explained()
-def create(label: str, vat_numbers: tuple[str, ...], all_companies: bool) -> None:
+def create(label: str, vat_numbers: tuple[str, ...], all_companies: bool, read_only: bool) -> None:
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
     if bool(vat_numbers) == all_companies:
         raise click.UsageError("Give either --company or --all-companies.")
-    gateway = assemble().gateway
-    secret = keys.new_key(gateway)
-    keys.register(gateway, secret, label, vat_numbers or None)
-    click.echo(secret)
+    click.echo(keys.create(assemble().gateway, label, vat_numbers or None, read_only=read_only))
 
 
 @key.command("list")
@@ -34,14 +34,29 @@ def every() -> None:
     vat_numbers = {company.id: company.vat_number for company in companies.every(gateway)}
     for each in keys.every(gateway):
         scope = ", ".join(sorted(vat_numbers[id] for id in each.company_ids or ()))
-        revoked = ", revoked" if each.revoked_at else ""
-        say(f"{each.id}  {each.label}  ({scope or 'all companies'}{revoked})")
+        marks = ", read-only" * each.read_only + ", revoked" * bool(each.revoked_at)
+        say(f"{each.id}  {each.label}  ({scope or 'all companies'}{marks})")
+
+
+@key.command()
+@click.argument("id", type=click.IntRange(1, 2**62))
+@click.option(
+    "--keep-old-hours",
+    type=click.IntRange(0, 24 * 30),
+    default=keys.OLD_KEY_LIFE // timedelta(hours=1),
+    show_default=True,
+    help="How long the old text goes on working.",
+)
+@explained()
+def rotate(id: int, keep_old_hours: int) -> None:
+    """Print new text for a key. It keeps its companies and webhooks."""
+    click.echo(keys.rotate(assemble().gateway, id, timedelta(hours=keep_old_hours)))
 
 
 @key.command()
 @click.argument("id", type=click.IntRange(1, 2**62))
 @explained()
 def revoke(id: int) -> None:
-    """Make a key stop working at once."""
+    """Make a key, and the webhooks that it registered, stop working at once."""
     keys.revoke(assemble().gateway, id)
     click.echo(f"Key {id} is revoked.")

@@ -2,45 +2,68 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
+from typing import Any
 
 from sqlalchemy import Executable, bindparam, insert, select, update
 
 from gateway.store.database import Tx
 from gateway.store.tables.access import api_key_companies, api_keys
 
+
+@dataclass(frozen=True)
+class ApiKey:
+    company_ids: frozenset[int] | None
+    id: int
+    label: str
+    read_only: bool
+    created_at: datetime
+    revoked_at: datetime | None
+    sha256: str
+    old_until: datetime | None
+    """When the key as it was before its last rotation stops working."""
+
+
 _EVERY = (
     select(
-        *api_keys.c["id", "label", "all_companies", "revoked_at"], api_key_companies.c.company_id
+        *api_keys.c["id", "label", "read_only", "created_at", "revoked_at", "sha256", "old_until"],
+        api_keys.c.all_companies,
+        api_key_companies.c.company_id,
     )
     .outerjoin_from(api_keys, api_key_companies)
     .order_by(api_keys.c.id)
 )
-_WITH_DIGEST = _EVERY.where(api_keys.c.sha256 == bindparam("digest"))
-
-
-@dataclass(frozen=True)
-class ApiKey:
-    id: int
-    label: str
-    company_ids: frozenset[int] | None
-    revoked_at: datetime | None
+_WITH_DIGEST = _EVERY.where(
+    (api_keys.c.sha256 == bindparam("digest")) | (api_keys.c.old_sha256 == bindparam("digest"))
+)
 
 
 def add(
-    tx: Tx, digest: str, label: str, company_ids: Collection[int] | None, now: datetime
+    tx: Tx,
+    digest: str,
+    label: str,
+    company_ids: Collection[int] | None,
+    read_only: bool,
+    now: datetime,
 ) -> None:
-    row = {"sha256": digest, "label": label, "all_companies": company_ids is None}
-    id = tx.scalar(insert(api_keys).values(**row, created_at=now).returning(api_keys.c.id))
+    row = {"sha256": digest, "label": label, "read_only": read_only, "created_at": now}
+    added = insert(api_keys).values(**row, all_companies=company_ids is None)
+    id = tx.scalar(added.returning(api_keys.c.id))
     for company_id in set(company_ids or ()):
         tx.execute(insert(api_key_companies).values(api_key_id=id, company_id=company_id))
 
 
 def revoke(tx: Tx, id: int, now: datetime) -> bool:
-    live = update(api_keys).where(api_keys.c.id == id, api_keys.c.revoked_at.is_(None))
-    return tx.execute(live.values(revoked_at=now)).rowcount == 1
+    return _change_if_active(tx, id, revoked_at=now)
+
+
+def rotate(tx: Tx, id: int, digest: str, old_until: datetime) -> bool:
+    return _change_if_active(
+        tx, id, sha256=digest, old_sha256=api_keys.c.sha256, old_until=old_until
+    )
 
 
 def with_digest(tx: Tx, digest: str) -> ApiKey | None:
+    """The key that has this digest, or had it before its last rotation."""
     return next(iter(_keys(tx, _WITH_DIGEST, digest=digest)), None)
 
 
@@ -48,12 +71,16 @@ def every(tx: Tx) -> list[ApiKey]:
     return _keys(tx, _EVERY)
 
 
+def _change_if_active(tx: Tx, id: int, **fields: Any) -> bool:
+    active = update(api_keys).where(api_keys.c.id == id, api_keys.c.revoked_at.is_(None))
+    return tx.execute(active.values(fields)).rowcount == 1
+
+
 def _keys(tx: Tx, query: Executable, **parameters: str) -> list[ApiKey]:
     keys = []
-    for _, group in groupby(tx.execute(query, parameters).all(), lambda row: row.id):
+    for _, group in groupby(tx.execute(query, parameters).all(), lambda row: row[0]):
         rows = list(group)
-        key, company_ids = rows[0], frozenset(row.company_id for row in rows if row.company_id)
-        keys.append(
-            ApiKey(key.id, key.label, None if key.all_companies else company_ids, key.revoked_at)
-        )
+        *fields, all_companies, _ = rows[0]
+        company_ids = None if all_companies else frozenset(row[-1] for row in rows if row[-1])
+        keys.append(ApiKey(company_ids, *fields))
     return keys

@@ -1,25 +1,37 @@
 """The history of every invoice, which is also the feed that programs follow."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import func, insert, select
+from sqlalchemy import bindparam, func, insert, select
 
 from gateway.domain.access import Access
 from gateway.domain.events import Change
 from gateway.domain.states import State
+from gateway.store import deliveries
 from gateway.store.database import Tx, is_postgresql
+from gateway.store.records import AnyRow
+from gateway.store.tables.access import companies
 from gateway.store.tables.invoices import events, invoices
 
 _ADD = insert(events)
+_ADD_AND_TELL = _ADD.returning(*events.c["id", "company_id", "state"])
+_EVENTS = (
+    select(events, *invoices.c["public_id", "reference"], companies.c.vat_number)
+    .join_from(events, invoices)
+    .join(companies)
+    .order_by(events.c.id)
+)
+_WITH_IDS = _EVENTS.where(events.c.id.in_(bindparam("ids", expanding=True)))
 
 # PostgreSQL hands out ids before commit, so a reader could pass an id that commits later.
 # Writers share this lock; a reader takes it alone for an instant, to learn a safe horizon.
 _FEED_LOCK = 0x7661_7263_6F01
-_JOIN_WRITERS = select(func.pg_advisory_xact_lock_shared(_FEED_LOCK))
 _AWAIT_WRITERS = select(func.pg_advisory_xact_lock(_FEED_LOCK))
+_ANY_WEBHOOK = select(deliveries.ANY_WEBHOOK)
+_ANY_WEBHOOK_AS_A_WRITER = _ANY_WEBHOOK.add_columns(func.pg_advisory_xact_lock_shared(_FEED_LOCK))
 
 
 @dataclass(frozen=True)
@@ -32,9 +44,12 @@ class Event:
     state: State
     attention: str | None
     detail: dict[str, Any]
+    company: str
+    reference: str | None
 
 
-def add(tx: Tx, changes: Sequence[Change], now: datetime) -> None:
+def add(tx: Tx, changes: Sequence[Change], now: datetime) -> bool:
+    """True if a webhook is owed one of them."""
     rows = [
         {
             "invoice_id": change.after.invoice.id,
@@ -47,38 +62,58 @@ def add(tx: Tx, changes: Sequence[Change], now: datetime) -> None:
         }
         for change in changes
     ]
-    add_rows(tx, rows, now)
+    return add_rows(tx, rows, now)
 
 
-def add_rows(tx: Tx, rows: Sequence[dict[str, Any]], now: datetime) -> None:
+def add_rows(tx: Tx, rows: Sequence[dict[str, Any]], now: datetime) -> bool:
+    """An event and its deliveries are stored together or not at all."""
     if not rows:
-        return
-    if is_postgresql(tx):
-        tx.execute(_JOIN_WRITERS)
-    tx.execute(_ADD, [row | {"at": now} for row in rows])
+        return False
+    rows = [row | {"at": now} for row in rows]
+    if tx.scalar(_ANY_WEBHOOK_AS_A_WRITER if is_postgresql(tx) else _ANY_WEBHOOK):
+        return deliveries.queue(tx, tx.execute(_ADD_AND_TELL, rows).all(), now)
+    tx.execute(_ADD, rows)
+    return False
 
 
 def page(
     tx: Tx, access: Access, after: int, limit: int, invoice_id: int | None = None
 ) -> list[Event]:
     """Oldest first. No event with a lower id than these can appear later."""
-    query = (
-        select(events, invoices.c.public_id)
-        .join_from(events, invoices)
-        .where(events.c.id > after)
-        .order_by(events.c.id)
-        .limit(limit)
-    )
+    query = _EVENTS.where(events.c.id > after).limit(limit)
     if access.company_ids is not None:
         query = query.where(events.c.company_id.in_(access.company_ids))
     if invoice_id is not None:
         # One invoice's events are written under its lock, so they commit in order.
         query = query.where(events.c.invoice_id == invoice_id)
     elif is_postgresql(tx):
+        query = query.where(events.c.id <= horizon(tx))
+    return list(map(_event, tx.execute(query)))
+
+
+def horizon(tx: Tx) -> int:
+    """An id up to which no more events can appear. Only for a `tx` that reads: it is ended."""
+    if is_postgresql(tx):
         tx.execute(_AWAIT_WRITERS)
-        query = query.where(events.c.id <= (tx.scalar(select(func.max(events.c.id))) or 0))
-        tx.rollback()
-    return [
-        Event(r.id, r.public_id, r.at, r.type, r.actor, State(r.state), r.attention, r.detail)
-        for r in tx.execute(query)
-    ]
+    highest: int | None = tx.scalar(select(func.max(events.c.id)))
+    tx.rollback()
+    return highest or 0
+
+
+def with_ids(tx: Tx, ids: Collection[int]) -> dict[int, Event]:
+    return {row.id: _event(row) for row in tx.execute(_WITH_IDS, {"ids": list(ids)})}
+
+
+def _event(row: AnyRow) -> Event:
+    return Event(
+        row.id,
+        row.public_id,
+        row.at,
+        row.type,
+        row.actor,
+        State(row.state),
+        row.attention,
+        row.detail,
+        row.vat_number,
+        row.reference,
+    )

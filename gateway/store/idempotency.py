@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, delete, select, update
 
 from gateway.store.database import Tx, insert_if_new
 from gateway.store.tables.access import idempotency_keys as keys
@@ -27,3 +27,11 @@ def begin(tx: Tx, actor: str, key: str, digest: str, now: datetime) -> Earlier |
 
 def complete(tx: Tx, actor: str, key: str, result: dict[str, Any]) -> None:
     tx.execute(_COMPLETE, {"by": actor, "named": key, "result": result})
+
+
+def expire(tx: Tx, before: datetime, most: int) -> int:
+    """Forget up to `most` keys first used before then. Returns how many."""
+    # Ids follow time, so the oldest are found without an index that every post would pay for.
+    oldest = select(keys.c.id).order_by(keys.c.id).limit(most)
+    expired = delete(keys).where(keys.c.id.in_(oldest), keys.c.created_at < before)
+    return tx.execute(expired).rowcount

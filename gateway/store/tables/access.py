@@ -5,9 +5,11 @@ from sqlalchemy import (
     Boolean,
     Column,
     ForeignKey,
+    Index,
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from gateway.store.tables.columns import Id, Moment, metadata, required
@@ -34,6 +36,11 @@ api_keys = Table(
     required("all_companies", Boolean),
     required("created_at", Moment),
     Column("revoked_at", Moment),
+    required("read_only", Boolean, server_default=false()),
+    # The key as it was before its last rotation.
+    Column("old_sha256", Text),
+    Column("old_until", Moment),
+    Index("api_keys_by_old_sha256", "old_sha256"),
 )
 
 api_key_companies = Table(

@@ -1,0 +1,122 @@
+"""Registers and changes webhooks. A caller sees those whose every company is its own."""
+
+import secrets
+from collections.abc import Collection, Mapping
+from datetime import timedelta
+from typing import Any
+
+from gateway import companies
+from gateway.context import Gateway, Queue
+from gateway.domain.access import Access
+from gateway.domain.states import State
+from gateway.ids import new_id
+from gateway.refusals import Conflict, NotFound
+from gateway.store import webhooks
+from gateway.store.database import Tx
+from gateway.store.webhooks import Disabled, Webhook
+from gateway.views import Json, moment_json
+from gateway.webhooks import addresses, messages
+
+MOST_FOR_ONE_CREATOR = 50
+OLD_SECRET_LIFE = timedelta(hours=24)
+
+
+def create(
+    gateway: Gateway,
+    access: Access,
+    url: str,
+    *,
+    vat_numbers: Collection[str] | None = None,
+    states: Collection[State] | None = None,
+    description: str | None = None,
+) -> Json:
+    """The webhook with its `secret`. With no companies named it is for all of the caller's."""
+    addresses.require_possible(url, gateway.webhook_networks)
+    now, salt = gateway.clock(), secrets.token_hex(16)
+    public_id = new_id("wh", now)
+    with gateway.db.write() as tx:
+        if sum(w.created_by == access.actor for w in webhooks.every(tx)) >= MOST_FOR_ONE_CREATOR:
+            message = f"A key can have {MOST_FOR_ONE_CREATOR} webhooks. Remove one first."
+            raise Conflict("too_many_webhooks", message)
+        named = {companies.named(tx, each, access).id for each in vat_numbers or ()}
+        fields = {"public_id": public_id, "url": url, "description": description}
+        more = {"states": _listed(states), "created_by": access.actor, "secret_salt": salt}
+        webhooks.add(tx, fields | more, named or access.company_ids, now)
+        return _json(visible(tx, access, public_id)) | {"secret": messages.secret(gateway, salt)}
+
+
+def every(gateway: Gateway, access: Access) -> list[Json]:
+    with gateway.db.read() as tx:
+        return [_json(each) for each in webhooks.every(tx) if access.includes(each.company_ids)]
+
+
+def show(gateway: Gateway, access: Access, public_id: str) -> Json:
+    with gateway.db.read() as tx:
+        return _json(visible(tx, access, public_id))
+
+
+def change(gateway: Gateway, access: Access, public_id: str, changes: Mapping[str, Any]) -> Json:
+    """Set any of `url`, `description`, `states` and `enabled`."""
+    fields = {name: changes[name] for name in ("url", "description") if name in changes}
+    if "url" in changes:
+        addresses.require_possible(changes["url"], gateway.webhook_networks)
+    if "states" in changes:
+        fields["states"] = _listed(changes["states"])
+    if "enabled" in changes:
+        fields["disabled_because"] = None if changes["enabled"] else Disabled.BY_REQUEST
+    if "url" in changes or changes.get("enabled"):
+        fields |= {"resume_at": gateway.clock(), "outages": 0}
+    with gateway.db.write() as tx:
+        webhooks.change(tx, visible(tx, access, public_id).id, **fields)
+        changed = _json(visible(tx, access, public_id))
+    gateway.wake(Queue.NOTIFICATIONS)
+    return changed
+
+
+def remove(gateway: Gateway, access: Access, public_id: str) -> None:
+    with gateway.db.write() as tx:
+        id = visible(tx, access, public_id).id
+        webhooks.change(tx, id, disabled_because=Disabled.REMOVED, url="", description=None)
+
+
+def rotate_secret(
+    gateway: Gateway, access: Access, public_id: str, keep_old: timedelta = OLD_SECRET_LIFE
+) -> Json:
+    """The webhook with its new `secret`. The old one signs beside it for `keep_old`."""
+    salt = secrets.token_hex(16)
+    with gateway.db.write() as tx:
+        webhook = visible(tx, access, public_id)
+        webhooks.change(
+            tx,
+            webhook.id,
+            secret_salt=salt,
+            old_secret_salt=webhook.secret_salt,
+            old_secret_until=gateway.clock() + keep_old,
+        )
+        return _json(visible(tx, access, public_id)) | {"secret": messages.secret(gateway, salt)}
+
+
+def visible(tx: Tx, access: Access, public_id: str) -> Webhook:
+    found = webhooks.find(tx, public_id) if public_id.isidentifier() else None
+    if found is None or not access.includes(found.company_ids):
+        raise NotFound("not_found", "There is no such webhook.")
+    return found
+
+
+def _listed(states: Collection[State] | None) -> list[State] | None:
+    return [state for state in State if state in states] if states else None
+
+
+def _json(webhook: Webhook) -> Json:
+    return {
+        "id": webhook.public_id,
+        "url": webhook.url,
+        "description": webhook.description,
+        "companies": webhook.companies and sorted(webhook.companies.values()),
+        "states": webhook.states,
+        "enabled": webhook.disabled_because is None,
+        "disabled_because": webhook.disabled_because,
+        "failing_since": webhook.failing_since and moment_json(webhook.failing_since),
+        "old_secret_until": webhook.old_secret_until and moment_json(webhook.old_secret_until),
+        "created_at": moment_json(webhook.created_at),
+    }

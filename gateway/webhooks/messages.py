@@ -1,0 +1,47 @@
+"""What an endpoint receives, and the secrets that sign it."""
+
+import hmac
+import json
+from base64 import b64encode
+from datetime import datetime
+from hashlib import sha256
+
+from standardwebhooks.webhooks import Webhook as Signer
+
+from gateway.context import Gateway
+from gateway.store.events import Event
+from gateway.store.webhooks import Webhook
+from gateway.views import event_json
+
+
+def secret(gateway: Gateway, salt: str) -> str:
+    """Derived from the installation's secret, so that a copy of the database can sign nothing."""
+    key = hmac.digest(gateway.secret(), f"webhook {salt}".encode(), "sha256")
+    return f"whsec_{b64encode(key).decode()}"
+
+
+def signers(gateway: Gateway, webhook: Webhook, now: datetime) -> list[Signer]:
+    """For a while after a rotation both secrets sign, so the receiver can change at leisure."""
+    salts = [webhook.secret_salt]
+    if webhook.old_secret_salt and webhook.old_secret_until and now < webhook.old_secret_until:
+        salts.append(webhook.old_secret_salt)
+    return [Signer(secret(gateway, salt)) for salt in salts]
+
+
+def message_id(event: Event) -> str:
+    # Event ids recur after a restore, and a receiver would drop the new event as a repeat.
+    return f"msg_{sha256(f'{event.id} {event.invoice_id} {event.at}'.encode()).hexdigest()[:28]}"
+
+
+def signed(event: Event, signers: list[Signer], now: datetime) -> tuple[bytes, dict[str, str]]:
+    """The body and the headers."""
+    data, id = event_json(event), message_id(event)
+    payload = {"type": f"invoice.{event.state}", "timestamp": data["at"], "data": data}
+    body = json.dumps(payload).encode()
+    return body, {
+        "Content-Type": "application/json",
+        "User-Agent": "Varco",
+        "webhook-id": id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": " ".join(signer.sign(id, now, body) for signer in signers),
+    }

@@ -1,0 +1,56 @@
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import datetime
+from ipaddress import ip_network
+
+import pytest
+
+from gateway.domain.access import Access
+from gateway.store import webhooks
+from gateway.webhooks import endpoints, log, rounds
+from tests.support.receiver import Receiver
+
+STAFF = Access("staff")
+
+
+class Hooks:
+    """A world whose gateway may call loopback, and the receivers that listen there."""
+
+    def __init__(self, world, stack):
+        self.world, self._stack = world, stack
+        self.gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
+
+    def add(self, access=STAFF, **options):
+        receiver = self._stack.enter_context(Receiver())
+        created = endpoints.create(self.gateway, access, receiver.url, **options)
+        receiver.id, receiver.secret = created["id"], created["secret"]
+        return receiver
+
+    def deliver(self, **wait):
+        self.world.clock.advance(**wait)
+        with self.gateway.db.read() as tx:
+            owed = webhooks.owed(tx, self.world.clock())
+        for id in owed:
+            while rounds.deliver_due(self.gateway, id, self.world.crew.meter):
+                pass
+
+    def log(self, receiver, **options):
+        return log.page(self.gateway, STAFF, receiver.id, **options)["items"]
+
+    def show(self, receiver):
+        return endpoints.show(self.gateway, STAFF, receiver.id)
+
+
+@pytest.fixture
+def hooks(world, monkeypatch):
+    class WorldTime(datetime):
+        @staticmethod
+        def now(tz):
+            return world.clock()
+
+    # The library refuses a timestamp that is five minutes from the receiver's clock.
+    monkeypatch.setattr("standardwebhooks.webhooks.datetime", WorldTime)
+    # The world's ticks would deliver in threads of their own, at moments the test cannot know.
+    monkeypatch.setattr("jobs.notify.webhooks", type("Idle", (), {"owed": lambda *_: {}}))
+    with ExitStack() as stack:
+        yield Hooks(world, stack)
