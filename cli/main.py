@@ -1,5 +1,7 @@
 """The `varco` command. Each subcommand is imported when called, so light ones start quickly."""
 
+import io
+import sys
 from importlib import import_module
 from pkgutil import iter_modules
 
@@ -25,3 +27,6 @@ class _LazyGroup(click.Group):
 @click.version_option(package_name="varco")
 def varco() -> None:
     """A gateway between accounting software and Italy's e-invoice exchange (SdI)."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An invoice may hold characters that the terminal's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")

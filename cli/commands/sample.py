@@ -1,3 +1,4 @@
+import re
 import secrets
 from datetime import UTC, datetime
 
@@ -18,5 +19,12 @@ def fresh_sample(recipient_code: str, seller: str = SELLER, lines: int = 3) -> b
 @click.option("--seller", default=SELLER, show_default=True, help="The seller's VAT number.")
 @click.option("--lines", default=3, show_default=True, type=click.IntRange(1, 9999))
 def sample(recipient: str, seller: str, lines: int) -> None:
-    """Print a valid invoice with a fresh number."""
+    """Print a valid invoice with a fresh number. One for a public body is still to be signed."""
+    recipient, seller = recipient.upper(), seller.upper()
+    seller = f"IT{seller}" if seller.isdigit() else seller
+    if not re.fullmatch("[A-Z0-9]{6,7}", recipient):
+        problem = "a code is 7 letters or digits, or 6 for a public body"
+        raise click.BadParameter(problem, param_hint="--recipient")
+    if not re.fullmatch("[A-Z]{2}[A-Z0-9]{1,28}", seller):
+        raise click.BadParameter(f"a VAT number looks like {SELLER}", param_hint="--seller")
     click.echo(fresh_sample(recipient, seller, lines), nl=False)

@@ -12,61 +12,70 @@ _xs = ElementMaker(namespace=XSD_NAMESPACE)
 
 
 def write_xsd(format: Format) -> bytes:
-    schema = etree.Element(
-        f"{{{XSD_NAMESPACE}}}schema",
-        nsmap={"xs": XSD_NAMESPACE, "own": format.namespace},
-        targetNamespace=format.namespace,
-        version=format.version,
-    )
-    names: dict[Value, str] = {}
+    writer = _Writer(format.namespace)
+    writer.schema.set("version", format.version)
+    content = writer.sequence(format.root.children)
+    # What is inside a signature is the signature check's business.
+    content.append(_xs.any(namespace=SIGNATURE_NAMESPACE, processContents="skip", minOccurs="0"))
+    attributes = [
+        _xs.attribute(
+            name=field.name,
+            type=writer.type_of(field.content),
+            use="required" if field.required else "optional",
+        )
+        for field in format.attributes
+        if isinstance(field.content, Value)
+    ]
+    return writer.with_root(format.root.name, _xs.complexType(content, *attributes))
 
-    def type_of(value: Value) -> str:
-        if value not in names:
-            names[value] = f"Value{len(names)}"
-            schema.append(_xs.simpleType(_restriction(value), name=names[value]))
-        return f"own:{names[value]}"
 
-    def particle(row: Field | Choice) -> Element:
+def write_part_xsd(name: str, content: Value | Block) -> bytes:
+    """A schema for one field or group, taken out of its invoice."""
+    writer = _Writer()
+    if isinstance(content, Value):
+        return writer.with_root(name, _xs.simpleType(_restriction(content)))
+    return writer.with_root(name, _xs.complexType(writer.sequence(content)))
+
+
+class _Writer:
+    """One schema, in which each kind of value is declared once."""
+
+    def __init__(self, namespace: str | None = None) -> None:
+        own = {"own": namespace} if namespace else {}
+        self.schema = etree.Element(f"{{{XSD_NAMESPACE}}}schema", nsmap={"xs": XSD_NAMESPACE} | own)
+        if namespace:
+            self.schema.set("targetNamespace", namespace)
+        self._prefix = "own:" if namespace else ""
+        self._names: dict[Value, str] = {}
+
+    def with_root(self, name: str, type: Element) -> bytes:
+        self.schema.append(_xs.element(type, name=name))
+        return etree.tostring(self.schema)
+
+    def type_of(self, value: Value) -> str:
+        if value not in self._names:
+            self._names[value] = f"Value{len(self._names)}"
+            self.schema.append(_xs.simpleType(_restriction(value), name=self._names[value]))
+        return self._prefix + self._names[value]
+
+    def sequence(self, block: Block) -> Element:
+        return _xs.sequence(*map(self._particle, block))
+
+    def _particle(self, row: Field | Choice) -> Element:
         if isinstance(row, Choice):
-            return _xs.choice(*map(sequence, row.options))
+            return _xs.choice(*map(self.sequence, row.options))
         element = _xs.element(
             name=row.name,
             minOccurs="1" if row.required else "0",
             maxOccurs="unbounded" if row.repeats else "1",
         )
         if isinstance(row.content, Value):
-            element.set("type", type_of(row.content))
+            element.set("type", self.type_of(row.content))
         else:
-            element.append(_xs.complexType(sequence(row.content)))
+            element.append(_xs.complexType(self.sequence(row.content)))
         if row.default:
             element.set("default", row.default)
         return element
-
-    def sequence(block: Block) -> Element:
-        return _xs.sequence(*map(particle, block))
-
-    content = sequence(format.root.children)
-    # What is inside a signature is the signature check's business.
-    content.append(_xs.any(namespace=SIGNATURE_NAMESPACE, processContents="skip", minOccurs="0"))
-    attributes = [
-        _xs.attribute(
-            name=field.name,
-            type=type_of(field.content),
-            use="required" if field.required else "optional",
-        )
-        for field in format.attributes
-        if isinstance(field.content, Value)
-    ]
-    schema.append(_xs.element(_xs.complexType(content, *attributes), name=format.root.name))
-    return etree.tostring(schema)
-
-
-def write_value_xsd(value: Value) -> bytes:
-    """A schema whose one element, `value`, holds such a value."""
-    element = _xs.element(_xs.simpleType(_restriction(value)), name="value")
-    schema = etree.Element(f"{{{XSD_NAMESPACE}}}schema", nsmap={"xs": XSD_NAMESPACE})
-    schema.append(element)
-    return etree.tostring(schema)
 
 
 def _restriction(value: Value) -> Element:

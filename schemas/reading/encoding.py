@@ -57,8 +57,9 @@ def check_encoding(xml: bytes) -> Iterator[Fault]:
 
 def as_text(xml: bytes) -> str:
     """For showing a file to a person, however broken it is."""
+    encoding = "utf-16" if _is_wide(xml) else declared_encoding(xml) or "utf-8"
     try:
-        return xml.decode(declared_encoding(xml) or "utf-8", "replace").lstrip("\ufeff")
+        return xml.decode(encoding, "replace").lstrip("\ufeff")
     except (LookupError, UnicodeError):
         return ""
 

@@ -1,11 +1,14 @@
 """Says in plain words why a file is not well-formed XML."""
 
 import codecs
+import re
 
 from schemas.faults import Fault
 from schemas.reading.encoding import SAVE_AS_UTF8, declared_encoding
 from schemas.text import Text
 from schemas.xml import NotXml
+
+_SECOND_DOCUMENT = re.compile(rb"FatturaElettronica(Semplificata)?>\s*+<\?xml\s")
 
 _EXPORT_AGAIN = Text(
     "Esporta di nuovo la fattura dal gestionale.",
@@ -22,6 +25,10 @@ _CUT_SHORT = (
 _DOUBLE_BOM = (
     Text("Il file inizia con due BOM.", "The file starts with two byte order marks."),
     Text("Salva il file come UTF-8 senza BOM.", "Save the file as UTF-8 without BOM."),
+)
+_SEVERAL = (
+    Text("Il file contiene più XML, uno dopo l'altro.", "The file holds several XML documents."),
+    Text("Salva ogni fattura in un file a sé.", "Save each invoice in a file of its own."),
 )
 _NOT_WELL_FORMED = (
     Text(
@@ -124,6 +131,8 @@ def explain_malformed(xml: bytes, error: NotXml) -> Fault:
     cause, fix = _BY_KIND.get(kind, _NOT_WELL_FORMED)
     if xml.startswith(codecs.BOM_UTF8 * 2):
         cause, fix = _DOUBLE_BOM
+    elif kind == "ERR_RESERVED_XML_NAME" and _SECOND_DOCUMENT.search(xml):
+        cause, fix = _SEVERAL
     elif kind not in ("DOCTYPE", "ERR_DOCUMENT_EMPTY", "ERR_DOCUMENT_END") and _is_cut(xml):
         cause, fix = _CUT_SHORT
     encoding = declared_encoding(xml) or "UTF-8"

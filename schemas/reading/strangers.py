@@ -24,6 +24,15 @@ _FILE_TYPES = (
     ),
     (rb"PK\x03\x04|PK\x05\x06", Text("un archivio zip", "a zip archive"), _UNPACK),
     (rb"\x1f\x8b|Rar!|7z\xbc\xaf", Text("un archivio compresso", "a compressed archive"), _UNPACK),
+    (
+        # What is left of an envelope's first bytes once those above 127 have been recoded.
+        rb"0.{1,16}\*.{0,3}H.{2,8}\x01\x07\x02",
+        Text("un .p7m rovinato da un editor di testo", "a .p7m that a text editor has damaged"),
+        Text(
+            "Usa il file firmato originale, oppure firma di nuovo la fattura.",
+            "Use the original signed file, or sign the invoice again.",
+        ),
+    ),
     (rb"\x89PNG|\xff\xd8\xff", Text("un'immagine", "a picture"), _EXPORT_AS_FATTURAPA),
     (rb"(?i)\s*<(!doctype )?html", _WEB_PAGE, _EXPORT_AS_FATTURAPA),
     (rb"\s*[{\[]", Text("JSON", "JSON"), _EXPORT_AS_FATTURAPA),

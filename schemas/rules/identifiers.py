@@ -1,6 +1,7 @@
 """Check digits. SdI looks identifiers up instead, so a wrong digit is only ever a warning."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from stdnum import luhn
 from stdnum.iso7064 import mod_97_10
@@ -9,7 +10,7 @@ from stdnum.it import codicefiscale
 from schemas.faults import Fault
 from schemas.rules.invoice import Body, Invoice
 from schemas.rules.registry import ORDINARY, Faults, body_rule, file_rule
-from schemas.text import Text
+from schemas.text import Text, quoted
 from schemas.xml import Element
 
 # What SdI answers for an unknown number, by whose it is. Other parties are not looked up.
@@ -41,7 +42,7 @@ def italian_tax_ids_have_right_check_digits(invoice: Invoice) -> Faults:
         else:
             continue
         if not is_right(number.text or "") and (code := _code_if_unknown(element, invoice)):
-            yield Fault(code, number, cause=_MISTYPED).warning()
+            yield _mistyped(code, number, is_right).warning()
 
 
 @body_rule(formats=ORDINARY)
@@ -50,6 +51,18 @@ def ibans_have_right_check_digits(body: Body, invoice: Invoice) -> Faults:
         iban = (element.text or "").upper()
         if not mod_97_10.is_valid(iban[4:] + iban[:4]):
             yield Fault("iban", element).warning()
+
+
+def _mistyped(code: str, number: Element, is_right: Callable[[str], bool]) -> Fault:
+    """With the number meant, if it only has spaces or its country, or lost its leading zeros."""
+    meant = "".join((number.text or "").upper().split())
+    meant = meant.removeprefix("IT") if meant[2:].isdigit() else meant
+    # One number in ten would pass by chance, so only as many zeros as are commonly lost.
+    meant = meant.zfill(11) if len(meant) >= 9 else meant
+    if not is_right(meant):
+        return Fault(code, number, cause=_MISTYPED)
+    fix = Text(f"Probabilmente va scritto {quoted(meant)}.", f"It is probably {quoted(meant)}.")
+    return Fault(code, number, cause=_MISTYPED, fix=fix, expected=meant)
 
 
 def _code_if_unknown(identifier: Element, invoice: Invoice) -> str | None:
@@ -64,6 +77,8 @@ def _code_if_unknown(identifier: Element, invoice: Invoice) -> str | None:
     return code
 
 
+# The same few numbers are in every invoice of a company.
+@lru_cache(1024)
 def _is_vat_number(text: str) -> bool:
     return len(text) == 11 and luhn.is_valid(text)
 

@@ -6,6 +6,7 @@ group after one misplaced field, so a file that fails is explained by a walk of 
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
@@ -15,7 +16,7 @@ from lxml import etree
 from schemas.faults import MOST_LISTED, Fault
 from schemas.format import values
 from schemas.format.model import SIGNATURE_NAMESPACE, SIGNATURE_TAG, Format, Value
-from schemas.structure.compiled import accepts, compiled_schema
+from schemas.structure.compiled import TOO_SMALL_TO_FLOOD, accepts, compiled_schema
 from schemas.structure.walk import XSI, unknown_element, walk
 from schemas.structure.wrong_values import explain_value
 from schemas.text import Text, quoted
@@ -23,10 +24,11 @@ from schemas.xml import WHITE_SPACE, Element, local_name
 
 __all__ = ["check_structure", "compiled_schema"]
 
-# lxml counts the siblings before each error that it logs, so a flood of errors takes quadratic
-# time. In a tree this crowded our walk goes first, since it stops at the cap.
+# Such a tree could flood lxml with errors, so our walk goes first: it stops at the cap.
 _CROWDED = "count(//*) + count(//@*) > 40000 or boolean(//*[2500])"
-_TOO_SMALL_TO_BE_CROWDED = 32 * 1024
+_REPEATED = ("FatturaElettronicaBody", "DettaglioLinee")
+_REPEATS_TRIED = 1000
+_LONGEST_EMAIL_MATCHED = 500
 
 _NOT_BASE64 = re.compile(r"[^A-Za-z0-9+/= \t\r\n]")
 
@@ -39,10 +41,14 @@ def check_structure(
     for element in root.iter(*_date_tags(format)):
         if element.text:
             element.text = element.text.strip(WHITE_SPACE)
-    crowded = size > _TOO_SMALL_TO_BE_CROWDED and xsd_folder is None and root.xpath(_CROWDED)
-    faults = _first(walk(root, format)) if crowded else []
+    set_aside = list(_set_aside_long_emails(root))
+    faults = []
+    if size > TOO_SMALL_TO_FLOOD and root.xpath(_CROWDED):
+        faults = (
+            _early_flood(root, format, xsd_folder) if xsd_folder else _first(walk(root, format))
+        )
     faults = faults or _ask_libxml2(root, format, xsd_folder)
-    faults = _first(chain(faults, _missed_by_libxml2(root, format)))
+    faults = _first(chain(set_aside, faults, _missed_by_libxml2(root, format)))
     if len(faults) > MOST_LISTED:
         faults[MOST_LISTED] = Fault("00201")
     return faults
@@ -50,6 +56,26 @@ def check_structure(
 
 def _first(faults: Iterator[Fault]) -> list[Fault]:
     return list(islice(faults, MOST_LISTED + 1))
+
+
+def _set_aside_long_emails(root: Element) -> Iterator[Fault]:
+    """libxml2 can spend minutes on the pattern for e-mail addresses before it sees the length."""
+    for header in root.iterchildren("FatturaElettronicaHeader"):
+        for email in header.iter("Email"):
+            if len(text := email.text or "") > _LONGEST_EMAIL_MATCHED:
+                email.text = "set@aside.example"
+                fault = explain_value(text, values.EMAIL)
+                yield fault._replace(element=email, found=text, only_text=True)
+
+
+def _early_flood(root: Element, format: Format, xsd_folder: Path) -> list[Fault]:
+    """The walk cannot judge for another schema, so that one is tried on the first repeats alone."""
+    sample = deepcopy(root)
+    for parent in list(sample.iter("DatiBeniServizi", str(sample.tag))):
+        for repeat in list(parent.iterchildren(*_REPEATED))[_REPEATS_TRIED:]:
+            parent.remove(repeat)
+    faults = _ask_libxml2(sample, format, xsd_folder)
+    return faults if len(faults) > MOST_LISTED else []
 
 
 def _ask_libxml2(root: Element, format: Format, xsd_folder: Path | None) -> list[Fault]:

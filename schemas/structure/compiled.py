@@ -6,14 +6,19 @@ from pathlib import Path
 from lxml import etree
 
 from schemas.format.folder import read_official_xsd
-from schemas.format.model import Format, Value
-from schemas.format.xsd import write_value_xsd, write_xsd
+from schemas.format.model import Field, Format, Value
+from schemas.format.xsd import write_part_xsd, write_xsd
+from schemas.xml import Element
+
+# lxml counts the siblings before each error that it logs, so a flood of errors takes quadratic
+# time. XML of this size has no room for one.
+TOO_SMALL_TO_FLOOD = 32 * 1024
 
 
 class _Compiled(threading.local):
     def __init__(self) -> None:
         self.formats: dict[tuple[Format, Path | None], etree.XMLSchema] = {}
-        self.values: dict[Value, etree.XMLSchema] = {}
+        self.parts: dict[Value | Field, etree.XMLSchema] = {}
         self.probe = etree.Element("value")
 
 
@@ -24,13 +29,25 @@ def compiled_schema(format: Format, xsd_folder: Path | None = None) -> etree.XML
     key = (format, xsd_folder)
     if key not in _compiled.formats:
         xsd = read_official_xsd(xsd_folder, format) if xsd_folder else write_xsd(format)
-        _compiled.formats[key] = etree.XMLSchema(etree.fromstring(xsd))
+        _compiled.formats[key] = _compile(xsd)
     return _compiled.formats[key]
 
 
 def accepts(value: Value, text: str) -> bool:
     """Whether a field of this kind may hold this text."""
-    if value not in _compiled.values:
-        _compiled.values[value] = etree.XMLSchema(etree.fromstring(write_value_xsd(value)))
+    if value not in _compiled.parts:
+        _compiled.parts[value] = _compile(write_part_xsd("value", value))
     _compiled.probe.text = text
-    return _compiled.values[value].validate(_compiled.probe)
+    return _compiled.parts[value].validate(_compiled.probe)
+
+
+def is_small_and_sound(group: Element, field: Field) -> bool:
+    """Whether libxml2 quickly vouches for a whole group, such as one line of an invoice."""
+    if field not in _compiled.parts:
+        _compiled.parts[field] = _compile(write_part_xsd(field.name, field.content))
+    small = len(etree.tostring(group)) <= TOO_SMALL_TO_FLOOD
+    return small and _compiled.parts[field].validate(group)
+
+
+def _compile(xsd: bytes) -> etree.XMLSchema:
+    return etree.XMLSchema(etree.fromstring(xsd))

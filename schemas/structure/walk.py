@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from schemas.faults import Fault
 from schemas.format.model import SIGNATURE_NAMESPACE, SIGNATURE_TAG, Choice, Field, Format, Value
-from schemas.structure.compiled import accepts
+from schemas.structure.compiled import accepts, is_small_and_sound
 from schemas.structure.wrong_values import explain_value
 from schemas.text import Text, quoted, sentences
 from schemas.xml import WHITE_SPACE, Element, local_name, namespace
@@ -15,6 +15,9 @@ XSI = "http://www.w3.org/2001/XMLSchema-instance"
 _ALLOWED_ANYWHERE = {
     f"{{{XSI}}}{name}" for name in ("schemaLocation", "noNamespaceSchemaLocation", "type")
 }
+
+# Among this many siblings, sound groups are left to libxml2, which is ten times as fast.
+_WORTH_SKIPPING = 100
 
 _REMOVE = Text("Toglilo.", "Remove it.")
 _OMIT_IF_EMPTY = Text(
@@ -66,6 +69,8 @@ def _group(element: Element, children: list[Element], field: Field) -> Iterator[
         elif index not in in_order:
             yield _misplaced(child, position, field, [positions[each] for each in in_order])
         seen.add(position)
+        if len(known) > _WORTH_SKIPPING and len(child) and is_small_and_sound(child, inner):
+            continue
         if child.attrib:
             yield from _attributes(child, ())
         if not isinstance(inner.content, Value):

@@ -1,18 +1,33 @@
 """Says what is wrong with a field's text and, where only one reading is sensible, what is right."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from schemas.faults import Fault
 from schemas.format.model import FreeText, Value
+from schemas.format.values import QUANTITY
 from schemas.structure.characters import barred_characters, name_characters, transliterate
 from schemas.structure.compiled import accepts
-from schemas.text import Text, quoted
+from schemas.text import Text, quoted, sentences
 
 _LONGEST_REPAIRED = 2000
 _MOST_CODES_EXPLAINED = 4
 
 _INVALID = Text("Il valore non è ammesso.", "The value is not allowed.")
+_LOOSE_ACCENT = Text(
+    "Un accento è salvato staccato dalla sua lettera, come fa macOS: a vederlo sembra uguale.",
+    "An accent is stored apart from its letter, as macOS does it, and looks the same on screen.",
+)
+_REWRITE = Text(
+    "Riscrivi il testo senza questi caratteri, in lettere latine.",
+    "Write the text without these characters, in Latin letters.",
+)
+_NEGATIVE = Text("Il campo non ammette numeri negativi.", "The field takes no negative number.")
+_MOVE_THE_SIGN = Text(
+    "Togli il segno. Per un reso, mettilo sul prezzo unitario.",
+    "Drop the sign. For a return, put it on the unit price.",
+)
 _NUMBER = re.compile(
     r"(-?)([0-9]+|[1-9][0-9]{0,2}([.,'])[0-9]{3}(?:\3[0-9]{3})*)?(?:(?!\3)[.,]([0-9]*))?"
 )
@@ -25,16 +40,18 @@ _COMPACT_DAY = re.compile(r"(?P<year>20[0-9]{2})(?P<month>[01][0-9])(?P<day>[0-3
 class _Guess(NamedTuple):
     cause: Text
     repaired: str | None = None
+    fix: Text | None = None
+    """For when there is no repair, in place of a description of the field."""
 
 
 def explain_value(text: str, value: Value) -> Fault:
     """A fault, not yet placed, for a text that the value does not accept."""
-    cause, repaired = _guess(text, value)
+    cause, repaired, fix = _guess(text, value)
     if repaired and repaired != text and accepts(value, repaired):
         fix = Text(f"Scrivi {quoted(repaired)}.", f"Write {quoted(repaired)}.")
         return Fault("00200", cause=cause, fix=fix, expected=repaired, replacement=repaired)
     shape = value.shape or _list_codes(value)
-    return Fault("00200", cause=cause, fix=Text(f"Scrivi {shape.it}.", f"Write {shape.en}."))
+    return Fault("00200", cause=cause, fix=fix or Text(f"Scrivi {shape.it}.", f"Write {shape.en}."))
 
 
 def _guess(text: str, value: Value) -> _Guess:
@@ -53,7 +70,7 @@ def _guess(text: str, value: Value) -> _Guess:
     if value.free_text:
         return _free_text(text, value.free_text)
     if value.base == "decimal":
-        return _decimal(text)
+        return _decimal(text, value)
     if value.base == "integer":
         return _Guess(_INVALID, re.sub(r"[.,]0{1,2}$", "", text.strip()))
     if value.base in ("date", "dateTime"):
@@ -70,10 +87,12 @@ def _free_text(text: str, limits: FreeText) -> _Guess:
         f"SdI non ammette in questo campo: {names.it}.",
         f"SdI does not allow in this field: {names.en}.",
     )
-    return _Guess(cause, transliterate(text, limits.last_character))
+    if unicodedata.normalize("NFC", text) != text:
+        cause = sentences(cause, _LOOSE_ACCENT)
+    return _Guess(cause, transliterate(text, limits.last_character), _REWRITE)
 
 
-def _decimal(text: str) -> _Guess:
+def _decimal(text: str, value: Value) -> _Guess:
     bare = re.sub(r"\s|[€%+]|EUR", "", text).replace("\N{MINUS SIGN}", "-")
     if _THOUSANDS_OR_DECIMALS.fullmatch(bare):
         mark = bare[-4]
@@ -90,15 +109,20 @@ def _decimal(text: str) -> _Guess:
         return _Guess(Text("Il valore non è un numero.", "The value is not a number."))
     sign, whole, separator, decimals = number.groups("")
     whole = re.sub("[^0-9]", "", whole).lstrip("0") or "0"
+    decimals = decimals.rstrip("0").ljust(2, "0")
+    if sign and not accepts(value, "-1.00"):
+        return _Guess(_NEGATIVE, fix=_MOVE_THE_SIGN if value is QUANTITY else None)
     if "," in bare and separator != ",":
         cause = Text("Il numero ha la virgola decimale.", "The number has a decimal comma.")
     elif separator:
         cause = Text("Il numero separa le migliaia.", "The number has a thousands separator.")
+    elif not accepts(value, f"1.{decimals}"):
+        cause = Text("Il numero ha troppi decimali.", "The number has too many decimals.")
     else:
         cause = Text(
             "Il numero non ha la forma richiesta.", "The number is not in the required form."
         )
-    return _Guess(cause, f"{sign}{whole}.{decimals.rstrip('0').ljust(2, '0')}")
+    return _Guess(cause, f"{sign}{whole}.{decimals}")
 
 
 def _date(text: str, *, with_time: bool) -> _Guess:
@@ -127,7 +151,8 @@ def _code(text: str, value: Value) -> _Guess:
     if compact.isascii() and accepts(value, compact.upper()):
         cause = Text("Il valore va scritto in maiuscolo.", "The value must be in capitals.")
         return _Guess(cause, compact.upper())
-    return _Guess(_INVALID)
+    # A spreadsheet makes N2,2 of N2.2.
+    return _Guess(_INVALID, compact.replace(",", ".") if value.codes else None)
 
 
 def _list_codes(value: Value) -> Text:

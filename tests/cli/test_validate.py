@@ -64,8 +64,9 @@ def test_a_folder_without_invoices_is_a_wrong_call_not_a_pass(tmp_path):
         BAD.replace(b"\n", b""),
         sign_cades(BAD),
         BAD.replace(b"UTF-8", b"UTF-16").decode().encode("utf-16"),
+        BAD.partition(b"\n")[2].decode().encode("utf-16"),
     ],
-    ids=["plain", "one line", "p7m", "UTF-16"],
+    ids=["plain", "one line", "p7m", "UTF-16", "undeclared UTF-16"],
 )
 def test_the_offending_line_is_shown_with_the_fix(content):
     name, message, source, fix = run("-", input=content).stdout.splitlines()
@@ -115,6 +116,11 @@ def test_a_file_cannot_control_the_terminal():
     output = run("-", input=zipped({"\x1b]0;x\x07.xml": hostile})).stdout
     assert "[red]\\x9b2J\\u202e" in output
     assert output.replace("\n", "").isprintable()
+
+
+def test_a_character_that_the_terminal_lacks_is_spelled_out():
+    runner, content = CliRunner(charset="latin-1"), edited(GOOD, "Merce", "5 €")
+    assert "5 \\u20ac" in runner.invoke(varco, ["validate", "-"], content).stdout
 
 
 def test_a_long_run_keeps_its_order_and_shows_progress_on_a_terminal(tmp_path):

@@ -24,7 +24,7 @@ from tests.support.invoices import (
     with_goods,
 )
 from tests.support.mutations import mutated, with_every_field
-from tests.support.shared import needs_shared
+from tests.support.shared import OFFICIAL, needs_shared
 from tests.support.signing import as_chunked_ber, sign_cades, sign_xades
 from tests.support.xsd_folders import edited_official_folder
 
@@ -80,6 +80,15 @@ def test_a_folder_of_newer_schemas_replaces_the_tables(tmp_path):
         "TipoDocumento"
         in only_finding(edited(SAMPLE, "TD01", "TD29"), xsd_folder=folder).message.en
     )
+
+
+@needs_shared
+def test_a_folder_of_schemas_judges_a_long_invoice_too():
+    options = {"xsd_folder": OFFICIAL / "invoice"}
+    lines, wrong = line("0.00") * 2600, line("0,00")
+    assert codes(with_goods(lines, summary("0.00")), **options) == []
+    assert codes(with_goods(wrong * 2600, summary("0.00")), **options) == ["00200", "00201"]
+    assert len(report(with_goods(wrong, lines, wrong, summary("0.00")), **options).errors) == 4
 
 
 def test_threads_do_not_mix_their_findings():

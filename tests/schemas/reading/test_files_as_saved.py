@@ -74,6 +74,8 @@ NOT_INVOICES = {
     "saved as UTF-16 but declares": saved("utf-16", "UTF-8"),
     "ANSI is unknown": saved("cp1252", "ANSI"),
     "very start": b"\r\n" + CLEAN,
+    "several XML documents": CLEAN + CLEAN,
+    "a text editor has damaged": sign_cades(CLEAN).decode(errors="replace").encode(),
     "ends before": CLEAN[:900],
     "follows the end": CLEAN + b"\x1a",
     "control character": edited(CLEAN, "Merce", "Mer\x0bce"),

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.invoices import PERSON, body, codes, edited, invoice, tags, tax_id
+from tests.support.invoices import PERSON, body, codes, edited, invoice, only_finding, tags, tax_id
 
 MISTYPED_VAT = "IT01234560018"
 MISTYPED_PERSON = PERSON[:-1] + "X"
@@ -25,6 +25,20 @@ MISTYPED_PERSON = PERSON[:-1] + "X"
 )
 def test_a_wrong_check_digit_warns_under_the_code_that_sdi_would_give(format, parties, expected):
     assert codes(invoice(format=format, **parties)) == expected
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("IT07654320154", "07654320154"),
+        (" 07654 320154", "07654320154"),
+        ("7654320154", "07654320154"),
+        ("7654320155", None),
+        ("0", None),
+    ],
+)
+def test_a_number_that_is_only_badly_written_comes_with_the_one_meant(written, meant):
+    assert only_finding(invoice(buyer=f"IT{written}")).expected == meant
 
 
 @pytest.mark.parametrize(

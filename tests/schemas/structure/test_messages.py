@@ -1,7 +1,12 @@
 """What a bookkeeper is told about a schema error."""
 
+import random
+
 import pytest
 
+from schemas.format import FORMATS
+from schemas.structure.walk import walk
+from schemas.xml import parse_xml
 from tests.support.invoices import (
     TODAY,
     codes,
@@ -11,8 +16,10 @@ from tests.support.invoices import (
     only_finding,
     report,
     summary,
+    tags,
     with_goods,
 )
+from tests.support.mutations import mutated, with_every_field
 
 VALID = invoice()
 BODY = "/FatturaElettronica/FatturaElettronicaBody[1]"
@@ -29,7 +36,7 @@ XSI = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"'
         ("1,200.00", "thousands separator", "1200.00"),
         ("1200", "required form", "1200.00"),
         ("1200.0000", "required form", "1200.00"),
-        ("1200.0012", "required form", None),
+        ("1200.0012", "too many decimals", None),
         ("1,200", "thousands or decimals", None),
         ("1.200", "thousands or decimals", None),
         ("1.2E3", "not a number", None),
@@ -125,6 +132,14 @@ def test_a_barred_character_is_named_with_a_replacement(text, named, replacement
             "leave the element out",
         ),
         ("<NumeroLinea>1", "<NumeroLinea>0", f"{FIRST_LINE}/NumeroLinea", "from 1 to 9999"),
+        (
+            "<PrezzoUnitario>",
+            "<Quantita>-1.00</Quantita><PrezzoUnitario>",
+            f"{FIRST_LINE}/Quantita",
+            'no negative number. Found "-1.00". Drop the sign',
+        ),
+        ("Merce", "Москва", f"{FIRST_LINE}/Descrizione", "in Latin letters"),
+        ("Merce", "te\N{COMBINING GRAVE ACCENT}", "/Descrizione", "apart from its letter"),
         (">TD01<", ">TD99<", "/TipoDocumento", "one of TD01, TD02"),
         (">EUR<", ">eur<", "/Divisa", 'Write "EUR"'),
         (">ABC1234<", ">ABC1234 <", "/CodiceDestinatario", "contains spaces"),
@@ -155,6 +170,18 @@ def test_one_mistake_is_one_finding_at_its_place(old, new, path, said):
     assert finding.code == "00200"
     assert finding.path.endswith(path)
     assert said in f"{finding.message.en} {finding.fix.en}"
+
+
+def test_a_code_that_a_spreadsheet_gave_a_comma_is_mended():
+    content = with_goods(line(rate="0.00", nature="N2,2"), summary(rate="0.00", nature="N2.2"))
+    assert only_finding(content).replacement == "N2.2"
+
+
+@pytest.mark.parametrize("before", ["", "<b/>"])
+def test_an_endless_email_address_is_refused_without_trying_its_pattern(before):
+    contacts = tags(ContattiTrasmittente=tags(Email=before + "a@." * 7000 + "\n"))
+    content = edited(VALID, "</DatiTrasmissione>", f"{contacts}</DatiTrasmissione>")
+    assert only_finding(content).field_number == "1.1.5.2"
 
 
 def test_a_default_namespace_on_every_field_is_one_finding():
@@ -209,3 +236,12 @@ def test_a_long_invoice_is_judged_like_a_short_one():
     assert codes(with_goods(lines, summary("3000.00"))) == []
     finding = only_finding(with_goods(lines, line("0.00", text="€"), summary("3000.00")))
     assert finding.path.endswith("/DettaglioLinee[3001]/Descrizione")
+
+
+@pytest.mark.parametrize("format", FORMATS, ids=["ordinary", "simplified"])
+def test_skipping_sound_groups_changes_no_finding(format, monkeypatch):
+    root, draw = parse_xml(with_every_field(format)), random.Random(2)
+    files = [mutated(root, draw) for _ in range(100)]
+    walked = list(map(report, files))
+    monkeypatch.setitem(walk.__globals__, "_WORTH_SKIPPING", 0)
+    assert list(map(report, files)) == walked
