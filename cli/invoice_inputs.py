@@ -12,8 +12,8 @@ from schemas.text import Text
 from schemas.validation import MAX_FILE_SIZE
 
 STANDARD_INPUT = Path("-")
+SUFFIXES = (".xml", ".p7m", ".zip")
 
-_SUFFIXES = (".xml", ".p7m", ".zip")
 _MAX_ZIP_SIZE = 256 * 2**20
 _ZIP_TOO_LARGE = Fault(
     "00003",
@@ -22,9 +22,11 @@ _ZIP_TOO_LARGE = Fault(
 )
 
 
-def find_files(paths: Iterable[Path]) -> list[Path]:
+def find_files(paths: Iterable[Path], suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
     """A file that is named is always taken. In a folder, only what looks like an invoice is."""
-    return [file for path in paths for file in (_files_in(path) if path.is_dir() else [path])]
+    return [
+        file for path in paths for file in (_files_in(path, suffixes) if path.is_dir() else [path])
+    ]
 
 
 def read_inputs(files: list[Path]) -> tuple[int, Iterator[Member]]:
@@ -41,11 +43,11 @@ def read_inputs(files: list[Path]) -> tuple[int, Iterator[Member]]:
     return total, chain.from_iterable(_named_after(file, opened(file)) for file in files)
 
 
-def _files_in(folder: Path) -> list[Path]:
+def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
     return sorted(
         file
         for file in folder.rglob("*")
-        if file.suffix.lower() in _SUFFIXES
+        if file.suffix.lower() in suffixes
         and not any(map(is_litter, file.relative_to(folder).parts))
         and file.is_file()
     )

@@ -4,8 +4,9 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from schemas.faults import Fault, describe
 from schemas.findings import Finding
@@ -19,7 +20,15 @@ _MEMBER_HEADER = b"PK\x01\x02"
 _ENCRYPTED = 0x1
 # zipfile bounds what one read expands to only for these two.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    OverflowError,
+    RuntimeError,
+    ValueError,
+)
 _LITTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
 
 _ZIP_AGAIN = Text(
@@ -51,17 +60,24 @@ class Archive:
     """The files in a zip. Making one raises `BadArchive`; going through it never raises."""
 
     def __init__(
-        self, content: bytes, *, max_members: int = MAX_MEMBERS, max_expansion: int = MAX_EXPANSION
+        self,
+        content: bytes | IO[bytes],
+        *,
+        max_members: int = MAX_MEMBERS,
+        max_expansion: int = MAX_EXPANSION,
     ) -> None:
         too_many = Text(
             f"L'archivio contiene più di {max_members} file.",
             f"The archive holds more than {max_members} files.",
         )
         # zipfile lists every entry at once. Folders and macOS's shadow files are entries too.
-        if content.count(_MEMBER_HEADER) > 4 * max_members + 100:
+        source = io.BytesIO(content) if isinstance(content, bytes) else content
+        source.seek(0)
+        chunks = iter(partial(source.read, 2**20), b"")
+        if sum(chunk.count(_MEMBER_HEADER) for chunk in chunks) > 4 * max_members + 100:
             raise BadArchive(_error("00003", too_many, _SPLIT))
         try:
-            self._zip = zipfile.ZipFile(io.BytesIO(content))
+            self._zip = zipfile.ZipFile(source)
         except _DAMAGE as error:
             cause = Text("L'archivio è danneggiato.", "The archive is damaged or cut short.")
             raise BadArchive(_error("00106", cause)) from error

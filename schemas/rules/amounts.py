@@ -95,7 +95,7 @@ def simplified_invoice_is_small(body: Body, invoice: Invoice) -> Faults:
         return
     regime = invoice.header.findtext("CedentePrestatore/RegimeFiscale")
     if regime not in _REGIMES_WITHOUT_CEILING or invoice.today < _CEILING_LIFTED_ON:
-        yield Fault("00460", body.element, found=_written(total))
+        yield Fault("00460", body.element, found=written(total))
 
 
 @body_rule(formats=ORDINARY)
@@ -106,7 +106,7 @@ def document_total_adds_up(body: Body, invoice: Invoice) -> Faults:
     gross = sum([summary.amount + summary.vat for summary in body.summaries], ZERO)
     if declared != gross and all(abs(declared - each) > CENT for each in _fair_totals(body, gross)):
         fault = Fault("document_total", body.document, "ImportoTotaleDocumento")
-        yield fault._replace(expected=_written(gross)).warning()
+        yield fault._replace(expected=written(gross)).warning()
 
 
 def _fair_totals(body: Body, gross: Decimal) -> set[Decimal]:
@@ -114,7 +114,7 @@ def _fair_totals(body: Body, gross: Decimal) -> set[Decimal]:
     unpaid_vat = (
         each.vat for each in body.summaries if each.split_payment or body.type in SELF_BILLED_TYPES
     )
-    totals = {gross, _adjusted(gross, body.adjustments)}
+    totals = {gross, adjusted(gross, body.adjustments)}
     for part in (
         _sum_of(body.document, "Arrotondamento"),
         _sum_of(body.document, "DatiBollo/ImportoBollo"),
@@ -131,7 +131,7 @@ def _sum_of(parent: Element, path: str) -> Decimal:
 
 def _adjusted_line_total(line: Line) -> Faults:
     def total(*, unsigned: bool = False, by_percentage: bool = False) -> Decimal:
-        return line.quantity * _adjusted(line.unit_price, line.adjustments, unsigned, by_percentage)
+        return line.quantity * adjusted(line.unit_price, line.adjustments, unsigned, by_percentage)
 
     literal = total()
     negative = any(each.amount and each.amount < 0 for each in line.adjustments)
@@ -147,7 +147,7 @@ def _adjusted_line_total(line: Line) -> Faults:
         yield _wrong_line_total(line, nearer)
 
 
-def _adjusted(
+def adjusted(
     price: Decimal,
     adjustments: Iterable[Adjustment],
     unsigned: bool = False,
@@ -165,7 +165,7 @@ def _adjusted(
 
 def _wrong_line_total(line: Line, expected: Decimal, doubt: Text | None = None) -> Fault:
     gap = abs(expected - line.amount)
-    note = Text(f"La differenza è {_written(gap)}.", f"The difference is {_written(gap)}.")
+    note = Text(f"La differenza è {written(gap)}.", f"The difference is {written(gap)}.")
     fault = _wrong_amount("00423", line.element, "PrezzoTotale", expected)._replace(note=note)
     if doubt:
         return fault._replace(replacement=None).warning(doubt)
@@ -187,17 +187,17 @@ def _wrong_taxable_amount(
         f"The figures are for all the summaries at {rate}% together.",
     )
     return Fault(
-        "00422", element, below, note=note, found=_written(declared), expected=_written(expected)
+        "00422", element, below, note=note, found=written(declared), expected=written(expected)
     )
 
 
 def _wrong_amount(code: str, element: Element, field: str, expected: Decimal) -> Fault:
     fits = abs(expected) < _TOO_LARGE_TO_WRITE
-    replacement = _written(expected.quantize(CENT, ROUND_HALF_UP)) if fits else None
-    return Fault(code, element, field, expected=_written(expected), replacement=replacement)
+    replacement = written(expected.quantize(CENT, ROUND_HALF_UP)) if fits else None
+    return Fault(code, element, field, expected=written(expected), replacement=replacement)
 
 
-def _written(amount: Decimal) -> str:
+def written(amount: Decimal) -> str:
     """With 2 to 8 decimals, as in an invoice."""
     whole, _, decimals = f"{amount:z.8f}".partition(".")
     return f"{whole}.{decimals.rstrip('0'):0<2}"

@@ -78,13 +78,13 @@ def date_follows_the_related_invoice(body: Body, invoice: Invoice) -> Faults:
 @body_rule()
 def invoice_is_issued_in_time(body: Body, invoice: Invoice) -> Faults:
     if Day(1970, 1, 1) <= body.day < Day.of(invoice.today):
-        last = _last_day_to_issue(body.type, date(*body.day))
+        last = last_day_to_issue(body.type, date(*body.day))
         if last and last < invoice.today:
             note = Text(f"Il termine era il {last}.", f"The last day was {last}.")
             yield Fault("late", body.document, "Data").warning(note)
 
 
-def _last_day_to_issue(type: str, day: date) -> date | None:
+def last_day_to_issue(type: str, day: date) -> date | None:
     """Under article 21(4) of DPR 633/1972. For other types the file does not tell."""
     if type in _IMMEDIATE_TYPES:
         return day + _TIME_TO_ISSUE
