@@ -1,0 +1,84 @@
+"""Proves who signed a PEC envelope. Nothing is fetched, so revocation is not checked."""
+
+import asyncio
+import hashlib
+import re
+import ssl
+import warnings
+from collections.abc import Sequence
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from asn1crypto import cms, x509
+from cryptography.exceptions import UnsupportedAlgorithm
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
+
+from schemas.reading.p7m import DAMAGE
+from sdi_client.certificate_files import read_certificates
+from sdi_client.pec.envelope import BadEnvelope, Envelope
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "DSA is deprecated")
+    from pyhanko.sign.general import extract_certificate_info, extract_signer_info
+    from pyhanko.sign.validation.generic_cms import validate_sig_integrity
+    from pyhanko_certvalidator import CertificateValidator, ValidationContext
+    from pyhanko_certvalidator.errors import PathError, ValidationError
+
+# A provider's, with its chain, takes 7 KB. Decoding a huge one can take quadratic time.
+_LARGEST_SIGNATURE = 64 * 1024
+_LINE_END = re.compile(rb"\r?\n")
+
+
+def read_authorities(files: Sequence[Path]) -> list[bytes]:
+    """Those in the files or, with none, the public ones: AgID's authority is certified by one."""
+    if files:
+        return [certificate for file in files for certificate in read_certificates(file)]
+    return ssl.create_default_context(cafile=DEFAULT_CA_BUNDLE_PATH).get_ca_certs(binary_form=True)
+
+
+class Authorities:
+    """Those who may vouch for a PEC provider."""
+
+    def __init__(self, certificates: Sequence[bytes]) -> None:
+        self._roots = [x509.Certificate.load(der) for der in certificates]
+        self._vouched_on: dict[bytes, date] = {}
+
+    def signer_of(self, envelope: Envelope, arrived_at: datetime) -> set[str]:
+        """The certified addresses of whoever signed it. Raises BadEnvelope if nobody did."""
+        if not 0 < len(envelope.signature) <= _LARGEST_SIGNATURE:
+            raise BadEnvelope("it bears no provider's signature")
+        try:
+            signed_data = cms.ContentInfo.load(envelope.signature)["content"]
+            signer, enclosed = (
+                extract_signer_info(signed_data),
+                extract_certificate_info(signed_data),
+            )
+            certificate = enclosed.signer_cert
+            algorithm = signer["digest_algorithm"]["algorithm"].native
+            digest = hashlib.new(algorithm, _LINE_END.sub(b"\r\n", envelope.signed)).digest()
+            if not all(validate_sig_integrity(signer, certificate, "data", digest)):
+                raise BadEnvelope("it has changed since its provider signed it")
+            self.vouch(certificate, enclosed.other_certs, arrived_at)
+            names = certificate.subject_alt_name_value or ()
+            return {name.native.lower() for name in names if name.name == "rfc822_name"}
+        except (*DAMAGE, NotImplementedError, UnsupportedAlgorithm) as error:
+            raise BadEnvelope("its provider's signature cannot be read") from error
+
+    def vouch(
+        self, certificate: x509.Certificate, chain: Sequence[x509.Certificate], moment: datetime
+    ) -> None:
+        # A few providers sign everything, and building a path costs ten times the rest.
+        if self._vouched_on.get(certificate.sha256) == moment.date():
+            return
+        context = ValidationContext(trust_roots=self._roots, moment=moment)
+        validator: Any = CertificateValidator(certificate, chain, context)
+        try:
+            asyncio.run(validator.async_validate_usage(set(), {"email_protection"}))
+        except (PathError, ValidationError) as error:
+            issuer = certificate.issuer.native.get("common_name", "an unnamed authority")
+            raise BadEnvelope(
+                f"its signer's certificate, from {issuer}, has expired or is not trusted "
+                "(see envelope_ca in the settings)"
+            ) from error
+        self._vouched_on[certificate.sha256] = moment.date()

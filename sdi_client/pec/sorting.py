@@ -1,0 +1,87 @@
+"""Decides what each mail in a mailbox is. Anyone can write to it, so only proof counts."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime
+from email import message_from_bytes
+
+from sdi_client.pec.envelope import (
+    SDI_DOMAIN,
+    BadEnvelope,
+    Envelope,
+    addresses,
+    head_of,
+    header,
+    open_envelope,
+)
+from sdi_client.pec.notices import ProviderNotice, read_notice, reference_in
+from sdi_client.pec.sdi_mail import SdiMail, read_sdi_mail
+
+SDI_PROVIDERS = ("posta-certificata@pcert.sogei.it",)
+
+_SENDER_HEADERS = ("From", "Reply-To", "Return-Path")
+# All that `concerns_us` looks at, and what a person needs to find the mail.
+TELLING_HEADERS = (*_SENDER_HEADERS, "X-Riferimento-Message-ID", "Subject", "Date", "Message-ID")
+
+
+@dataclass(frozen=True)
+class Doubtful:
+    """It claims to be from SdI, or to be about a mail of ours, and cannot be believed or read."""
+
+    head: bytes
+    reason: str
+
+    @property
+    def subject(self) -> str:
+        return header(message_from_bytes(self.head), "Subject")
+
+
+Sorted = ProviderNotice | SdiMail | Doubtful
+
+
+def concerns_us(head: bytes) -> bool:
+    """Whether a mail is worth downloading. The rest of a shared mailbox is none of our business."""
+    mail = message_from_bytes(head)
+    if reference_in(header(mail, "X-Riferimento-Message-ID")):
+        return True
+    return any(SDI_DOMAIN in header(mail, name).lower() for name in _SENDER_HEADERS)
+
+
+@dataclass(frozen=True)
+class Sorter:
+    address: str
+    """The mailbox's own."""
+    signer_of: Callable[[Envelope, datetime], set[str]]
+    sdi_providers: Collection[str] = SDI_PROVIDERS
+    """Who signs SdI's envelopes. Any provider's signature would not do: anomalies have one."""
+
+    def sort(self, raw: bytes, arrived_at: datetime) -> Sorted:
+        try:
+            envelope = open_envelope(raw)
+            if notice := read_notice(envelope):
+                self._prove_notice(envelope, arrived_at)
+                return notice
+            mail = read_sdi_mail(envelope)
+            self._prove_sdi_mail(envelope, arrived_at)
+            return mail
+        except BadEnvelope as error:
+            return Doubtful(head_of(raw), str(error))
+        except Exception as error:
+            # A fault in a parser must not stop the mailbox at this mail for ever.
+            return Doubtful(head_of(raw), f"reading it raised {type(error).__name__}")
+
+    def _prove_notice(self, envelope: Envelope, arrived_at: datetime) -> None:
+        if self.signer_of(envelope, arrived_at).isdisjoint(addresses(envelope.head, "From")):
+            raise BadEnvelope("it is not signed by the provider that it names")
+        if not envelope.statement or envelope.statement.sender != self.address:
+            raise BadEnvelope("it is about a mail from another mailbox")
+
+    def _prove_sdi_mail(self, envelope: Envelope, arrived_at: datetime) -> None:
+        if envelope.statement is None:
+            raise BadEnvelope("it has no daticert.xml")
+        signers = self.signer_of(envelope, arrived_at)
+        if signers.isdisjoint(self.sdi_providers):
+            named = ", ".join(sorted(signers)) or "a certificate with no address"
+            raise BadEnvelope(f"it is signed by {named}, which is not among sdi_providers")
+        if self.address not in envelope.statement.recipients:
+            raise BadEnvelope("SdI wrote it to another mailbox")

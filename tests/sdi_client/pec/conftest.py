@@ -1,0 +1,3 @@
+from tests.support.pec import dovecot, provider
+
+__all__ = ["dovecot", "provider"]
