@@ -27,6 +27,7 @@ _MARK = "# Written by `varco sandbox` at every start."
 _SETTINGS = f"""{_MARK}
 database_url = "sqlite:///varco.db"
 bind = "127.0.0.1:{{web}}"
+log_level = "WARNING"
 webhook_networks = ["127.0.0.0/8", "::1/128"]
 
 [channels.simulator]

@@ -4,17 +4,21 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cached_property
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Literal
 
 from gateway.domain.timing import Timing
+from gateway.signers import Signer
 from gateway.store.database import Database
 from sdi_client.channel import Channel
+from sdi_client.pec.channel import PecChannel
 
 Environment = Literal["sandbox", "live"]
 
 DEFAULT_REQUESTS_PER_MINUTE = 120_000
+EVERY_COMPANY = "*"
 
 
 class Queue(StrEnum):
@@ -47,3 +51,12 @@ class Gateway:
     alert_urls: tuple[str, ...] = field(default=(), repr=False)
     public_url: str | None = None
     """Where people reach the console."""
+    signers: Mapping[str, Signer] = field(default_factory=dict)
+    """By company's VAT number. One under `EVERY_COMPANY` signs for the rest."""
+    certificates: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
+    """Those whose expiry would stop invoices, each with a way to read it in DER."""
+
+    @cached_property
+    def pec_channels(self) -> dict[str, PecChannel]:
+        every: Mapping[str, object] = self.channels
+        return {name: each for name, each in every.items() if isinstance(each, PecChannel)}
