@@ -5,6 +5,7 @@ leaves none: it ends the claiming, and waits for the sends under way.
 """
 
 import logging
+import time
 from collections import Counter
 from concurrent.futures import Future, wait
 from datetime import timedelta
@@ -14,7 +15,7 @@ from gateway.context import Queue
 from gateway.sending import Landing, Parcel
 from gateway.store.database import Unavailable
 from jobs.crew import Crew
-from sdi_client.channel import Reply
+from sdi_client.channel import Reply, Result
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ def submit(crew: Crew) -> None:
                 busy = Counter(parcel.channel for parcel in flying.values())
                 room = {name: crew.parallel_sends - busy[name] for name in gateway.channels}
                 for parcel in sending.claim(gateway, room):
-                    flying[crew.senders.submit(sending.send, gateway, parcel)] = parcel
+                    flying[crew.senders.submit(_send, crew, parcel)] = parcel
         except Unavailable as error:
             # Replies are kept for when it is back: each spares an invoice a spell as uncertain.
             if not flying and not (landed and on_duty):
@@ -53,3 +54,12 @@ def submit(crew: Crew) -> None:
         landed += [(flying.pop(send), send.result()) for send in list(flying) if send in done]
     if not on_duty:
         gateway.wake(Queue.SUBMIT)
+
+
+def _send(crew: Crew, parcel: Parcel) -> Reply:
+    started = time.monotonic()
+    reply = sending.send(crew.gateway, parcel)
+    crew.meter.handled(Queue.SUBMIT, time.monotonic() - started)
+    if reply.result is not Result.TAKEN:
+        crew.meter.failed(Queue.SUBMIT, reply.result)
+    return reply

@@ -14,6 +14,19 @@ install_system() {
         apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
+# The servers and tools that the tests run, each with the Debian package that has it.
+install_test_programs() {
+    local need missing=()
+    export PATH="$PATH:/usr/sbin"
+    for need in curl:curl git:git openssl:openssl redis-server:redis-server chromium:chromium \
+        dovecot:dovecot-imapd softhsm2-util:softhsm2 promtool:prometheus systemd-analyze:systemd; do
+        command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
+    done
+    command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
+        missing+=(postgresql)
+    [ ${#missing[@]} = 0 ] || install_system "${missing[@]}"
+}
+
 find_python() {
     for python in python3 python3.14 python3.13 python3.12 python3.11; do
         if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then

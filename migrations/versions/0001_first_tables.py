@@ -216,6 +216,7 @@ def upgrade() -> None:
         sa.Column("detail", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["invoice_id"], ["invoices.id"], name="events_invoice_id_fk"),
         sa.PrimaryKeyConstraint("id", name="events_pk"),
+        sqlite_autoincrement=True,
     )
     op.create_index("events_by_company", "events", ["company_id", "id"])
     op.create_index("events_by_invoice", "events", ["invoice_id"])

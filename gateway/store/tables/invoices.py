@@ -182,4 +182,6 @@ events = Table(
     required("detail", JSON),
     Index("events_by_invoice", "invoice_id"),
     Index("events_by_company", "company_id", "id"),
+    # An id is a feed reader's cursor, so none may be used again.
+    sqlite_autoincrement=True,
 )

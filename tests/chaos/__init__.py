@@ -1,0 +1,1 @@
+"""Real processes, killed and frozen at random while clients post invoices."""

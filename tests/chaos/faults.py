@@ -1,0 +1,86 @@
+"""Each fault picks its target, and says how to strike it, how to mend it, and when."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from gateway.domain.timing import SANDBOX
+from tests.support.servers import eventually, listens
+
+# So that a kill is likely to find sends under way.
+USUAL_SDI = {"delay": 0.1}
+
+
+class Wound(NamedTuple):
+    target: object
+    strike: Callable[[], object]
+    mend: Callable[[], object]
+    seconds: float
+
+
+def kill_worker(cluster, dice):
+    return _restart(dice.choice(cluster.workers), dice)
+
+
+def kill_listener(cluster, dice):
+    return _restart(dice.choice([*cluster.webs, cluster.callback]), dice)
+
+
+def freeze(cluster, dice):
+    node = dice.choice([*cluster.nodes, cluster.workers[0]])
+    seconds = dice.choice([1, 3, SANDBOX.lease.total_seconds() + 3])
+    return Wound(node, node.freeze, node.thaw, seconds)
+
+
+def fill_disk(cluster, dice):
+    node = dice.choice(cluster.nodes)
+    return Wound(node, node.fill_disk, partial(node.fill_disk, False), dice.uniform(1, 3))
+
+
+def flush_redis(cluster, dice):
+    def flush():
+        with cluster.redis.client() as redis:
+            redis.flushall()
+
+    return Wound(cluster.redis, flush, flush, 0.5)
+
+
+def restart_redis(cluster, dice):
+    return _restart(cluster.redis, dice)
+
+
+def restart_postgresql(cluster, dice):
+    return _restart(cluster.postgresql, dice)
+
+
+def sdi_down(cluster, dice):
+    def start():
+        cluster.simulator.start()
+        eventually(lambda: listens(cluster.simulator.port))
+        cluster.trouble_sdi(**USUAL_SDI)
+
+    return _restart(cluster.simulator, dice)._replace(mend=start)
+
+
+def sdi_slow(cluster, dice):
+    return _trouble(cluster, delay=dice.choice([1, SANDBOX.send_deadline.total_seconds() + 1]))
+
+
+def sdi_dropping(cluster, dice):
+    return _trouble(cluster, **USUAL_SDI, lost_replies=0.4, lost_requests=0.2, busy=0.2)
+
+
+def _restart(server, dice):
+    return Wound(server, server.stop, server.start, dice.uniform(0, 2))
+
+
+def _trouble(cluster, **faults):
+    strike, mend = (partial(cluster.trouble_sdi, **each) for each in (faults, USUAL_SDI))
+    return Wound(cluster.simulator, strike, mend, 2)
+
+
+_ANYWHERE = (kill_worker, kill_worker, kill_listener, freeze, sdi_down, sdi_slow, sdi_dropping)
+FAULTS = {
+    "embedded": (*_ANYWHERE, fill_disk),
+    "rq": (*_ANYWHERE, flush_redis, restart_redis, restart_postgresql),
+}

@@ -1,0 +1,1 @@
+"""A seeded simulation of the real use cases, jobs and store, with crashes at every boundary."""

@@ -1,0 +1,57 @@
+"""Runs any number of seeds on every core. See scripts/simulate."""
+
+import logging
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+
+import click
+
+from tests.simulation.database import FaultyDatabase
+from tests.simulation.run import Broken, Run
+from tests.support.promise import KINDS
+
+_SEEDS_PER_TASK = 100
+
+
+def play(seeds, *, tell=False):
+    # The faults are meant, and so are Varco's complaints about them.
+    logging.disable(logging.ERROR)
+    totals = Counter()
+    with tempfile.TemporaryDirectory() as folder, closing(FaultyDatabase(folder)) as db:
+        for seed in seeds:
+            run = Run(db, seed)
+            try:
+                run.play()
+                if tell:
+                    click.echo("\n".join(run.story))
+            except Broken as broken:
+                click.echo(broken if tell else f"seed {seed}: {broken.breaches}")
+                totals.update(breach.kind for breach in broken.breaches)
+            totals["invoices acknowledged"] += sum(bool(sale.id) for sale in run.sales)
+            totals["files at SdI"] += len(run.sdi.entries)
+            totals["crashes"] += run.stage.crashes
+    return totals
+
+
+@click.command()
+@click.option("--seeds", default=1000, show_default=True, help="How many to run.")
+@click.option("--first", default=0, show_default=True, help="The seed to start from.")
+@click.option("--seed", type=int, help="Run this one alone, and tell its story.")
+def simulate(seeds, first, seed):
+    """Check the promise in seeded runs full of faults. Exits with 1 at any breach."""
+    if seed is None:
+        every = range(first, first + seeds)
+        tasks = [every[at : at + _SEEDS_PER_TASK] for at in range(0, seeds, _SEEDS_PER_TASK)]
+        with ProcessPoolExecutor() as pool:
+            totals = sum(pool.map(play, tasks), Counter())
+    else:
+        totals = play([seed], tell=True)
+    for name in ("invoices acknowledged", "files at SdI", "crashes", *KINDS):
+        click.echo(f"{totals[name]:>9,}  {name}")
+    raise SystemExit(any(totals[kind] for kind in KINDS))
+
+
+if __name__ == "__main__":
+    simulate(prog_name="scripts/simulate")

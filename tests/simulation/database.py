@@ -1,0 +1,62 @@
+"""The real store on SQLite, with a boundary around every read and commit."""
+
+from contextlib import contextmanager
+
+from gateway.store import installation
+from gateway.store.database import Database, Unavailable
+from gateway.store.tables import whole_schema
+from tests.support.world import START
+
+
+class FaultyDatabase(Database):
+    """One serves many runs, since compiling the statements costs more than a run."""
+
+    def __init__(self, folder):
+        super().__init__(f"sqlite:///{folder}/varco.db")
+        self.stage, self.news = None, 0
+        installation.prepare(self, "live", START)
+
+    def reset(self, stage, dice):
+        self.stage, self._dice, self.outage_rate, self.news = None, dice, 0, None
+        with self.write() as tx:
+            for table in reversed(whole_schema().sorted_tables):
+                if table.name != "installation":
+                    tx.execute(table.delete())
+        self.stage = stage
+
+    @contextmanager
+    def read(self):
+        if self.stage and not self.stage.is_writing:
+            self._boundary("before a read")
+        with super().read() as tx:
+            yield tx
+
+    @contextmanager
+    def write(self):
+        if self.stage is None:
+            with super().write() as tx:
+                yield tx
+            return
+        self._boundary("before a transaction")
+        self.stage.is_writing = True
+        try:
+            with super().write() as tx:
+                yield tx
+                self._boundary("before a commit")
+                # Every change to an invoice writes an event.
+                news = tx.exec_driver_sql("SELECT max(id) FROM events").scalar()
+        finally:
+            self.stage.is_writing = False
+        self.news = news
+        # An outage here is a commit whose answer was lost.
+        self._boundary("after a commit")
+
+    def _boundary(self, place):
+        self.stage.boundary(place)
+        if self.stage.is_acting and self._dice.random() < self.outage_rate:
+            raise Unavailable(place)
+
+    def _set_up(self, connection, record):
+        super()._set_up(connection, record)
+        # Processes die here, never the machine.
+        connection.execute("PRAGMA synchronous = OFF")

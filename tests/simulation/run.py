@@ -1,0 +1,190 @@
+"""One run: a storm of faults, then calm, with the promise checked after every step."""
+
+import random
+from datetime import timedelta
+from functools import partial
+from hashlib import sha256
+from itertools import pairwise
+
+from gateway import companies, lookup
+from gateway.context import Gateway
+from gateway.domain.timing import LIVE
+from gateway.store.search import Filters
+from jobs.crew import Crew
+from jobs.schedule import DUTIES
+from schemas.sample import SELLER
+from tests.simulation.people import ANYONE, People
+from tests.simulation.sdi import FATES, LEAVING, FaultySdI
+from tests.simulation.stage import Stage
+from tests.support.promise import Breach, breaches
+from tests.support.world import OTHER_SELLER, START, Clock, InlineExecutor
+
+_MOST_SALES = 4
+_MOST_ACTORS = 5
+_DUTIES = [duty for duty in DUTIES if duty.name in ("submit", "poll", "rescue")]
+# Either side of the retry waits, the lease, the copy wait, the window and the five days.
+_SHORT_WAITS = [timedelta(seconds=s) for s in (1, 13, 40, 70, 200, 400, 1100, 1100, 4000, 22000)]
+_LONG_WAITS = [timedelta(days=days) for days in (1, 5.1, 5.1, 19)]
+_CALM_WAITS = [timedelta(seconds=s) for s in (200, 1100, 1100, 1100, 4000)] + _LONG_WAITS
+
+
+class Broken(AssertionError):
+    def __init__(self, run, found):
+        super().__init__("\n".join([f"seed {run.seed}", *run.story, *map(str, found)]))
+        self.breaches = found
+
+
+class _NeverStopping:
+    def is_set(self):
+        return False
+
+    def wait(self, seconds):
+        return False
+
+
+class Run:
+    def __init__(self, db, seed, steps=200):
+        self.seed, self.dice, self._steps = seed, random.Random(seed), steps
+        self.clock, self.story, self.sales = Clock(), [], []
+        self.stage, self.db = Stage(self.dice, self.log), db
+        db.reset(self.stage, self.dice)
+        self.sdi = FaultySdI(self)
+        channels = {"main": self.sdi}
+        self.gateway = Gateway(db, "live", LIVE, channels, lambda _: None, bytes, self.clock)
+        self.people = People(self)
+        self.rival_rate = self.meddling = 0
+        self._checked, self.moves = None, set()
+        self._crew = self._hire()
+        for seller in (SELLER, OTHER_SELLER):
+            companies.add(self.gateway, seller, seller)
+
+    def play(self, *, crash_at=None):
+        """Raises Broken, with the story so far, at the first breach.
+
+        With `crash_at`, the one fault is a crash at the boundary of that number.
+        """
+        try:
+            self.stage.crash_at = crash_at
+            if crash_at is None:
+                self._choose_weather()
+            for _ in range(self._steps):
+                self._step()
+            self._calm_down()
+            self._check(settled=True)
+            self._check_files_and_history()
+        finally:
+            self.stage.clear()
+            self.sdi.ledger.close()
+        return self
+
+    def log(self, line):
+        self.story.append(f"{self.clock() - START}  {line}")
+
+    def sale_with(self, content):
+        digest = sha256(content).hexdigest()
+        return next(sale for sale in self.sales if digest in sale.digests)
+
+    def was_tried(self, sale, file_name):
+        return any(event["detail"].get("file_name") == file_name for event in self.history(sale))
+
+    def history(self, sale):
+        return lookup.history(self.gateway, ANYONE, sale.id, 0, 10_000)["items"]
+
+    def _choose_weather(self):
+        """Each run has only some kinds of fault, so that rare ones are not drowned out."""
+        choose = self.dice.choice
+        self.stage.crash_rate = choose([0, 0.01, 0.03, 0.08])
+        self.stage.stall_rate = choose([0, 0.1, 0.3])
+        self.db.outage_rate = choose([0, 0, 0.02, 0.06])
+        self.sdi.fault_rate = choose([0, 0.3, 0.6, 0.95])
+        self.sdi.fates = self.dice.sample(FATES, self.dice.randint(1, len(FATES)))
+        self.sdi.loss_rate = choose([0, 0.15, 0.5])
+        self.rival_rate = choose([0, 0, 0.3])
+        self.meddling = choose([0, 3, 7])
+
+    def _step(self):
+        stage, sdi, people, dice = self.stage, self.sdi, self.people, self.dice
+        stage.steps += 1
+        awake, known = stage.awake(), [sale for sale in self.sales if sale.id]
+        has_room = len(awake) < _MOST_ACTORS
+        moves = [
+            (12 * len(awake), lambda: stage.resume(dice.choice(awake))),
+            (10 * has_room, self._start_duty),
+            (4, lambda: self._wait(dice.choice(_SHORT_WAITS))),
+            (0.6, lambda: self._wait(dice.choice(_LONG_WAITS))),
+            (bool(sdi.in_transit), sdi.land_one),
+            (5 * bool(sdi.owed), partial(stage.start, "callback", self._call_back)),
+            (2 * (_MOST_SALES - len(self.sales)), self._sell),
+            (bool(self.sales), lambda: self._start(people.post, self.sales)),
+            (self.meddling * bool(known), lambda: self._start(people.meddle, known)),
+            (8 * self.rival_rate * bool(known), lambda: people.spend_name(dice.choice(known))),
+        ]
+        weights, acts = zip(*moves, strict=True)
+        dice.choices(acts, weights)[0]()
+        self._check(settled=False)
+
+    def _hire(self):
+        return Crew(self.gateway, self.dice.choice([1, 4]), InlineExecutor(), _NeverStopping())
+
+    def _start_duty(self):
+        duty = self.dice.choice([*_DUTIES, _DUTIES[0]])
+        self.stage.start(duty.name, partial(duty.run, self._crew), may_sleep_for_days=True)
+
+    def _start(self, script, sales):
+        self.stage.start(script.__name__, partial(script, self.dice.choice(sales)))
+
+    def _sell(self):
+        self.sales.append(self.people.new_sale())
+        self._start(self.people.post, self.sales[-1:])
+
+    def _call_back(self):
+        if self.sdi.owed:
+            self.sdi.call_back()
+
+    def _wait(self, span):
+        if span >= _LONG_WAITS[0]:
+            # A worker can be frozen for days. Bytes on the wire and a person's click cannot.
+            self._finish(lambda actor: not actor.may_sleep_for_days or actor.place == LEAVING)
+        self.clock.now += span
+
+    def _finish(self, must):
+        while actors := list(filter(must, self.stage.actors)):
+            self.stage.resume(self.dice.choice(actors))
+            self._check(settled=False)
+        while self.sdi.in_transit:
+            self.sdi.land_one()
+
+    def _calm_down(self):
+        self.log("the faults stop")
+        self.stage.crash_rate = self.db.outage_rate = self.sdi.fault_rate = self.sdi.loss_rate = 0
+        self._finish(lambda actor: True)
+        for span in _CALM_WAITS:
+            self.clock.now += span
+            self._work()
+            while self.sdi.owed:
+                while self.sdi.owed:
+                    self.sdi.call_back()
+                self._work()
+
+    def _work(self):
+        for duty in reversed(_DUTIES):
+            duty.run(self._crew)
+            self._check(settled=False)
+
+    def _check(self, *, settled):
+        facts = (self.db.news, len(self.sdi.entries), sum(len(s.acknowledged) for s in self.sales))
+        if facts == self._checked and not settled:
+            return
+        self._checked = facts
+        invoices = lookup.invoices(self.gateway, ANYONE, Filters(), None, 100)["items"]
+        if found := breaches(self.sales, invoices, self.sdi.entries, settled=settled):
+            raise Broken(self, found)
+
+    def _check_files_and_history(self):
+        for sale in (sale for sale in self.sales if sale.id):
+            events = self.history(sale)
+            numbers = [e["detail"]["revision"] for e in events if "revision" in e["detail"]]
+            kept = (lookup.file(self.gateway, ANYONE, sale.id, number)[1] for number in numbers)
+            if set(sale.acknowledged) - {sha256(content).hexdigest() for content in kept}:
+                raise Broken(self, [Breach("lost", sale.name, "an acknowledged file is gone")])
+            self.moves |= {(a["state"], b["type"], b["state"]) for a, b in pairwise(events)}

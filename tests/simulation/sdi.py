@@ -1,0 +1,81 @@
+"""The simulator's exchange, behind a network that drops, delays, repeats and reorders."""
+
+from datetime import timedelta
+
+from gateway import receipts
+from sdi_client.channel import Reply, Result
+from sdi_client.sdicoop.messages import NamedFile
+from sdi_client.simulator.exchange import receive
+from sdi_client.simulator.ledger import Ledger
+from tests.support.world import DirectChannel
+
+LEAVING = "as the file leaves"
+FATES = ("unreachable", "busy", "refused", "request lost", "request delayed", "reply lost")
+_NOT_TAKEN = {"unreachable": Result.UNREACHABLE, "busy": Result.BUSY, "refused": Result.REFUSED}
+
+
+class FaultySdI:
+    def __init__(self, run):
+        self._run, self._dice = run, run.dice
+        self.ledger = Ledger()
+        self._direct = DirectChannel(self.ledger, run.clock)
+        self.fault_rate, self.fates = 0, FATES
+        self.loss_rate = 0
+        self.in_transit = []
+        """Files whose sender has stopped waiting, and that may yet arrive."""
+        self.owed = []
+        self.portal = []
+        """Every receipt about our files, for a person to fetch."""
+        self.entries = []
+
+    def send(self, file_name, content, seconds):
+        stage, sale = self._run.stage, self._run.sale_with(content)
+        stage.boundary(LEAVING, pause_rate=0.7)
+        fate = self._dice.choice(self.fates) if self._dice.random() < self.fault_rate else None
+        if fate:
+            sale.planted |= {"failed", "unconfirmed"}
+        if fate == "request delayed":
+            self.in_transit.append((file_name, content))
+        reply = self._arrive(file_name, content) if fate in (None, "reply lost") else None
+        if fate:
+            reply = Reply(_NOT_TAKEN.get(fate, Result.UNKNOWN), detail=fate)
+        self._run.log(f"{sale.name} is sent as {file_name}: {fate or reply.result}")
+        stage.boundary("after a send", pause_rate=0.7)
+        return reply
+
+    def land_one(self):
+        file_name, content = self.in_transit.pop(self._dice.randrange(len(self.in_transit)))
+        self._run.log(f"{file_name} arrives late")
+        self._arrive(file_name, content)
+
+    def call_back(self):
+        """Offer any one receipt. It stays owed unless Varco acknowledges it."""
+        notice = self._dice.choice(self.owed)
+        receipts.store(self._run.gateway, "sdicoop", notice.file.name, notice.file.content)
+        self._run.log(f"{notice.file.name} of {notice.sdi_id} is acknowledged")
+        if notice in self.owed and self._dice.random() >= self.loss_rate:
+            self.owed.remove(notice)
+
+    def used_elsewhere(self, file_name, content):
+        """Other software sent this file yesterday. A shared channel shows us its receipts too."""
+        receive(self.ledger, NamedFile(file_name, content), self._run.clock() - timedelta(days=1))
+        self.owed += [notice for notice in self._written() if self._dice.random() < 0.5]
+        return self.entries[-1]
+
+    def _arrive(self, file_name, content):
+        reply, sale = self._direct.hand_over(file_name, content), self._run.sale_with(content)
+        for notice in self._written():
+            self.portal.append(notice)
+            if self._dice.random() < self.loss_rate:
+                self._run.log(f"{notice.file.name} of {notice.sdi_id} will never come")
+                sale.planted |= {"overdue", "verdict_overdue", "unconfirmed"}
+            else:
+                self.owed.append(notice)
+        return reply
+
+    def _written(self):
+        self.entries = [vars(entry) for entry in self.ledger.entries()]
+        notices = self.ledger.owed()
+        for id in notices:
+            self.ledger.mark_delivered(id)
+        return notices.values()

@@ -1,0 +1,110 @@
+"""The checks can fail: each of these bugs, planted in the real code, breaks some seed."""
+
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import pytest
+
+from gateway import intake, receipts, sending, work
+from gateway.domain import transmission
+from gateway.store.database import Unavailable
+from sdi_client.channel import Result
+from tests.simulation.run import Broken, Run
+
+
+def send_before_commit(patch):
+    start, send, replies = sending._start, sending.send, {}
+
+    def start_and_send(channel, probe, work, ids):
+        parcels = start(channel, probe, work, ids)
+        replies.update({parcel: send(work.gateway, parcel) for parcel in parcels})
+        return parcels
+
+    patch.setattr(sending, "_start", start_and_send)
+    patch.setattr(sending, "send", lambda gateway, parcel: replies[parcel])
+
+
+def new_name_after_a_timeout(patch):
+    collided = transmission.Transmission.collided.fget
+
+    def or_timed_out(sent):
+        return collided(sent) or any(each.result is Result.UNKNOWN for each in sent.attempts)
+
+    patch.setattr(transmission.Transmission, "collided", property(or_timed_out))
+
+
+def a_copys_00002_taken_as_a_rejection(patch):
+    patch.setattr(transmission, "NAME_SEEN_BEFORE", "no such code")
+
+
+def expired_lease_taken_as_unsent(patch):
+    derive = work.derive
+
+    def derive_wrongly(case, now, timing):
+        attempts = tuple(
+            replace(each, result=Result.BUSY)
+            if each.result is None and now >= each.lease_until
+            else each
+            for each in case.attempts
+        )
+        return derive(replace(case, attempts=attempts), now, timing)
+
+    patch.setattr(work, "derive", derive_wrongly)
+
+
+def invoice_acknowledged_before_it_is_stored(patch):
+    @contextmanager
+    def answer_whatever_the_commit_does(gateway):
+        answered = False
+        try:
+            with work.working(gateway) as transaction:
+                yield transaction
+                answered = True
+        except Unavailable:
+            if not answered:
+                raise
+
+    patch.setattr(intake, "working", answer_whatever_the_commit_does)
+
+
+def receipt_acknowledged_before_it_is_stored(patch):
+    store = receipts.store
+
+    def acknowledge_anyway(*arguments):
+        with suppress(Unavailable):
+            store(*arguments)
+
+    patch.setattr(receipts, "store", acknowledge_anyway)
+
+
+def late_receipt_never_flagged(patch):
+    derive = work.derive
+
+    def derive_wrongly(*arguments):
+        status = derive(*arguments)
+        return replace(status, attention=None) if status.attention == "overdue" else status
+
+    patch.setattr(work, "derive", derive_wrongly)
+
+
+@pytest.mark.parametrize(
+    ("plant", "kinds"),
+    [
+        (send_before_commit, {"wrong outcome"}),
+        (new_name_after_a_timeout, {"wrong outcome", "issued twice"}),
+        (a_copys_00002_taken_as_a_rejection, {"wrong outcome"}),
+        (expired_lease_taken_as_unsent, {"wrong outcome"}),
+        (invoice_acknowledged_before_it_is_stored, {"lost"}),
+        (receipt_acknowledged_before_it_is_stored, {"wrong outcome"}),
+        (late_receipt_never_flagged, {"unseen"}),
+    ],
+)
+def test_the_simulation_catches(plant, kinds, faulty_db, monkeypatch):
+    def play_the_seeds_of_ci():
+        for seed in range(200):
+            Run(faulty_db, seed).play()
+
+    plant(monkeypatch)
+    with pytest.raises(Broken) as caught:
+        play_the_seeds_of_ci()
+    assert {breach.kind for breach in caught.value.breaches} <= kinds

@@ -1,0 +1,42 @@
+import pytest
+
+from gateway.domain.transitions import TRANSITIONS, diagram
+from tests.simulation.run import Run
+from tests.support.shared import CHECKOUT
+
+
+def is_listed(before, event, after):
+    # A lease may have run out since the last event.
+    sources = {before, "uncertain"} if before == "sending" else {before}
+    return after in sources or any(
+        sources & each.sources and event == each.event and after in each.targets
+        for each in TRANSITIONS
+    )
+
+
+@pytest.mark.parametrize("first", range(0, 200, 25))
+def test_the_promise_holds_through_storms(faulty_db, first):
+    runs = [Run(faulty_db, seed).play() for seed in range(first, first + 25)]
+    assert sum(run.stage.crashes for run in runs) > 25
+    assert sum(entry["issued"] for run in runs for entry in run.sdi.entries) > 25
+    assert [move for run in runs for move in run.moves if not is_listed(*move)] == []
+
+
+def test_the_promise_holds_through_a_crash_at_each_commit_and_send_in_turn(faulty_db):
+    boundaries = Run(faulty_db, 1, steps=40).play(crash_at=0).stage.boundaries
+    assert {"before a commit", "after a commit", "as the file leaves", "after a send"} < {
+        *boundaries
+    }
+    for number, place in enumerate(boundaries, start=1):
+        if place != "before a read":
+            assert Run(faulty_db, 1, steps=40).play(crash_at=number).stage.crashes == 1
+
+
+def test_a_seed_reproduces_its_run(faulty_db):
+    first, other, again = (Run(faulty_db, seed).play().story for seed in (7, 8, 7))
+    assert first == again != other
+
+
+def test_the_guarantees_page_has_the_diagram_of_the_transition_table():
+    page = (CHECKOUT / "docs" / "guarantees.md").read_text("utf-8")
+    assert f"```mermaid\n{diagram()}\n```" in page, "see python -m gateway.domain.transitions"
