@@ -4,6 +4,7 @@ requests has only a timeout per read, which a dripping reply outlasts, and its e
 whether the request left. The socket knows both, so both are settled there.
 """
 
+import re
 import ssl
 import threading
 import time
@@ -21,6 +22,8 @@ from sdi_client.sdicoop.mtom import Message
 _CONNECT_SECONDS = 10
 _MAX_REPLY_SIZE = 2**20
 _MAX_CONNECTIONS = 256
+# In TLS 1.3 a server judges our certificate after we have begun to write, but before it reads.
+_CERTIFICATE_REFUSED = re.compile(r"\[SSL: \w+_ALERT_(UNKNOWN_CA|\w*CERTIFICATE\w*)]")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Credentials:
 
 
 class NothingSent(Exception):
-    """Not one byte of the request was written."""
+    """Not one byte of the request was written, or the server refused the handshake."""
 
 
 class NoReply(Exception):
@@ -84,6 +87,8 @@ class Transport(HTTPAdapter):
 
     def call(self, action: str, message: Message, seconds: float) -> tuple[int, Message]:
         """The HTTP status and the reply."""
+        if seconds <= 0:
+            raise NothingSent("the deadline passed")
         _call.deadline, _call.wrote = time.monotonic() + seconds, False
         request = requests.PreparedRequest()
         request.method, request.url, request.body = "POST", self._url, message.body
@@ -99,10 +104,13 @@ class Transport(HTTPAdapter):
                 body = response.raw.read(_MAX_REPLY_SIZE, decode_content=True)
                 return response.status_code, Message(response.headers.get("Content-Type", ""), body)
         except (OSError, HTTPError) as error:
-            raise (NoReply if _call.wrote else NothingSent)(_root_cause(error)) from error
+            cause = _root_cause(error)
+            refused = isinstance(cause, ssl.SSLError) and _CERTIFICATE_REFUSED.match(str(cause))
+            failure = NoReply if _call.wrote and not refused else NothingSent
+            raise failure(str(cause) or type(cause).__name__) from error
 
 
-def _root_cause(error: BaseException) -> str:
+def _root_cause(error: BaseException) -> BaseException:
     while cause := error.__cause__ or error.__context__:
         error = cause
-    return str(error) or type(error).__name__
+    return error

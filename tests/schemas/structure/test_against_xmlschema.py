@@ -2,17 +2,16 @@
 
 import os
 import random
-from functools import cache
 
 import pytest
-import xmlschema
 
 from schemas.format import ORDINARY, SIMPLIFIED
 from schemas.structure.walk import walk
 from schemas.xml import parse_xml
 from tests.support.invoices import invoice, report
 from tests.support.mutations import mutated, with_every_field
-from tests.support.shared import OFFICIAL, needs_shared
+from tests.support.official import official_schema
+from tests.support.shared import needs_shared
 
 MUTATIONS = int(os.environ.get("MUTATIONS", "250"))
 XSDS = {ORDINARY: "Schema_VFPR12_v1.2.3.xsd", SIMPLIFIED: "Schema_VFSM10v_1.0.2.xsd"}
@@ -23,22 +22,16 @@ ORIGINALS = {
 }
 
 
-@cache
-def official(format):
-    folder = OFFICIAL / "invoice"
-    signatures = {"http://www.w3.org/2000/09/xmldsig#": str(folder / "xmldsig-core-schema.xsd")}
-    return xmlschema.XMLSchema(folder / XSDS[format], locations=signatures, allow="local")
-
-
 @needs_shared
 @pytest.mark.parametrize("name", ORIGINALS)
 def test_random_mutations_get_the_official_schemas_verdict(name):
     format, original = ORIGINALS[name]
     root, draw, verdicts = parse_xml(original), random.Random(name), []
+    schema = official_schema(f"invoice/{XSDS[format]}")
     for _ in range(MUTATIONS):
         content = mutated(root, draw)
         errors = [each for each in report(content).errors if each.code == "00200"]
-        theirs = next(official(format).iter_errors(content.decode()), None)
+        theirs = next(schema.iter_errors(content.decode()), None)
         assert bool(errors) == bool(theirs), (errors, theirs)
         assert all(each.path and each.line for each in errors)
         # On long files the walk gives the verdict, so it must agree as well.

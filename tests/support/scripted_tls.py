@@ -1,0 +1,71 @@
+"""A mutual-TLS server on loopback that answers each request as a test tells it to."""
+
+import socket
+import socketserver
+import ssl
+import threading
+from contextlib import contextmanager, suppress
+from http.server import BaseHTTPRequestHandler
+
+from sdi_client.sdicoop.listener import server_context
+from sdi_client.sdicoop.mtom import Message
+
+
+class Exchange(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.message = Message(self.headers["Content-Type"], body)
+        self.server.requests.append(self.message)
+        self.server.script(self)
+
+    def reply(self, message, status=200, **headers):
+        self.send_response(status)
+        headers |= {"Content-Type": message.content_type, "Content-Length": len(message.body)}
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(message.body)
+
+    def hang_up(self):
+        self.close_connection = True
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 64
+
+    def finish_request(self, plain, address):
+        self.connections += 1
+        with suppress(OSError):
+            try:
+                secure = self.context.wrap_socket(plain.dup(), server_side=True)
+            except ssl.SSLError:
+                # Closing with bytes unread would reset the connection, and could lose the alert.
+                while plain.recv(2**16):
+                    pass
+                return
+            with secure:
+                secure.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+                Exchange(secure, address, self)
+
+
+@contextmanager
+def scripted_server(credentials, script, version=ssl.TLSVersion.TLSv1_2):
+    """`script` gets an `Exchange` for each request. The server keeps them in `requests`."""
+    with _Server(("127.0.0.1", 0), Exchange) as server:
+        server.context = server_context(credentials)
+        server.context.maximum_version = version
+        server.script, server.requests, server.connections = script, [], 0
+        server.url = f"https://127.0.0.1:{server.server_address[1]}/ricevi_file"
+        server.closing = threading.Event()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.closing.set()
+            server.shutdown()
