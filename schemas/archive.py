@@ -88,7 +88,8 @@ class Archive:
             raise BadArchive(_error("00003", too_many, _SPLIT))
         # Declared sizes can be trusted here, because no member is read past its own.
         sizes = (entry.file_size for entry in self._entries if entry.file_size <= MAX_FILE_SIZE)
-        if sum(sizes) > max_expansion:
+        self.size = sum(sizes)
+        if self.size > max_expansion:
             cause = Text(
                 f"Una volta estratto, l'archivio supera {max_expansion / 2**20:g} MB.",
                 f"Unpacked, the archive is over {max_expansion / 2**20:g} MB.",

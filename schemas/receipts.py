@@ -110,6 +110,8 @@ class Receipt:
 
 def read_receipt(content: bytes) -> Receipt:
     """Read a receipt's XML, or the zip that an AT comes in."""
+    if not content:
+        raise NotAReceipt("it is empty")
     if len(content) > MAX_RECEIPT_SIZE:
         raise NotAReceipt("it is over 16 MB")
     return _read_zip(content) if content.startswith(b"PK") else _read_xml(content)

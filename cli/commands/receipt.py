@@ -1,17 +1,21 @@
+"""The gateway takes a second to import, so it is imported only where it is used."""
+
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from cli.errors import explained
 from cli.terminal import say
-from cli.wiring import assemble
-from gateway import receipts
-from gateway.store import inbox
-from gateway.views import inbox_json, receipt_json
 from schemas.catalogue import explain_rejection
 from schemas.receipts import MAX_RECEIPT_SIZE, NotAReceipt, Receipt, ReceiptType
 from sdi_client.receipt_files import read_receipt_file
+
+if TYPE_CHECKING:
+    from gateway.context import Gateway
+    from gateway.store.inbox import Item
 
 _MEANINGS = {
     ReceiptType.RC: "delivered",
@@ -44,6 +48,8 @@ def show(files: tuple[str, ...], as_json: bool) -> None:
         except NotAReceipt as error:
             found, problem = None, str(error)
         if as_json:
+            from gateway.views import receipt_json
+
             click.echo(json.dumps({"file": file} | receipt_json(found) | {"problem": problem}))
         elif found:
             _describe(file, found)
@@ -54,19 +60,21 @@ def show(files: tuple[str, ...], as_json: bool) -> None:
 @receipt.command("import")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each receipt.")
 @_files
-@explained()
 def import_(files: tuple[str, ...], as_json: bool) -> None:
     """Apply receipts fetched by hand, such as from the tax portal.
 
     Exits with 1 if a file is no receipt or matches no invoice.
     """
-    gateway, digests = assemble().gateway, {}
-    for file in files:
-        try:
-            digests[file] = receipts.store_upload(gateway, Path(file).name, _read(file))
-        except NotAReceipt as error:
-            say(f"{file}: not a receipt: {error}", err=True)
-    items = receipts.apply_now(gateway, list(digests.values()))
+    from gateway import receipts
+
+    digests = {}
+    with _gateway() as gateway:
+        for file in files:
+            try:
+                digests[file] = receipts.store_upload(gateway, Path(file).name, _read(file))
+            except NotAReceipt as error:
+                say(f"{file}: not a receipt: {error}", err=True)
+        items = receipts.apply_now(gateway, list(digests.values()))
     for file, item in zip(digests, items, strict=True):
         _report(file, item, as_json)
     all_matched = len(items) == len(set(files)) and all(item.invoice_id for item in items)
@@ -75,12 +83,22 @@ def import_(files: tuple[str, ...], as_json: bool) -> None:
 
 @receipt.command()
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each receipt.")
-@explained()
 def unmatched(as_json: bool) -> None:
     """List the receipts that match no invoice or cannot be read."""
-    with assemble().gateway.db.read() as tx:
+    from gateway.store import inbox
+
+    with _gateway() as gateway, gateway.db.read() as tx:
         for item in inbox.needing_a_look(tx):
             _report(item.name, item, as_json)
+
+
+@contextmanager
+def _gateway() -> Iterator["Gateway"]:
+    from cli.errors import explained
+    from cli.wiring import assemble
+
+    with explained():
+        yield assemble().gateway
 
 
 def _read(file: str) -> bytes:
@@ -94,13 +112,16 @@ def _describe(file: str, found: Receipt) -> None:
     if found.document:
         say(f"  document {found.document.number} of {found.document.year}")
     if found.accepted is not None:
-        say(f"  {'accepted' if found.accepted else 'refused'}: {found.description or ''}")
+        verdict = "accepted" if found.accepted else "refused"
+        say(f"  {verdict}: {found.description}" if found.description else f"  {verdict}")
     for finding in (explain_rejection(*error) for error in found.errors):
         say(f"  {finding.code} {finding.message.en}")
         say(f"        {finding.fix.en}")
 
 
-def _report(file: str, item: inbox.Item, as_json: bool) -> None:
+def _report(file: str, item: "Item", as_json: bool) -> None:
+    from gateway.views import inbox_json
+
     if as_json:
         click.echo(json.dumps({"file": file} | inbox_json(item)))
     elif item.invoice_id:

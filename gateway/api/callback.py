@@ -36,6 +36,7 @@ def create_callback(gateway: Gateway, sdi_subject: Mapping[str, str]) -> Flask:
             # Refusing would only bring the same message back in 12 hours. Keep it for a person.
             file = NamedFile("unreadable-callback", message.body)
         receipts.store(gateway, "sdicoop", file.name, file.content)
-        return Response(status=200, content_type="text/xml")
+        # The usual answer to a one-way operation. Some SOAP clients fail on an empty 200.
+        return Response(status=202, content_type="text/xml")
 
     return app

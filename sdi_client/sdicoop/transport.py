@@ -54,11 +54,21 @@ class _WatchedSocket(ssl.SSLSocket):
     def send(self, data: Any, flags: int = 0) -> int:
         self._keep_deadline()
         _call.wrote = True
-        return super().send(data, flags)
+        try:
+            return super().send(data, flags)
+        except (ssl.SSLEOFError, ConnectionError):
+            # If the server said why it hung up, reading raises that instead.
+            self.read(1)
+            raise
 
     def read(self, len: int = 1024, buffer: Any = None) -> Any:
         self._keep_deadline()
-        return super().read(len, buffer)
+        try:
+            return super().read(len, buffer)
+        except ssl.SSLError as error:
+            if _CERTIFICATE_REFUSED.match(str(error)):
+                _call.wrote = False
+            raise
 
     def _keep_deadline(self) -> None:
         left = _call.deadline - time.monotonic()
@@ -104,13 +114,10 @@ class Transport(HTTPAdapter):
                 body = response.raw.read(_MAX_REPLY_SIZE, decode_content=True)
                 return response.status_code, Message(response.headers.get("Content-Type", ""), body)
         except (OSError, HTTPError) as error:
-            cause = _root_cause(error)
-            refused = isinstance(cause, ssl.SSLError) and _CERTIFICATE_REFUSED.match(str(cause))
-            failure = NoReply if _call.wrote and not refused else NothingSent
-            raise failure(str(cause) or type(cause).__name__) from error
+            raise (NoReply if _call.wrote else NothingSent)(_root_cause(error)) from error
 
 
-def _root_cause(error: BaseException) -> BaseException:
+def _root_cause(error: BaseException) -> str:
     while cause := error.__cause__ or error.__context__:
         error = cause
-    return error
+    return str(error) or type(error).__name__

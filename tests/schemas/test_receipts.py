@@ -81,7 +81,8 @@ def test_an_attestation_is_found_by_its_root_beside_a_large_invoice():
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"", "well-formed"),
+        (b"", "empty"),
+        (b"<a", "well-formed"),
         (b"<a/>", "root element"),
         (message(inside=""), "IdentificativoSdI"),
         (message("NotificaEsito", namespace=PUBLIC_NAMESPACE), "verdict"),

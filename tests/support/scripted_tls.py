@@ -41,17 +41,9 @@ class _Server(socketserver.ThreadingTCPServer):
 
     def finish_request(self, plain, address):
         self.connections += 1
-        with suppress(OSError):
-            try:
-                secure = self.context.wrap_socket(plain.dup(), server_side=True)
-            except ssl.SSLError:
-                # Closing with bytes unread would reset the connection, and could lose the alert.
-                while plain.recv(2**16):
-                    pass
-                return
-            with secure:
-                secure.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-                Exchange(secure, address, self)
+        plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        with suppress(OSError), self.context.wrap_socket(plain, server_side=True) as secure:
+            Exchange(secure, address, self)
 
 
 @contextmanager

@@ -1,0 +1,32 @@
+import ssl
+from unittest.mock import Mock
+
+import pytest
+
+from sdi_client.sdicoop.listener import SDI_SUBJECT, caller_has_subject
+
+SDI = list(SDI_SUBJECT.items())
+
+
+def calling_as(attributes):
+    certificate = {"subject": [[attribute] for attribute in attributes]}
+    return {"gunicorn.socket": Mock(ssl.SSLSocket, getpeercert=lambda: certificate)}
+
+
+@pytest.mark.parametrize(
+    ("attributes", "believed"),
+    [
+        ([("countryName", "IT"), *SDI], True),
+        (SDI[:2], False),
+        ([("commonName", "SDI-01234560017"), *SDI], False),
+        ([(name, f"{value} 2") for name, value in SDI], False),
+    ],
+    ids=["SdI", "one missing", "two names", "longer names"],
+)
+def test_the_subject_must_bear_each_attribute_exactly_and_once(attributes, believed):
+    assert caller_has_subject(calling_as(attributes), SDI_SUBJECT) is believed
+
+
+def test_nobody_is_believed_without_tls_or_without_a_subject_to_compare():
+    assert not caller_has_subject({"HTTP_X_SSL_CLIENT_DN": "CN=SdI"}, SDI_SUBJECT)
+    assert not caller_has_subject(calling_as(SDI), {})
