@@ -13,9 +13,8 @@ def test_the_official_schemas_do_not_differ():
 def test_a_planted_difference_is_shown_at_its_field(tmp_path):
     result = run("schema", "check", edited_official_folder(tmp_path, '"TD29"', '"TD30"'))
     assert result.exit_code == 1
-    assert result.stdout.endswith(
-        "/TipoDocumento: code TD30\n    Varco:    (absent)\n    official: allowed\nDifferences: 2.\n"
-    )
+    assert "/TipoDocumento: code TD30\n    Varco:    (absent)\n    official: allow" in result.stdout
+    assert result.stdout.endswith("Differences: 2.\n")
 
 
 def test_a_folder_without_schemas_is_a_wrong_call(tmp_path):

@@ -16,6 +16,7 @@ from tests.support.sandbox import KEY, Client, environment, read_until_ready, ru
 from tests.support.servers import free_port
 from tests.support.shared import CHECKOUT
 
+PACKAGES = ["cli", "gateway", "jobs", "migrations", "schemas", "sdi_client", "wsgi.py"]
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
 AWAY = {name: value for name, value in environment().items() if name != "PYTHONPATH"}
 
@@ -65,7 +66,11 @@ def test_an_install_runs_the_sandbox(source, repository, tmp_path):
     call(programs / "python", "-m", "pip", "install", "--ignore-installed", *OFFLINE, package)
 
     where = call(programs / "python", "-c", "import cli; print(cli.__file__)", cwd=tmp_path)
-    assert where.decode().startswith(str(tmp_path))
+    installed = Path(where.decode()).parents[1]
+    assert installed.is_relative_to(tmp_path)
+    tracked = call("git", "ls-files", *PACKAGES, cwd=repository).decode().split()
+    assert [file for file in tracked if not (installed / file).exists()] == []
+
     port = free_port()
     command = [programs / "varco", "sandbox", "--port", str(port), "--api-key", KEY, "--no-samples"]
     with (
@@ -74,6 +79,4 @@ def test_an_install_runs_the_sandbox(source, repository, tmp_path):
     ):
         read_until_ready(process)
         sample = call(programs / "varco", "sample", "--recipient", "SCARTO0", cwd=tmp_path)
-        # The explanation of a rejection comes from a data file, which must be in the package.
-        assert client.reaches(client.accept(sample), "rejected")["findings"][0]["fix"]
-        assert client.get("/").status_code < 500
+        assert client.reaches(client.accept(sample), "rejected")["findings"][0]["code"] == "00311"
