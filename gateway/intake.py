@@ -1,17 +1,25 @@
 """Takes in a posted file: a new invoice, a correction of one, or a repeat."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
 from gateway import numbers, uploads
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company, Invoice, Status
 from gateway.domain.states import ALLOWED, Command, State
 from gateway.ids import new_id
-from gateway.refusals import Forbidden, Unprocessable
-from gateway.store import documents, files, idempotency
+from gateway.refusals import Forbidden, Refusal, Unprocessable
+from gateway.store import batches, documents, files, idempotency
 from gateway.uploads import Admission, Upload, Verdict
 from gateway.work import Work, working
-from schemas import Report
-from schemas.summary import Summary
+from schemas import Report, json_form
+from schemas.summary import Summary, loose_number
+
+LONGEST_NAME = 255
 
 # A refused invoice was issued, so replacing it takes a deliberate PUT.
 _CORRECTED_BY_POSTING = ALLOWED[Command.CORRECT] - {State.REFUSED}
@@ -21,7 +29,7 @@ def post(
     gateway: Gateway, access: Access, upload: Upload, idempotency_key: str | None = None
 ) -> Admission:
     """When this returns, whatever it accepted is on disk."""
-    report = uploads.check(gateway, upload.content)
+    upload, report = check(gateway, upload)
     with working(gateway) as work:
         if idempotency_key is None:
             return _admit(work, access, upload, report)
@@ -34,6 +42,83 @@ def post(
         admission = _admit(work, access, upload, report)
         idempotency.complete(*scope, vars(admission))
         return admission
+
+
+def check(gateway: Gateway, upload: Upload) -> tuple[Upload, Report]:
+    """The file that would be sent, and its findings. Call it outside the transaction."""
+    try:
+        upload = as_file(upload)
+    except json_form.BadJson as bad:
+        return upload, Report((bad.finding,))
+    return upload, uploads.check(gateway, upload.content)
+
+
+def as_file(upload: Upload) -> Upload:
+    """With the JSON form turned into XML. Raises `BadJson`."""
+    if json_form.looks_like_json(upload.content):
+        return replace(upload, content=json_form.to_xml(upload.content))
+    return upload
+
+
+def base_name(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1]
+
+
+def admit_all(
+    work: Work, access: Access, checked: Sequence[tuple[Upload, Report]]
+) -> list[Admission | Refusal]:
+    """As if each were posted in turn, but what is plainly new is looked up and stored together."""
+    summaries = [report.summary for _, report in checked if report.summary]
+    companies = _lock_companies(work, access, summaries)
+    known = batches.known_digests(work.tx, [upload.digest for upload, _ in checked])
+    contested = _contested_numbers(work, summaries)
+    outcomes: list[Admission | Refusal] = []
+    for upload, report in checked:
+        if (
+            (summary := report.summary)
+            and (company := companies.get(_owners(summary)))
+            # Its own name for the file could be that of the one before.
+            and not company.own_file_names
+            and upload.digest not in known
+            and contested.isdisjoint(_loose_keys(summary))
+        ):
+            blank, lowered = _blank(work, company), report.lowering(company.lowered_rules)
+            outcomes.append(uploads.add_revision(work, access, blank, upload, lowered, summary))
+            continue
+        work.flush()
+        try:
+            outcomes.append(_admit(work, access, upload, report))
+        except Refusal as refusal:
+            outcomes.append(refusal)
+        work.flush()
+    return outcomes
+
+
+def _lock_companies(
+    work: Work, access: Access, summaries: list[Summary]
+) -> dict[tuple[str, ...], Company]:
+    """By their owners. In order, so that two batches cannot deadlock."""
+    companies = {}
+    for owners, summary in sorted({_owners(each): each for each in summaries}.items()):
+        with suppress(Forbidden):
+            companies[owners] = numbers.lock_owners(work, access, summary)
+    return companies
+
+
+def _contested_numbers(work: Work, summaries: list[Summary]) -> set[tuple[str, str]]:
+    """Those that are at all like a stored one, or like another among these."""
+    same, similar = documents.neighbours(work.tx, [d for each in summaries for d in each.documents])
+    uses = Counter(key for summary in summaries for key in _loose_keys(summary))
+    stored = {(each.key.owner, loose_number(each.key.number)) for each in same + similar}
+    return stored | {key for key, count in uses.items() if count > 1}
+
+
+def _owners(summary: Summary) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(document.owner for document in summary.documents))
+
+
+def _loose_keys(summary: Summary) -> list[tuple[str, str]]:
+    return [(document.owner, loose_number(document.number)) for document in summary.documents]
 
 
 def _admit(work: Work, access: Access, upload: Upload, report: Report) -> Admission:

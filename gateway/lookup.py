@@ -1,12 +1,19 @@
 """Reads invoices, their files, receipts and history, for those who may see them."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gateway import companies
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.refusals import Malformed, NotFound, no_such_invoice
+from gateway.refusals import NotFound, no_such_invoice
 from gateway.store import events, files, inbox, search
+from gateway.store import statuses as status_rows
 from gateway.store.database import Tx
 from gateway.store.search import Filters, Overview
-from gateway.views import Json, event_json, inbox_json, invoice_json, page_json
+from gateway.views import Json, event_json, inbox_json, invoice_json, page_json, status_json
+from schemas.json_form import to_json
+from schemas.reading import open_invoice
 
 
 def overview(tx: Tx, access: Access, public_id: str) -> Overview:
@@ -32,7 +39,7 @@ def invoices(
         try:
             below = overview(tx, access, after).invoice.id if after else None
         except NotFound as error:
-            raise Malformed("bad_request", "`after` must be the id of an invoice.") from error
+            raise NotFound("not_found", "`after` must be the id of an invoice.") from error
         found = search.page(tx, access, filters, below, limit + 1)
     return page_json([invoice_json(each, gateway.environment) for each in found], limit)
 
@@ -49,6 +56,29 @@ def file(
         content = files.contents(tx, {found.invoice.id: wanted})[found.invoice.id]
     sent_as = found.status.file_name if wanted.number == found.revision.number else None
     return sent_as or f"{public_id}-{wanted.number}{wanted.extension}", content
+
+
+def content_as_json(
+    gateway: Gateway, access: Access, public_id: str, revision: int | None = None
+) -> Json:
+    # Only a file that could be opened is ever kept.
+    opened = open_invoice(file(gateway, access, public_id, revision)[1])
+    return to_json(opened.root, opened.format)
+
+
+def statuses(gateway: Gateway, access: Access, public_ids: Sequence[str]) -> Json:
+    """In the order asked, each once."""
+    wanted = dict.fromkeys(public_ids)
+    with gateway.db.read() as tx:
+        found = status_rows.of(tx, access, wanted)
+    items = [status_json(found[id]) for id in wanted if id in found]
+    return {"items": items, "missing": [id for id in wanted if id not in found]}
+
+
+def narrowed(gateway: Gateway, access: Access, vat_number: str) -> Access:
+    """The same caller, seeing only this one of its companies."""
+    with gateway.db.read() as tx:
+        return replace(access, company_ids=frozenset({companies.named(tx, vat_number, access).id}))
 
 
 def receipts(gateway: Gateway, access: Access, public_id: str) -> Json:

@@ -5,8 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from gateway.domain.case import Status
+from gateway.domain.states import State
 from gateway.store.events import Event
 from gateway.store.inbox import Item
+from gateway.store.records import AnyRow
 from gateway.store.search import Overview
 from schemas.catalogue import explain_rejection
 from schemas.findings import Finding
@@ -40,6 +42,19 @@ def invoice_json(overview: Overview, environment: str) -> Json:
         "environment": environment,
         "created_at": moment_json(invoice.created_at),
         "updated_at": moment_json(overview.updated_at),
+    }
+
+
+def status_json(row: AnyRow) -> Json:
+    return {
+        "id": row.public_id,
+        "state": row.state,
+        "issued": State(row.state).issued,
+        "attention": row.attention,
+        "file_name": row.file_name,
+        "sdi_id": row.sdi_id,
+        "reference": row.reference,
+        "updated_at": moment_json(row.updated_at),
     }
 
 

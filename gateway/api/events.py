@@ -1,22 +1,35 @@
 """The history of one invoice, and the feed of all."""
 
-from flask import Blueprint, Response
-
 from gateway import lookup
-from gateway.api import inputs
-from gateway.api.problems import json_response
+from gateway.api import shapes
+from gateway.api.inputs import PagingByNumber, Word
+from gateway.api.operations import Section
 from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.views import Json
+
+section = Section("Events")
 
 
-def event_routes(gateway: Gateway) -> Blueprint:
-    routes = Blueprint("events", __name__, url_prefix="/v1")
+class Feed(PagingByNumber):
+    invoice_id: Word | None = None
+    company: Word | None = None
+    """A VAT number."""
 
-    @routes.get("/events")
-    @routes.get("/invoices/<id>/events")
-    def events(id: str | None = None) -> Response:
-        access = inputs.access(gateway)
-        inputs.allow_only(("after", "limit", "invoice_id"))
-        after, invoice_id = inputs.number("after", 0, 0, 2**62), id or inputs.query("invoice_id")
-        return json_response(lookup.history(gateway, access, invoice_id, after, inputs.limit()))
 
-    return routes
+@section.add("GET /v1/events", {200: shapes.page_of(shapes.Event)}, refuses=(404,))
+def list_events(gateway: Gateway, access: Access, query: Feed) -> Json:
+    """Follow every event, oldest first.
+
+    No event ever appears behind one that you have seen. Keep the id of the last that you handled,
+    and give it as `after`.
+    """
+    if query.company:
+        access = lookup.narrowed(gateway, access, query.company)
+    return lookup.history(gateway, access, query.invoice_id, query.after, query.limit)
+
+
+@section.add("GET /v1/invoices/{id}/events", {200: shapes.page_of(shapes.Event)})
+def list_invoice_events(gateway: Gateway, access: Access, id: str, query: PagingByNumber) -> Json:
+    """Get an invoice's history, oldest first."""
+    return lookup.history(gateway, access, id, query.after, query.limit)

@@ -1,114 +1,111 @@
-"""Reads the parts of a request, and refuses what is malformed with the reason."""
+"""Queries and JSON bodies. The same models check a request and describe it in OpenAPI."""
 
-import re
 from collections.abc import Collection
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 from flask import request
-from werkzeug.datastructures import WWWAuthenticate
-from werkzeug.exceptions import RequestEntityTooLarge, Unauthorized
-from werkzeug.http import parse_options_header
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
 
-from gateway import keys
-from gateway.context import Gateway
-from gateway.domain.access import Access
 from gateway.refusals import Malformed
-from gateway.uploads import Upload
+from schemas.text import quoted
 
-DEFAULT_PAGE, LARGEST_PAGE = 100, 1000
-_LONGEST_TEXT = 255
-_LONGEST_REASON = 2000
-_LARGEST_JSON = 2**16
-# Control characters, and the lone surrogates that JSON can spell and UTF-8 cannot.
-_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
+LARGEST_ID = 2**53 - 1
+LARGEST_PAGE = 1000
+_LARGEST_JSON = 2**17
+_NO_CONTROL_CODES = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
 
+Text = Annotated[str, Field(max_length=255, pattern=_NO_CONTROL_CODES)]
+LongText = Annotated[str, Field(max_length=2000, pattern=_NO_CONTROL_CODES)]
+Word = Annotated[Text, Field(min_length=1)]
+Flag = Annotated[
+    bool, Field(strict=True), BeforeValidator(lambda v: {"true": True, "false": False}.get(v, v))
+]
 
-def access(gateway: Gateway) -> Access:
-    scheme, _, key = request.headers.get("Authorization", "").partition(" ")
-    found = keys.authenticate(gateway, key.strip()) if scheme.lower() == "bearer" else None
-    if found is None:
-        raise Unauthorized(
-            "Send a valid key as `Authorization: Bearer KEY`.",
-            www_authenticate=WWWAuthenticate("bearer"),
-        )
-    return found
+Model = TypeVar("Model", bound=BaseModel)
+
+TEXT = TypeAdapter[str](Text)
 
 
-def upload() -> Upload:
-    """The file, as the body or as the one file of a form."""
-    name, reference = query("original_name"), query("reference")
+class Input(BaseModel):
+    # A misspelt filter would otherwise return everything, and look like an answer.
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+
+
+class Paging(Input):
+    limit: Annotated[int, Field(ge=1, le=LARGEST_PAGE)] = 100
+
+
+class PagingById(Paging):
+    after: Text | None = None
+    """The `next` of the page before."""
+
+
+class PagingByNumber(Paging):
+    after: Annotated[int, Field(ge=0, le=LARGEST_ID)] = 0
+    """The `next` of the page before, or the id of the last item that you have."""
+
+
+class AboutFile(Input):
+    reference: Text | None = None
+    """Your own key for the invoice. It comes back in every event, and can be searched."""
+    original_name: Text | None = None
+    """Your own name for the file."""
+
+
+def query(model: type[Model], lists: Collection[str]) -> Model:
+    """The parameters named in `lists` may be repeated, or joined by commas."""
+    given: dict[str, Any] = {}
+    for name, values in request.args.lists():
+        if name in lists:
+            given[name] = ",".join(values).split(",")
+        elif len(values) > 1:
+            raise bad(f"{quoted(name)} is given more than once.")
+        # An empty cursor is the start, so that a loop needs no first case.
+        elif values[0] or name != "after":
+            given[name] = values[0]
     try:
-        if request.mimetype == "multipart/form-data":
-            files = [file for _, file in request.files.items(multi=True)]
-            if len(files) != 1:
-                raise bad(f"The form must hold one file, and it holds {len(files)}.")
-            content, name = files[0].read(), name or files[0].filename
-            reference = reference or text("reference", request.form.get("reference"))
-        else:
-            content = request.get_data(cache=False)
-            disposition = parse_options_header(request.headers.get("Content-Disposition"))[1]
-            name = name or disposition.get("filename")
-    except RequestEntityTooLarge as error:
-        raise RequestEntityTooLarge("SdI takes no invoice file over 5 MB (00003).") from error
-    # Some clients send the whole path.
-    return Upload(content, text("the file name", re.split(r"[/\\]", name or "")[-1]), reference)
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise _explained(error, model) from error
 
 
-def body() -> dict[str, Any]:
-    """The JSON object, whatever the Content-Type says; empty if there is no body."""
+def body(model: type[Model]) -> Model:
+    """Read as JSON whatever the Content-Type says. No body is an empty object."""
     request.max_content_length = _LARGEST_JSON
-    if not request.get_data():
-        return {}
     try:
-        found = request.get_json(force=True, silent=True)
-    except RecursionError:
-        found = None
-    if not isinstance(found, dict):
-        raise bad("The body must be a JSON object.")
-    return found
+        return model.model_validate_json(request.get_data() or b"{}", strict=True)
+    except ValidationError as error:
+        raise _explained(error, model) from error
 
 
-def reason() -> str | None:
-    return text("reason", body().get("reason"), _LONGEST_REASON)
+def text(name: str, value: str | None) -> str | None:
+    """For what comes in a header or a form."""
+    try:
+        return TEXT.validate_python(value) if value and value.strip() else None
+    except ValidationError as error:
+        message = f"`{name}` must be text of at most 255 characters, with no control codes."
+        raise bad(message) from error
 
 
-def text(name: str, value: object, longest: int = _LONGEST_TEXT) -> str | None:
-    if value is None:
-        return None
-    if not isinstance(value, str) or len(value) > longest or _UNSTORABLE.search(value):
-        raise bad(f"`{name}` must be text of at most {longest} characters, with no control codes.")
-    return value if value.strip() else None
+def bad(message: str, **facts: Any) -> Malformed:
+    return Malformed("bad_request", message, **facts)
 
 
-def query(name: str) -> str | None:
-    return text(name, request.args.get(name))
-
-
-def flag(name: str) -> bool:
-    value = query(name) or "false"
-    if value not in ("true", "false"):
-        raise bad(f"`{name}` must be true or false.")
-    return value == "true"
-
-
-def number(name: str, default: int, lowest: int, highest: int) -> int:
-    value = query(name)
-    if value is None:
-        return default
-    if not (value.isdecimal() and lowest <= int(value) <= highest):
-        raise bad(f"`{name}` must be a whole number from {lowest} to {highest}.")
-    return int(value)
-
-
-def limit() -> int:
-    return number("limit", DEFAULT_PAGE, 1, LARGEST_PAGE)
-
-
-def allow_only(names: Collection[str]) -> None:
-    """A misspelt filter would otherwise return everything, and look like an answer."""
-    if unknown := sorted(set(request.args) - set(names)):
-        raise bad(f"Unknown parameter `{unknown[0][:50]}`. Known ones: {', '.join(names)}.")
-
-
-def bad(message: str) -> Malformed:
-    return Malformed("bad_request", message)
+def _explained(error: ValidationError, model: type[BaseModel]) -> Malformed:
+    first = error.errors(include_input=False)[0]
+    if not first["loc"]:
+        return bad("The body must be a JSON object.")
+    name = str(first["loc"][0])[:50]
+    if first["type"] == "extra_forbidden":
+        known = ", ".join(field.alias or each for each, field in model.model_fields.items())
+        return bad(f"Unknown parameter `{name}`. Known ones: {known}.", parameter=name)
+    has_control_codes = first.get("ctx", {}).get("pattern") == _NO_CONTROL_CODES
+    why = "It must hold no control codes" if has_control_codes else first["msg"]
+    return bad(f"`{name}`: {why}.", parameter=name)

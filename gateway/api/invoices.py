@@ -1,87 +1,147 @@
-"""/v1/invoices: thin routes over the use cases."""
+"""/v1/invoices: posting an invoice, and reading it back."""
 
-import io
-from enum import StrEnum
-from typing import TypeVar
+from typing import Annotated, Literal
 
-from flask import Blueprint, Response, request, send_file
+from flask import Response, request
+from pydantic import Field
 
-from gateway import commands, correction, intake, lookup
-from gateway.api import inputs
+from gateway import correction, intake, lookup
+from gateway.api import files, inputs, shapes
+from gateway.api.inputs import AboutFile, Flag, Input, Word
+from gateway.api.operations import Payload, Section
 from gateway.api.problems import json_response, problem
 from gateway.companies import plain_vat_number
 from gateway.context import Gateway
+from gateway.domain.access import Access
 from gateway.domain.states import Attention, State
 from gateway.store.search import Filters
-from gateway.uploads import Admission, Verdict
+from gateway.uploads import Admission, Verdict, dry_run
+from gateway.views import Json, findings_json
+from schemas.json_form import BadJson
 
-Choice = TypeVar("Choice", bound=StrEnum)
+section = Section("Invoices")
 
-_TEXT_FILTERS = ("number", "reference", "file_name", "original_name", "sdi_id")
-_COMMANDS = {
-    "retry": commands.retry,
-    "cancel": commands.cancel,
-    "acknowledge": commands.acknowledge,
-}
+RevisionNumber = Annotated[int, Field(ge=1, le=10**6)]
+
+_ADMITTED = {202: shapes.Invoice, 200: shapes.Invoice}
 
 
-def invoice_routes(gateway: Gateway) -> Blueprint:
-    routes = Blueprint("invoices", __name__, url_prefix="/v1/invoices")
+class Correction(AboutFile):
+    confirm_not_issued: Flag = False
+    """The sale was not issued under the number that the new file gives up."""
+    drop_documents: Flag = False
+    """The new file is meant to leave out documents of the lot."""
+    based_on: RevisionNumber | None = None
+    """The revision that you corrected. If there is a later one, nothing changes."""
 
-    @routes.post("")
-    def post() -> Response:
-        access = inputs.access(gateway)
-        key = inputs.text("Idempotency-Key", request.headers.get("Idempotency-Key"))
-        return _answer(intake.post(gateway, access, inputs.upload(), key))
 
-    @routes.put("/<id>")
-    def correct(id: str) -> Response:
-        access = inputs.access(gateway)
-        confirmed = correction.Confirmations(
-            not_issued=inputs.flag("confirm_not_issued"),
-            drop_documents=inputs.flag("drop_documents"),
-        )
-        return _answer(correction.correct(gateway, access, id, inputs.upload(), confirmed))
+class Search(inputs.PagingById):
+    state: list[State] = Field(default_factory=list)
+    attention: Attention | Literal["true", "false"] | None = None
+    """One cause, `true` for any, or `false` for none."""
+    company: Word | None = None
+    """A VAT number."""
+    number: Word | None = None
+    reference: Word | None = None
+    file_name: Word | None = None
+    original_name: Word | None = None
+    sdi_id: Word | None = None
 
-    @routes.post("/<id>/<any(retry, cancel, acknowledge):command>")
-    def decide(id: str, command: str) -> Response:
-        invoice = _COMMANDS[command](gateway, inputs.access(gateway), id, inputs.reason())
-        # 202 where the outcome is still to come.
-        return json_response(
-            invoice, 202 if command == "retry" or invoice["cancel_requested"] else 200
-        )
 
-    @routes.post("/<id>/resolve")
-    def resolve(id: str) -> Response:
-        access = inputs.access(gateway)
-        outcome = inputs.text("outcome", inputs.body().get("outcome"))
-        return json_response(commands.resolve(gateway, access, id, outcome, inputs.reason()))
+class OfRevision(Input):
+    revision: RevisionNumber | None = None
+    """By default the one that the invoice shows."""
 
-    @routes.get("")
-    def search() -> Response:
-        access = inputs.access(gateway)
-        inputs.allow_only(("after", "limit", "state", "attention", "company", *_TEXT_FILTERS))
-        page = lookup.invoices(gateway, access, _filters(), inputs.query("after"), inputs.limit())
-        return json_response(page)
 
-    @routes.get("/<id>")
-    def show(id: str) -> Response:
-        return json_response(lookup.invoice(gateway, inputs.access(gateway), id))
+class Ids(Input):
+    ids: Annotated[list[inputs.Text], Field(max_length=inputs.LARGEST_PAGE)]
 
-    @routes.get("/<id>/file")
-    def file(id: str) -> Response:
-        access = inputs.access(gateway)
-        return _download(*lookup.file(gateway, access, id, inputs.number("revision", 0, 1, 10**6)))
 
-    @routes.get("/<id>/receipts")
-    def receipts(id: str) -> Response:
-        return json_response(lookup.receipts(gateway, inputs.access(gateway), id))
+@section.add(
+    "POST /v1/invoices",
+    _ADMITTED,
+    takes=Payload.INVOICE,
+    refuses=(409, 422),
+    headers={"Idempotency-Key": "The same key gives the first result again."},
+)
+def post_invoice(gateway: Gateway, access: Access, query: AboutFile) -> Response:
+    """Send an invoice.
 
-    @routes.get("/<id>/receipts/<int:receipt_id>")
-    def receipt_file(id: str, receipt_id: int) -> Response:
-        return _download(*lookup.receipt_file(gateway, inputs.access(gateway), id, receipt_id))
+    202 means that it is on disk and will be sent. 200 means that Varco had it already, and
+    nothing was changed or sent. Repeating the call is always safe.
+    """
+    key = inputs.text("Idempotency-Key", request.headers.get("Idempotency-Key"))
+    return _answer(intake.post(gateway, access, files.upload(query), key))
 
-    return routes
+
+@section.add("POST /v1/validate", {200: shapes.Validation}, takes=Payload.INVOICE, only_reads=True)
+def validate(gateway: Gateway, access: Access, query: AboutFile) -> Json:
+    """Check an invoice without keeping it."""
+    upload = files.upload(query)
+    try:
+        return dry_run(gateway, access, intake.as_file(upload))
+    except BadJson as bad:
+        return {"file": upload.name, "valid": False, "findings": findings_json([bad.finding])}
+
+
+@section.add("PUT /v1/invoices/{id}", _ADMITTED, takes=Payload.INVOICE, refuses=(409, 422))
+def correct_invoice(gateway: Gateway, access: Access, id: str, query: Correction) -> Response:
+    """Replace the file of an invoice that was not issued, or was refused."""
+    confirmed = correction.Confirmations(query.confirm_not_issued, query.drop_documents)
+    try:
+        upload = intake.as_file(files.upload(query))
+    except BadJson as bad:
+        return _answer(Admission(Verdict.INVALID, {"findings": findings_json([bad.finding])}))
+    return _answer(correction.correct(gateway, access, id, upload, confirmed, query.based_on))
+
+
+@section.add("GET /v1/invoices", {200: shapes.page_of(shapes.Invoice)}, refuses=(404,))
+def list_invoices(gateway: Gateway, access: Access, query: Search) -> Json:
+    """Search invoices, newest first."""
+    cause = query.attention
+    filters = Filters(
+        states=tuple(query.state),
+        attention=cause if cause is None or isinstance(cause, Attention) else cause == "true",
+        company=query.company and plain_vat_number(query.company),
+        **query.model_dump(exclude={"state", "attention", "company", "after", "limit"}),
+    )
+    return lookup.invoices(gateway, access, filters, query.after, query.limit)
+
+
+@section.add("POST /v1/statuses", {200: shapes.Statuses}, only_reads=True)
+def get_statuses(gateway: Gateway, access: Access, body: Ids) -> Json:
+    """Get the state of many invoices at once."""
+    return lookup.statuses(gateway, access, body.ids)
+
+
+@section.add("GET /v1/invoices/{id}", {200: shapes.Invoice})
+def get_invoice(gateway: Gateway, access: Access, id: str) -> Json:
+    """Get an invoice."""
+    return lookup.invoice(gateway, access, id)
+
+
+@section.add("GET /v1/invoices/{id}/file", {200: Payload.FILE})
+def get_file(gateway: Gateway, access: Access, id: str, query: OfRevision) -> Response:
+    """Download the invoice's exact bytes."""
+    return files.download(*lookup.file(gateway, access, id, query.revision))
+
+
+@section.add("GET /v1/invoices/{id}/json", {200: Payload.DOCUMENT})
+def get_json(gateway: Gateway, access: Access, id: str, query: OfRevision) -> Json:
+    """Get the invoice's content as JSON, in the form that can be posted."""
+    return lookup.content_as_json(gateway, access, id, query.revision)
+
+
+@section.add("GET /v1/invoices/{id}/receipts", {200: shapes.page_of(shapes.Receipt)})
+def list_receipts(gateway: Gateway, access: Access, id: str) -> Json:
+    """List SdI's receipts for an invoice."""
+    return lookup.receipts(gateway, access, id)
+
+
+@section.add("GET /v1/invoices/{id}/receipts/{receipt_id}", {200: Payload.FILE})
+def get_receipt(gateway: Gateway, access: Access, id: str, receipt_id: int) -> Response:
+    """Download a receipt as SdI sent it."""
+    return files.download(*lookup.receipt_file(gateway, access, id, receipt_id))
 
 
 def _answer(admission: Admission) -> Response:
@@ -94,35 +154,3 @@ def _answer(admission: Admission) -> Response:
     if "id" in invoice:
         response.headers["Location"] = f"{request.script_root}/v1/invoices/{invoice['id']}"
     return response
-
-
-def _filters() -> Filters:
-    states = ",".join(request.args.getlist("state")).split(",")
-    cause, company = inputs.query("attention"), inputs.query("company")
-    attention: Attention | bool | None = None
-    if cause:
-        attention = cause == "true" if cause in ("true", "false") else _choice(Attention, cause)
-    return Filters(
-        states=tuple(_choice(State, state) for state in states if state),
-        attention=attention,
-        company=company and plain_vat_number(company),
-        **{name: inputs.query(name) for name in _TEXT_FILTERS},
-    )
-
-
-def _choice(kind: type[Choice], value: str) -> Choice:
-    try:
-        return kind(value)
-    except ValueError as error:
-        choices = ", ".join(kind)
-        raise inputs.bad(f"`{kind.__name__.lower()}` must be one of: {choices}.") from error
-
-
-def _download(name: str, content: bytes) -> Response:
-    # Never shown in a browser: an XML file can carry scripts.
-    return send_file(
-        io.BytesIO(content),
-        "application/octet-stream",
-        as_attachment=True,
-        download_name=name or "file",
-    )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from flask import Blueprint, Response
 
-from gateway.api import inputs
+from gateway.api.operations import caller
 from gateway.api.problems import json_response
 from gateway.context import Gateway
 from gateway.refusals import Forbidden
@@ -17,7 +17,7 @@ def sandbox_routes(gateway: Gateway, ledger_file: Path) -> Blueprint:
 
     @routes.get("/sandbox/ledger")
     def show_ledger() -> Response:
-        if inputs.access(gateway).company_ids is not None:
+        if caller(gateway).company_ids is not None:
             raise Forbidden("forbidden", "The ledger needs a key for all companies.")
         with closing(Ledger(ledger_file)) as ledger:
             return json_response({"items": [vars(entry) for entry in ledger.entries()]})

@@ -11,7 +11,7 @@ from tests.support.world import OTHER_SELLER, broken, invoice
 def invoice_calls(world, id):
     """Every route about one invoice, as a method and a path."""
     adapter = world.app.url_map.bind("")
-    values = {"id": id, "command": "cancel", "receipt_id": 1}
+    values = {"id": id, "receipt_id": 1}
     calls = [
         (method, rule.build({name: values[name] for name in rule.arguments})[1])
         for rule in adapter.map.iter_rules()
@@ -90,7 +90,16 @@ def test_every_filter_finds_its_invoice(world):
 
 
 @pytest.mark.parametrize(
-    "query", ["state=lost", "limit=0", "limit=x", "after=nothing", "reference=%00", "status=sent"]
+    "query",
+    [
+        "state=lost",
+        "limit=0",
+        "limit=x",
+        "limit=1&limit=2",
+        "reference=",
+        "reference=%00",
+        "status=sent",
+    ],
 )
 def test_a_malformed_query_is_refused_by_name(world, query):
     response = world.api.get(f"/v1/invoices?{query}")
@@ -104,7 +113,7 @@ def test_bad_requests_get_problems(world):
     answers = {
         400: [world.api.post(cancel, data=body) for body in (b"[]", b"{", b"[" * 50_000)]
         + [world.api.post(cancel, data=rb'{"reason": "\ud800"}'), world.post(two_files)],
-        404: [world.api.get("/v1/invoices/%00"), world.api.get("/v2")],
+        404: [world.api.get(path) for path in ("/v1/invoices/%00", "/v2", "/v1/invoices?after=x")],
         405: [world.api.delete("/v1/invoices")],
         413: [world.post(b" " * 7_000_000)],
     }

@@ -1,0 +1,112 @@
+"""Files in a request, and files in a reply."""
+
+import io
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import IO, cast
+
+from flask import Response, request
+from werkzeug.exceptions import RequestEntityTooLarge
+from werkzeug.http import parse_options_header
+from werkzeug.sansio import multipart
+from werkzeug.utils import secure_filename
+
+from gateway import intake
+from gateway.api import inputs
+from gateway.batches import sources
+from gateway.batches.sources import Source
+from gateway.uploads import Upload
+
+_FORM = "multipart/form-data"
+_CHUNK = 2**16
+# Room for the headers of a form's parts.
+_LARGEST_BATCH = sources.MOST_BYTES + 2**24
+
+
+def upload(query: inputs.AboutFile) -> Upload:
+    """The file, as the body or as the one file of a form."""
+    name, reference = query.original_name, query.reference
+    try:
+        if request.mimetype == _FORM:
+            files = [file for _, file in request.files.items(multi=True)]
+            if len(files) != 1:
+                raise inputs.bad(f"The form must hold one file, and it holds {len(files)}.")
+            content, name = files[0].read(), name or files[0].filename
+            reference = reference or inputs.text("reference", request.form.get("reference"))
+        else:
+            content, name = request.get_data(cache=False), name or _name_of_body()
+    except RequestEntityTooLarge as error:
+        raise RequestEntityTooLarge("SdI takes no invoice file over 5 MB (00003).") from error
+    # Some clients send the whole path.
+    name = inputs.text("the file name", name and intake.base_name(name))
+    return Upload(content, name, reference or None)
+
+
+def batch(spool: IO[bytes]) -> list[Source]:
+    """The body, or every file of a form, copied into `spool` so that none is held in memory."""
+    request.max_content_length = _LARGEST_BATCH
+    try:
+        chunks = iter(partial(request.stream.read, _CHUNK), b"")
+        if request.mimetype == _FORM:
+            return _parts(chunks, spool)
+        spool.writelines(chunks)
+    except RequestEntityTooLarge as error:
+        raise sources.too_large() from error
+    except ValueError as error:
+        raise inputs.bad("The form is malformed or cut short.") from error
+    return [Source(_name_of_body() or "", spool)] if spool.tell() else []
+
+
+def download(
+    name: str, content: bytes | Iterable[bytes], media_type: str | None = None
+) -> Response:
+    # Never shown in a browser: an XML file can carry scripts.
+    response = Response(content, content_type=media_type or "application/octet-stream")
+    response.headers.set(
+        "Content-Disposition", "attachment", filename=secure_filename(name) or "file"
+    )
+    return response
+
+
+def _name_of_body() -> str | None:
+    disposition = request.headers.get("Content-Disposition")
+    return parse_options_header(disposition)[1].get("filename") if disposition else None
+
+
+def _parts(chunks: Iterator[bytes], spool: IO[bytes]) -> list[Source]:
+    """Flask's own parser would keep a buffer, or an open file, for each of 10,000 parts."""
+    boundary = request.mimetype_params.get("boundary", "").encode()
+    decoder = multipart.MultipartDecoder(boundary, 16 * _CHUNK, max_parts=2 * sources.MOST_FILES)
+    found: list[Source] = []
+    name, start = None, 0
+    while not isinstance(event := decoder.next_event(), multipart.Epilogue):
+        if isinstance(event, multipart.NeedData):
+            decoder.receive_data(next(chunks, None))
+        elif isinstance(event, multipart.File | multipart.Field):
+            name, start = getattr(event, "filename", None), spool.tell()
+        elif isinstance(event, multipart.Data) and name is not None:
+            spool.write(event.data)
+            if not event.more_data:
+                found.append(Source(name, cast(IO[bytes], _Stretch(spool, start, spool.tell()))))
+    return found
+
+
+class _Stretch(io.RawIOBase):
+    """Part of a file, read as if it were the whole."""
+
+    def __init__(self, file: IO[bytes], start: int, end: int) -> None:
+        self._file, self._start, self._size, self._at = file, start, end - start, 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._at = max(0, offset + (0, self._at, self._size)[whence])
+        return self._at
+
+    def read(self, size: int = -1) -> bytes:
+        left = max(0, self._size - self._at)
+        self._file.seek(self._start + self._at)
+        data = self._file.read(left if size < 0 else min(size, left))
+        self._at += len(data)
+        return data
