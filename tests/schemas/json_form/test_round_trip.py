@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from decimal import Decimal
 
 import jsonschema_rs
 import pytest
@@ -57,7 +58,8 @@ def test_every_value_of_the_corpus_comes_back_from_json():
         if row["xsd"] != "valid":
             # Gaps may have been filled, fields put in order, and an amount given its decimals.
             kept = dict(after)
-            assert all(kept[place] in (text, f"{text}.00") for place, text in before), row["path"]
+            for place, text in before:
+                assert kept[place] == text or Decimal(kept[place]) == Decimal(text), row["path"]
             continue
         assert after == before, row["path"]
         assert to_json(rebuilt.root, rebuilt.format) == document, row["path"]
