@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import func, insert, inspect, select, text
 
 from gateway.store.database import Database, Tx, UnusableDatabase, is_postgresql
+from gateway.store.snapshots import allow_long_work
 from gateway.store.tables.installation import installation
 
 if TYPE_CHECKING:
@@ -41,8 +42,6 @@ class Installation:
 
 def prepare(db: Database, environment: str | None, now: datetime) -> None:
     """Create the database with this stamp, or bring it up to date if it bears the same."""
-    from alembic import command  # Slow to import, and most processes never migrate.
-
     if db.file:
         try:
             db.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -51,16 +50,27 @@ def prepare(db: Database, environment: str | None, now: datetime) -> None:
         except OSError as error:
             raise UnusableDatabase(f"the database cannot be made: {error}") from error
     with db.write() as tx:
-        if is_postgresql(tx):
-            tx.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        _lock_schema(tx)
         exists = _exists(tx)
         if exists:
             _usable_version(tx)
             _read(tx, environment)
-        command.upgrade(alembic_config(tx), "head")
+        _migrate(tx)
         if not exists:
             stamp = {"id": secrets.token_hex(6), "environment": environment or "live"}
             tx.execute(insert(installation), stamp | {"created_at": now})
+
+
+def create_tables(tx: Tx) -> None:
+    """With no rows, for a copy to fill."""
+    _lock_schema(tx)
+    require_empty(tx)
+    _migrate(tx)
+
+
+def require_empty(tx: Tx) -> None:
+    if _exists(tx):
+        raise UnusableDatabase("there is a Varco database there already; an empty one is needed")
 
 
 def verify(db: Database, environment: str | None) -> Installation:
@@ -95,6 +105,18 @@ def alembic_config(tx: Tx) -> "Config":
     config = Config(attributes={"connection": tx})
     config.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
     return config
+
+
+def _lock_schema(tx: Tx) -> None:
+    if is_postgresql(tx):
+        tx.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+
+
+def _migrate(tx: Tx) -> None:
+    from alembic import command  # Slow to import, and most processes never migrate.
+
+    allow_long_work(tx)
+    command.upgrade(alembic_config(tx), "head")
 
 
 def _read(tx: Tx, environment: str | None) -> Installation:

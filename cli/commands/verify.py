@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import click
+
+from cli.custody import configured_database, without_channels
+from cli.errors import explained
+from cli.progress import progress
+from cli.terminal import say
+from gateway import audit, backups
+from gateway.context import Gateway, system_clock
+
+
+@click.command()
+@click.argument(
+    "backup", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@explained()
+def verify(backup: Path | None) -> None:
+    """Check every file against its hash, and every state against its receipts.
+
+    Checks the database, or else BACKUP, and changes nothing. Exits with 1 if it finds a fault.
+    """
+    with configured_database() as (settings, db):
+        if backup is None:
+            _report(without_channels(settings, db))
+        else:
+            with backups.opened(backup, settings.environment, system_clock()) as copy:
+                _report(without_channels(settings, copy))
+
+
+def _report(gateway: Gateway) -> None:
+    total, found = audit.count_invoices(gateway), 0
+    with progress("Verifying", total) as advance:
+        for fault in audit.faults(gateway, advance):
+            say(f"{fault.invoice_id or '-'}  {fault.problem}")
+            found += 1
+    click.echo(f"Invoices: {total}. Faults: {found}.")
+    if found:
+        raise SystemExit(1)

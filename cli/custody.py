@@ -1,0 +1,49 @@
+"""For commands that look after the database itself. They must work with no certificate at hand."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+
+import click
+import psutil
+
+from cli.logs import start_logging
+from cli.secret import read_secret
+from cli.settings import Settings, load_settings
+from gateway.context import Gateway
+from gateway.domain import timing
+from gateway.domain.access import Access
+from gateway.store import installation
+from gateway.store.database import Database
+
+
+def operator() -> Access:
+    """Whoever can run this can read the database, so no key is asked for."""
+    return Access(f"cli:{psutil.Process().username()}")
+
+
+@contextmanager
+def configured_database() -> Iterator[tuple[Settings, Database]]:
+    """It need not exist. A full disk or a missing folder is told in one line."""
+    settings = load_settings()
+    start_logging(settings.model_copy(update={"log_level": "WARNING"}))
+    try:
+        with closing(Database(settings.database_url)) as db:
+            yield settings, db
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise click.ClickException(str(error)) from error
+
+
+def without_channels(settings: Settings, db: Database) -> Gateway:
+    is_sandbox = installation.verify(db, settings.environment).environment == "sandbox"
+    is_simulated = is_sandbox and (settings.simulator or not settings.channels)
+    return Gateway(
+        db=db,
+        environment="sandbox" if is_sandbox else "live",
+        timing=timing.SANDBOX if is_simulated else timing.LIVE,
+        channels={},
+        wake=lambda _: None,
+        secret=partial(read_secret, settings.secret_file),
+    )
