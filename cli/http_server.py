@@ -7,10 +7,20 @@ from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 from cli.settings import BadSettings
 from sdi_client.sdicoop.listener import server_context
 from sdi_client.sdicoop.transport import Credentials
+
+
+class _Logger(Logger):  # type: ignore[misc]
+    """Passes gunicorn's own messages on, so that they are in the same format as the rest."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.propagate = True
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -44,7 +54,9 @@ def serve_http(
         "keepalive": 75,
         "graceful_timeout": 15,
         "control_socket_disable": True,
-        "loglevel": "error" if tls else "warning",
+        "logger_class": _Logger,
+        # Its warnings quote malformed requests, which may hold a key or part of an invoice.
+        "loglevel": "error",
     }
     if tls:
         # gunicorn turns TLS on when given any file name; the context is what it then uses.

@@ -1,4 +1,4 @@
-"""Runs `varco` commands as child processes: restarts any that dies, and stops them together."""
+"""Runs `varco` commands as children: restarts any that dies or swells, and stops them together."""
 
 import logging
 import os
@@ -7,11 +7,13 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from types import TracebackType
 from typing import Self
 
-from cli.settings import BadSettings
+from cli.memory_limit import MemoryLimit
+from cli.settings import BadSettings, load_settings
 
 log = logging.getLogger(__name__)
 
@@ -19,41 +21,68 @@ _SUPERVISED = "_VARCO_SUPERVISED"
 _WATCH_SECONDS = 0.5
 # Longer than a send may take, so that a stop leaves no invoice uncertain.
 _STOP_SECONDS = 150
+# After the first, second, ... failure in a row of a child that cannot even start.
+_RESTS = (0, 0, 1, 2, 5, 10)
 
 Role = tuple[str, ...]
+
+
+class _Child:
+    def __init__(self, role: Role) -> None:
+        self.role, self.process = role, _start(role)
+        self._failures, self._started_at = 0, time.monotonic()
+        self._restart_at: float | None = None
+
+    def revive(self) -> None:
+        if (code := self.process.poll()) is None:
+            return
+        now = time.monotonic()
+        if self._restart_at is None:
+            self.process.communicate()
+            could_not_start = code > 0 and now - self._started_at < 2 * _RESTS[-1]
+            self._failures = self._failures + 1 if could_not_start else 0
+            rest = _RESTS[min(self._failures, len(_RESTS) - 1)]
+            self._restart_at = now + rest
+            name = " ".join(self.role)
+            log.error("`varco %s` ended with code %d, and starts again in %d s", name, code, rest)
+        if now >= self._restart_at:
+            self.process, self._started_at, self._restart_at = _start(self.role), now, None
+
+    def stop(self) -> None:
+        self.process.terminate()
+        try:
+            self.process.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
 
 
 class Supervisor:
     def __init__(self, roles: Sequence[Role]) -> None:
         """They are stopped in this order, each before the next."""
         self._roles = roles
-        self._children: dict[Role, subprocess.Popen[bytes]] = {}
+        self._children: list[_Child] = []
+        self._memory = MemoryLimit(load_settings().max_memory_mb, _STOP_SECONDS)
         self.stopping = stop_on_signals()
 
     def __enter__(self) -> Self:
-        self._children = {role: _start(role) for role in self._roles}
+        self._children = [_Child(role) for role in self._roles]
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
     ) -> None:
-        for child in self._children.values():
-            child.terminate()
-            try:
-                child.wait(_STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                child.kill()
+        for child in self._children:
+            child.stop()
 
     def dead(self) -> list[Role]:
-        return [role for role, child in self._children.items() if child.poll() is not None]
+        return [child.role for child in self._children if child.process.poll() is not None]
 
     def watch(self) -> None:
         """Until SIGINT or SIGTERM."""
         while not self.stopping.wait(_WATCH_SECONDS):
-            for role in self.dead():
-                log.error("`varco %s` ended, and is started again", " ".join(role))
-                self._children[role].communicate()
-                self._children[role] = _start(role)
+            self._memory.enforce()
+            for child in self._children:
+                child.revive()
 
 
 def stop_on_signals() -> threading.Event:

@@ -55,16 +55,15 @@ def run_embedded(crew: Crew, doorbell: Doorbell, queues: Collection[Queue]) -> N
 
 
 def _serve(crew: Crew, queue: Queue, pipe: int) -> None:
-    duties = [duty for duty in DUTIES if duty.queue is queue]
-    next_tick = 0.0
+    due_at = {duty: 0.0 for duty in DUTIES if duty.queue is queue}
     while not crew.stopping.is_set():
-        ticks = time.monotonic() >= next_tick
-        if ticks:
-            next_tick = time.monotonic() + crew.gateway.timing.tick.total_seconds()
-        for duty in duties:
-            if ticks or duty.wakes:
+        now = time.monotonic()
+        for duty, at in due_at.items():
+            if now >= at:
+                due_at[duty] = now + (duty.every or crew.gateway.timing.tick).total_seconds()
+            if now >= at or duty.wakes:
                 crew.attempt(duty.name, queue, duty.run)
-        select.select([pipe], [], [], max(0, next_tick - time.monotonic()))
+        select.select([pipe], [], [], max(0, min(due_at.values()) - time.monotonic()))
         with suppress(BlockingIOError):
             os.read(pipe, 2**16)
     os.close(pipe)

@@ -1,8 +1,9 @@
 """Wakes RQ workers. A job names a duty and carries nothing else, so Redis may lose any of them."""
 
 import logging
-import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 import rq
@@ -20,6 +21,7 @@ JOB_TIMEOUT = LONGEST_SHIFT + timedelta(minutes=10)
 # A wake-up that nobody takes is worth nothing later.
 _JOB_TTL_SECONDS = 60
 _FAILURE_TTL_SECONDS = 24 * 3600
+_LONGEST_QUEUE = 100
 _REDIS_SECONDS = 0.5
 _REST_SECONDS = 2
 
@@ -33,6 +35,7 @@ class RedisQueues:
         )
         self._queues = {queue: self.open(queue, self._redis) for queue in Queue}
         self._resting_until = 0.0
+        self._scheduled_until: dict[tuple[str, timedelta], float] = {}
 
     def open(self, queue: Queue, redis: Redis) -> rq.Queue:
         # Named for the installation, so that a sandbox can share a Redis with the real thing.
@@ -41,33 +44,46 @@ class RedisQueues:
     def wake(self, queue: Queue) -> None:
         for duty in DUTIES:
             if duty.queue is queue and duty.wakes:
-                self._enqueue(duty, "waiting")
+                with self._unless_redis_is_down():
+                    self._enqueue(duty)
 
-    def schedule(self, stopping: threading.Event) -> None:
-        """Enqueue every duty once a tick, however many schedulers run, until told to stop."""
-        while not stopping.is_set():
-            for duty in DUTIES:
-                self._enqueue(duty, "tick", "waiting")
-            stopping.wait(self._tick.total_seconds() * 1.05)
+    def schedule(self, duty: Duty, interval: timedelta) -> None:
+        """Enqueue the duty, unless some scheduler has done so within the interval."""
+        now = time.monotonic()
+        if now < self._scheduled_until.get((duty.name, interval), 0):
+            return
+        with self._unless_redis_is_down():
+            if self._raise_flag(f"every-{interval.total_seconds():g}", duty, interval):
+                self._scheduled_until[duty.name, interval] = now + interval.total_seconds()
+                self._enqueue(duty)
+                # With no worker the jobs expire, but their ids would pile up.
+                self._redis.ltrim(self._queues[duty.queue].key, -_LONGEST_QUEUE, -1)
 
     def started(self, duty: Duty) -> None:
         """From now on a wake-up needs a new job: this one may have looked already."""
         self._redis.delete(self._flag("waiting", duty))
 
-    def _enqueue(self, duty: Duty, *flags: str) -> None:
-        """Enqueue unless a flag is up. Flags expire, so a crash cannot leave one standing."""
+    def _enqueue(self, duty: Duty) -> None:
+        if self._raise_flag("waiting", duty, self._tick):
+            self._queues[duty.queue].enqueue(
+                "jobs.worker.perform",
+                duty.name,
+                job_timeout=int(JOB_TIMEOUT.total_seconds()),
+                ttl=_JOB_TTL_SECONDS,
+                result_ttl=0,
+                failure_ttl=_FAILURE_TTL_SECONDS,
+            )
+
+    def _raise_flag(self, kind: str, duty: Duty, span: timedelta) -> bool:
+        """False if it is up already. Flags expire, so a crash cannot leave one standing."""
         if time.monotonic() < self._resting_until:
-            return
+            return False
+        return bool(self._redis.set(self._flag(kind, duty), 1, nx=True, px=span))
+
+    @contextmanager
+    def _unless_redis_is_down(self) -> Iterator[None]:
         try:
-            if all(self._redis.set(self._flag(f, duty), 1, nx=True, px=self._tick) for f in flags):
-                self._queues[duty.queue].enqueue(
-                    "jobs.worker.perform",
-                    duty.name,
-                    job_timeout=int(JOB_TIMEOUT.total_seconds()),
-                    ttl=_JOB_TTL_SECONDS,
-                    result_ttl=0,
-                    failure_ttl=_FAILURE_TTL_SECONDS,
-                )
+            yield
         except RedisError as error:
             # Without a rest, a hanging Redis would slow down every request.
             self._resting_until = time.monotonic() + _REST_SECONDS

@@ -2,9 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from gateway.context import Queue
+from gateway.store import due, inbox, webhooks
+from gateway.store.database import Tx
+from jobs.census import census
 from jobs.crew import Crew
+from jobs.expire import expire
 from jobs.notify import notify
 from jobs.poll import poll
 from jobs.rescue import rescue
@@ -18,13 +23,27 @@ class Duty:
     name: str
     queue: Queue
     run: Callable[[Crew], None]
-    wakes: bool
+    wakes: bool = False
     """Whether it also runs as soon as its queue is woken."""
+    waiting: Callable[[Tx, datetime], object] | None = None
+    """Truthy if there is work. A look costs a twentieth of the empty RQ job that it spares."""
+    every: timedelta | None = None
+    """For a chore that need not run at every tick."""
+
+
+def _invoices_to_review(tx: Tx, now: datetime) -> object:
+    return due.to_review(tx, now, 1)
+
+
+def _receipts_to_apply(tx: Tx, now: datetime) -> object:
+    return list(inbox.due(tx, now, 1))
 
 
 DUTIES = (
-    Duty("submit", Queue.SUBMIT, submit, wakes=True),
-    Duty("poll", Queue.RECEIPTS, poll, wakes=True),
-    Duty("rescue", Queue.RECEIPTS, rescue, wakes=False),
-    Duty("notify", Queue.NOTIFICATIONS, notify, wakes=True),
+    Duty("submit", Queue.SUBMIT, submit, wakes=True, waiting=due.companies_by_channel),
+    Duty("poll", Queue.RECEIPTS, poll, wakes=True, waiting=_receipts_to_apply),
+    Duty("rescue", Queue.RECEIPTS, rescue, waiting=_invoices_to_review),
+    Duty("notify", Queue.NOTIFICATIONS, notify, wakes=True, waiting=webhooks.owed),
+    Duty("census", Queue.NOTIFICATIONS, census, every=timedelta(minutes=5)),
+    Duty("expire", Queue.NOTIFICATIONS, expire, every=timedelta(minutes=5)),
 )

@@ -12,7 +12,9 @@ from jobs.embedded import Doorbell
 def scheduler() -> None:
     """Enqueue due work on RQ. Running several is harmless."""
     follow_supervisor()
-    waker = assemble_to_run().waker
-    if isinstance(waker, Doorbell):
+    parts = assemble_to_run()
+    if isinstance(parts.waker, Doorbell):
         raise BadSettings("without redis_url no scheduler is needed: `varco worker` keeps time")
-    waker.schedule(stop_on_signals())
+    from jobs.scheduler import run_scheduler
+
+    run_scheduler(parts.gateway, parts.waker, stop_on_signals())

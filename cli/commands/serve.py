@@ -1,3 +1,5 @@
+import threading
+
 import click
 
 from cli.errors import explained
@@ -6,6 +8,7 @@ from cli.settings import Settings
 from cli.supervisor import Role, Supervisor, require_free
 from cli.wiring import assemble_to_run
 from gateway.context import Queue
+from jobs.monitor import Monitor
 
 
 def gateway_roles(settings: Settings) -> list[Role]:
@@ -19,12 +22,15 @@ def gateway_roles(settings: Settings) -> list[Role]:
 @click.command()
 @explained()
 def serve() -> None:
-    """Run the gateway: the API, the callback and the workers."""
-    settings = assemble_to_run().settings
+    """Run the gateway: the API, the callback, the workers and the alerts."""
+    parts = assemble_to_run()
+    settings, monitor = parts.settings, Monitor(parts.gateway)
     require_free(settings.bind)
     if settings.callback:
         require_free(settings.callback.bind)
         mutual_tls(settings.callback.credentials)
     with Supervisor(gateway_roles(settings)) as supervisor:
-        click.echo(f"Varco is starting on http://{settings.bind}", err=True)
+        click.echo(f"Varco is starting on http://{settings.bind}")
+        # Here, since this process outlives any worker, and needs no Redis.
+        threading.Thread(target=monitor.run, args=[supervisor.stopping], daemon=True).start()
         supervisor.watch()

@@ -1,11 +1,18 @@
-"""Probes for a load balancer or a process manager. They need no key and reveal nothing."""
+"""Probes, which need no key and reveal nothing, and metrics, which are closed to strangers."""
 
-from flask import Blueprint, Response
+from hmac import compare_digest
 
-from gateway.api.problems import json_response
+from flask import Blueprint, Response, request
+
+from gateway.api.operations import caller
+from gateway.api.problems import json_response, problem
 from gateway.context import Gateway
-from gateway.store import health
+from gateway.refusals import Forbidden
+from gateway.store import health, installation
+from gateway.store.database import UnusableDatabase
 from gateway.views import moment_json
+
+_PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
 def health_routes(gateway: Gateway) -> Blueprint:
@@ -19,10 +26,27 @@ def health_routes(gateway: Gateway) -> Blueprint:
     def ready() -> Response:
         """Ready means able to store an invoice, which needs neither Redis nor SdI."""
         with gateway.db.read() as tx:
+            try:
+                installation.require_current(tx)
+            except UnusableDatabase as error:
+                return problem(503, "unavailable", f"Varco cannot use its database: {error}.")
             beats = health.last_beats(tx)
         last_run = {duty: moment_json(at) for duty, at in sorted(beats.items())}
         return json_response(
             {"status": "ok", "environment": gateway.environment, "last_run": last_run}
         )
 
+    @routes.get("/metrics")
+    def metrics() -> Response:
+        from gateway.metrics import exposition  # Many gateways are never scraped.
+
+        if not _has_token(gateway) and caller(gateway).company_ids is not None:
+            raise Forbidden("forbidden", "Metrics need metrics_token, or a key for all companies.")
+        return Response(exposition(gateway), content_type=_PROMETHEUS_TEXT)
+
     return routes
+
+
+def _has_token(gateway: Gateway) -> bool:
+    given, token = request.headers.get("Authorization", ""), gateway.metrics_token
+    return token is not None and compare_digest(given.encode(), f"Bearer {token}".encode())

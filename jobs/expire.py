@@ -1,0 +1,23 @@
+"""Forgets what is only of passing use. Invoices, receipts and their history never expire."""
+
+from datetime import timedelta
+
+from gateway.store import batches, deliveries, idempotency, job_failures
+from jobs.crew import Crew
+
+_KEYS_KEPT = _JOB_FAILURES_KEPT = timedelta(days=7)
+_LOGS_KEPT = timedelta(days=30)
+# Short transactions, and no long wait for the other duties of the queue.
+_BATCH_SIZE, _BATCHES_PER_RUN = 1000, 200
+
+
+def expire(crew: Crew) -> None:
+    now = crew.gateway.clock()
+    for _ in range(_BATCHES_PER_RUN):
+        with crew.gateway.db.write() as tx:
+            job_failures.expire(tx, now - _JOB_FAILURES_KEPT)
+            gone = idempotency.expire(tx, now - _KEYS_KEPT, _BATCH_SIZE)
+            gone += deliveries.expire(tx, now - _LOGS_KEPT, _BATCH_SIZE)
+            gone += batches.expire(tx, now - _LOGS_KEPT)
+        if not gone or crew.stopping.is_set():
+            return

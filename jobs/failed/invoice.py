@@ -1,0 +1,49 @@
+"""Invoices that never reached SdI, or that raise an error in Varco. Rejections are for staff."""
+
+from collections.abc import Iterator
+
+from gateway import bulk, commands, lookup, traces
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.events import Change, EventType
+from gateway.domain.states import Attention
+from gateway.refusals import Conflict
+from gateway.store.search import Filters
+from gateway.views import Json
+from gateway.work import working
+
+_MOST_EVENTS = 10_000
+_PROBLEMS = {
+    Attention.FAILED: "it never reached SdI",
+    Attention.UNCONFIRMED: "SdI confirmed no copy of it",
+    Attention.SET_ASIDE: "working on it raises an error",
+}
+
+
+def every(gateway: Gateway, access: Access) -> Iterator[tuple[str, str, str]]:
+    for attention, problem in _PROBLEMS.items():
+        for each in bulk.matching(gateway, access, Filters(attention=attention)):
+            if not each["cancel_requested"]:
+                yield each["id"], each["updated_at"], problem
+
+
+def show(gateway: Gateway, access: Access, name: str) -> Json:
+    events = lookup.history(gateway, access, name, 0, _MOST_EVENTS)["items"]
+    return lookup.invoice(gateway, access, name) | {"events": events}
+
+
+def retry(gateway: Gateway, access: Access, name: str) -> str:
+    with gateway.db.read() as tx:
+        seen = lookup.overview(tx, access, name)
+    if seen.status.attention not in _PROBLEMS:
+        raise Conflict("wrong_state", f"It is {seen.status.state}, and is no failed work.")
+    if seen.status.cancel_requested:
+        raise Conflict("wrong_state", "Someone has asked to withdraw it.")
+    if seen.status.attention is not Attention.SET_ASIDE:
+        return str(commands.retry(gateway, access, name, "varco failed retry")["state"])
+    try:
+        with working(gateway) as work:
+            case = work.lock_one(seen.invoice.id)
+            return work.apply(Change(case, case, EventType.TIME_PASSED, access.actor)).status.state
+    except Exception as error:
+        raise Conflict("failed_again", f"It raised {traces.headline(error)}.") from error

@@ -1,0 +1,48 @@
+"""Duties that have raised an error. They run again by themselves, so a retry is only a trial."""
+
+from collections.abc import Iterator
+from threading import Event
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.refusals import Conflict, NotFound
+from gateway.store import job_failures
+from gateway.store.job_failures import JobFailure
+from gateway.views import Json, moment_json
+from jobs.crew import hire
+from jobs.schedule import DUTIES
+
+
+def every(gateway: Gateway, access: Access) -> Iterator[tuple[str, str, str]]:
+    for each in _failures(gateway):
+        yield each.duty, moment_json(each.last_at), f"{each.error} (times: {each.times})"
+
+
+def show(gateway: Gateway, access: Access, name: str) -> Json:
+    found = _find(gateway, name)
+    times = {"first_at": moment_json(found.first_at), "last_at": moment_json(found.last_at)}
+    return vars(found) | times | {"trace": found.trace.splitlines()}
+
+
+def retry(gateway: Gateway, access: Access, name: str) -> str:
+    """Runs it once in this process, as one more worker would."""
+    _find(gateway, name)
+    crew = hire(gateway, 1, Event())
+    for duty in DUTIES:
+        if duty.name == name and not crew.attempt(name, duty.queue, duty.run):
+            raise Conflict("failed_again", "It failed again.")
+    with gateway.db.write() as tx:
+        job_failures.forget(tx, name)
+    return "ran well"
+
+
+def _failures(gateway: Gateway) -> list[JobFailure]:
+    with gateway.db.read() as tx:
+        return job_failures.every(tx)
+
+
+def _find(gateway: Gateway, name: str) -> JobFailure:
+    for each in _failures(gateway):
+        if each.duty == name:
+            return each
+    raise NotFound("not_found", "No such job has failed.")

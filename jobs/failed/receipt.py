@@ -1,0 +1,42 @@
+"""Messages from SdI that fit no invoice, or cannot be read."""
+
+from collections.abc import Iterator
+
+from gateway import receipts
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.refusals import Conflict, NotFound
+from gateway.store import inbox
+from gateway.views import Json, inbox_json, moment_json
+
+
+def every(gateway: Gateway, access: Access) -> Iterator[tuple[str, str, str]]:
+    for item in _loose(gateway):
+        yield str(item.id), moment_json(item.arrived_at), f"{item.name}: {item.problem}"
+
+
+def show(gateway: Gateway, access: Access, name: str) -> Json:
+    return inbox_json(_find(gateway, name))
+
+
+def retry(gateway: Gateway, access: Access, name: str) -> str:
+    item = _find(gateway, name)
+    with gateway.db.read() as tx:
+        content = inbox.content(tx, item.id)
+    # Storing the same bytes makes the row due again.
+    [item] = receipts.apply_now(gateway, [receipts.store(gateway, item.source, item.name, content)])
+    if item.problem:
+        raise Conflict("failed_again", f"It is still {item.standing}: {item.problem}.")
+    return item.standing
+
+
+def _loose(gateway: Gateway) -> list[inbox.Item]:
+    with gateway.db.read() as tx:
+        return inbox.needing_a_look(tx)
+
+
+def _find(gateway: Gateway, name: str) -> inbox.Item:
+    for item in _loose(gateway):
+        if str(item.id) == name:
+            return item
+    raise NotFound("not_found", "No such receipt is unmatched or unreadable.")

@@ -1,0 +1,81 @@
+"""Raises the alerts. It is no duty of a worker, since it must notice that the workers are gone."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from datetime import datetime
+
+from gateway.alerts import concerns
+from gateway.alerts.concerns import Concern, Kind
+from gateway.alerts.destinations import Destination, destinations
+from gateway.alerts.news import News, news
+from gateway.context import Gateway
+from gateway.store import alerts, health
+from gateway.store.alerts import Told
+from gateway.store.database import Unavailable
+from jobs.schedule import DUTIES
+
+log = logging.getLogger(__name__)
+
+_TICKS_PER_ROUND = 4
+# After a start or an outage of the database, the workers get this long to beat again.
+_ROUNDS_OF_GRACE = 2
+WATCHED_DUTIES = [duty.name for duty in DUTIES if not duty.every]
+
+
+class Monitor:
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway, self._destinations = gateway, destinations(gateway)
+        self._interval = _TICKS_PER_ROUND * gateway.timing.tick
+        self._good_rounds = self._bad_rounds = 0
+        # The one alert that the database cannot remember.
+        self._told_of_outage: dict[Destination, dict[str, Told]] = {}
+
+    def run(self, stopping: threading.Event) -> None:
+        while not stopping.is_set():
+            try:
+                self.look()
+            except Exception:
+                log.exception("Looking for alerts failed, and will be tried again")
+            stopping.wait(self._interval.total_seconds())
+
+    def look(self) -> None:
+        now, outage = self._gateway.clock(), []
+        try:
+            with self._gateway.db.write() as tx:
+                is_our_turn = health.take_turn(tx, "monitor", now, self._interval * 0.9)
+            if is_our_turn:
+                self._tell_of_concerns(now)
+            self._good_rounds, self._bad_rounds = self._good_rounds + 1, 0
+        except Unavailable as error:
+            self._good_rounds, self._bad_rounds = 0, self._bad_rounds + 1
+            if self._bad_rounds == 1:
+                return
+            reason = str(error).partition("\n")[0]
+            outage = [Concern(Kind.DATABASE, "", "The database cannot be used", reason)]
+        for each in self._destinations:
+            told = news(outage, self._told_of_outage.get(each, {}), now)
+            if _delivered(each, told):
+                self._told_of_outage[each] = told.told
+
+    def _tell_of_concerns(self, now: datetime) -> None:
+        """Sent first and recorded after: a crash may repeat an alert, and never loses one."""
+        db, found = self._gateway.db, concerns.present(self._gateway, WATCHED_DUTIES)
+        for each in self._destinations:
+            with db.read() as tx:
+                before = alerts.told(tx, each.key)
+            told = news(self._allowing_for_start(found, before), before, now)
+            if told.told != before and _delivered(each, told):
+                with db.write() as tx:
+                    alerts.replace(tx, each.key, told.told)
+
+    def _allowing_for_start(self, found: Sequence[Concern], told: dict[str, Told]) -> list[Concern]:
+        is_early = self._good_rounds < _ROUNDS_OF_GRACE
+        return [c for c in found if not (is_early and c.kind is Kind.SILENT) or c.cause in told]
+
+
+def _delivered(destination: Destination, told: News) -> bool:
+    if told.is_empty or destination.send(told.title, told.body):
+        return True
+    log.error("An alert did not reach %s, and will be sent again", destination.name)
+    return False
