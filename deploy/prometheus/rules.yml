@@ -1,0 +1,83 @@
+# Every web process reports the same totals, so these take the max over instances, never the sum.
+# docs/runbook.md says what to do for each.
+groups:
+  - name: varco
+    rules:
+      - alert: VarcoDown
+        expr: absent(up{job="varco"} == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Varco or its database does not answer
+
+      - alert: VarcoNoWorker
+        expr: |
+          time() - max by (duty) (varco_heartbeat_timestamp_seconds{duty=~"submit|poll|notify|monitor"}) > 120
+        labels: {severity: critical}
+        annotations:
+          summary: The {{ $labels.duty }} job has not run for 2 minutes
+
+      # A job that has never run has no heartbeat to grow old.
+      - alert: VarcoWorkerNeverRan
+        expr: |
+          count(max by (duty) (varco_heartbeat_timestamp_seconds{duty=~"submit|poll|notify|monitor"})) < 4
+          or (absent(varco_heartbeat_timestamp_seconds) and on () varco_queue_depth)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: A worker or the monitor has never been started
+
+      - alert: VarcoQueueBacklog
+        expr: max by (queue) (varco_queue_depth) > 1000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Over 1,000 items have waited in {{ $labels.queue }} for 5 minutes
+
+      - alert: VarcoManyFailures
+        expr: sum(max by (queue, kind) (increase(varco_failures_total[10m]))) > 50
+        labels: {severity: warning}
+        annotations:
+          summary: Over 50 failures in 10 minutes
+
+      - alert: VarcoSlowHandler
+        expr: |
+          histogram_quantile(0.95, max by (queue, le) (rate(varco_handler_seconds_bucket[5m]))) > 5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The p95 handler time of {{ $labels.queue }} is over 5 s
+
+      - alert: VarcoChannelPaused
+        expr: max by (channel) (varco_channel_paused) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Channel {{ $labels.channel }} is paused
+
+      - alert: VarcoInvoicesNeedAttention
+        expr: max by (attention) (varco_invoices_needing_attention) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Invoices need a person ({{ $labels.attention }})
+
+      - alert: VarcoMailboxUnread
+        expr: time() - max by (channel) (varco_mailbox_read_timestamp_seconds) > 900
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: The mailbox of {{ $labels.channel }} has not been read for 15 minutes
+
+      - alert: VarcoCertificateExpiring
+        expr: max by (certificate) (varco_certificate_expiry_timestamp_seconds) - time() < 30 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: The certificate of {{ $labels.certificate }} ends within 30 days, or cannot be read
+
+      # Silent until the first `varco backup`, since some back up by other means.
+      - alert: VarcoBackupOld
+        expr: time() - (max(varco_backup_timestamp_seconds) > 0) > 26 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: The last backup is over 26 hours old
