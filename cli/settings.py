@@ -2,84 +2,35 @@
 
 import os
 import tomllib
+from collections import Counter
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated, Literal, Self
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
+from cli.sections import (
+    Address,
+    CallbackSettings,
+    ChannelSettings,
+    LocalPath,
+    PecSettings,
+    SignerSettings,
+    SimulatorSettings,
+    beside_config,
+)
+from cli.sections import config_file as config_file
 from gateway.context import DEFAULT_REQUESTS_PER_MINUTE, Environment
-from sdi_client.sdicoop.listener import SDI_SUBJECT
-from sdi_client.sdicoop.transport import Credentials
-
-_SDI_TEST_HOST = "testservizi.fatturapa.it"
 
 
 class BadSettings(Exception):
     pass
 
 
-def config_file() -> Path:
-    return Path(os.environ.get("VARCO_CONFIG") or "varco.toml").absolute()
-
-
-def _beside_config(path: Path) -> Path:
-    return config_file().parent / path
-
-
 def _anchor_sqlite(url: str) -> str:
     file = url.removeprefix("sqlite:///")
-    return url if file in (url, "", ":memory:") else f"sqlite:///{_beside_config(Path(file))}"
-
-
-# Relative to the settings file, so that every process finds the same one wherever it starts.
-LocalPath = Annotated[Path, AfterValidator(_beside_config)]
-Address = Annotated[str, Field(pattern=r"^\S+:[0-9]{1,5}$")]
-
-
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-
-class _Certified(_Section):
-    certificate: LocalPath
-    key: LocalPath
-    ca: LocalPath | None = None
-
-    @property
-    def credentials(self) -> Credentials:
-        return Credentials(self.certificate, self.key, self.ca)
-
-
-class SdICoopSettings(_Certified):
-    kind: Literal["sdicoop"]
-    url: Annotated[str, Field(pattern="^https://")]
-
-    @property
-    def environment(self) -> Environment:
-        """SdI's test system issues nothing, so it must not meet a live database either."""
-        return "sandbox" if urlsplit(self.url).hostname == _SDI_TEST_HOST else "live"
-
-
-class SimulatorSettings(_Section):
-    kind: Literal["simulator"]
-    folder: LocalPath
-    port: int
-
-    @property
-    def environment(self) -> Environment:
-        return "sandbox"
-
-
-class CallbackSettings(_Certified):
-    bind: Address
-    ca: LocalPath
-    subject: Annotated[dict[str, str], Field(min_length=1)] = SDI_SUBJECT
-
-
-ChannelSettings = Annotated[SdICoopSettings | SimulatorSettings, Field(discriminator="kind")]
+    return url if file in (url, "", ":memory:") else f"sqlite:///{beside_config(Path(file))}"
 
 
 class Settings(BaseSettings):
@@ -105,6 +56,7 @@ class Settings(BaseSettings):
     max_memory_mb: Annotated[int, Field(ge=64)] = 1024
     channels: dict[str, ChannelSettings] = {}
     callback: CallbackSettings | None = None
+    signers: dict[str, SignerSettings] = {}
 
     @property
     def environment(self) -> Environment | None:
@@ -115,12 +67,24 @@ class Settings(BaseSettings):
     def simulator(self) -> SimulatorSettings | None:
         return next((c for c in self.channels.values() if isinstance(c, SimulatorSettings)), None)
 
+    @property
+    def is_simulated(self) -> bool:
+        """Not so with SdI's test system, which is a sandbox too but as slow as the real one."""
+        return bool(self.simulator) or all(
+            isinstance(each, PecSettings) and each.simulated for each in self.channels.values()
+        )
+
     @model_validator(mode="after")
     def _channels_can_work(self) -> Self:
         if len({channel.environment for channel in self.channels.values()}) > 1:
             raise ValueError("sandbox and live channels cannot share a gateway")
-        if self.channels and not self.callback:
-            raise ValueError("SdI sends receipts to a callback, so [callback] is needed")
+        mailboxes = [c.address for c in self.channels.values() if isinstance(c, PecSettings)]
+        if len(self.channels) > len(mailboxes) and not self.callback:
+            raise ValueError("SdICoop sends receipts to a callback, so [callback] is needed")
+        if address := _repeated(mailboxes):
+            raise ValueError(f"two channels have the mailbox {address}; let companies share one")
+        if company := _repeated([c for each in self.signers.values() for c in set(each.companies)]):
+            raise ValueError(f"{company} has two signers")
         return self
 
     @classmethod
@@ -139,14 +103,26 @@ def load_settings() -> Settings:
     file = config_file()
     try:
         is_wanted = file.exists() or os.environ.get("VARCO_CONFIG")
-        return Settings(**tomllib.loads(file.read_text("utf-8-sig")) if is_wanted else {})
+        return settings_from(file.read_text("utf-8-sig") if is_wanted else "")
+    except UnicodeDecodeError as error:
+        raise BadSettings(f"{file} is not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise BadSettings(f"{file} cannot be read: {error}") from error
+
+
+def settings_from(toml: str) -> Settings:
+    file = config_file()
+    try:
+        return Settings(**tomllib.loads(toml))
     except ValidationError as error:
         # Without the values: a URL may hold a password.
         faults = (
             f"{'.'.join(map(str, e['loc'])) or 'settings'}: {e['msg']}" for e in error.errors()
         )
         raise BadSettings(f"in {file.name} or a VARCO_ variable, {'; '.join(faults)}") from None
-    except UnicodeDecodeError as error:
-        raise BadSettings(f"{file} is not UTF-8 text; save it as UTF-8") from error
-    except (OSError, ValueError) as error:
+    except ValueError as error:
         raise BadSettings(f"{file} cannot be read: {error}") from error
+
+
+def _repeated(values: list[str]) -> str | None:
+    return next((value for value, count in Counter(values).items() if count > 1), None)

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from cli.channels import open_channel, signers_by_company, watched_certificates
 from cli.logs import start_logging
 from cli.secret import read_secret
-from cli.settings import BadSettings, ChannelSettings, Settings, SimulatorSettings, load_settings
+from cli.settings import BadSettings, Settings, load_settings
 from gateway.context import Gateway
 from gateway.domain import timing
 from gateway.store import installation
@@ -16,10 +17,6 @@ from gateway.store.database import Database
 from jobs.embedded import Doorbell
 from schemas.format import FORMATS
 from schemas.structure import compiled_schema
-from sdi_client.channel import Channel
-from sdi_client.sdicoop.client import SdICoopChannel
-from sdi_client.simulator.certificates import ensure_certificates
-from sdi_client.simulator.service import SERVICE_PATH
 
 if TYPE_CHECKING:
     from jobs.queues import RedisQueues
@@ -42,9 +39,7 @@ def assemble() -> Parts:
     finally:
         db.close()
     is_sandbox = found.environment == "sandbox"
-    # SdI's test system is a sandbox too, but as slow as the real one.
-    is_simulated = is_sandbox and (settings.simulator or not settings.channels)
-    pace = timing.SANDBOX if is_simulated else timing.LIVE
+    pace = timing.SANDBOX if is_sandbox and settings.is_simulated else timing.LIVE
     waker: Doorbell | RedisQueues
     if settings.redis_url:
         from jobs import queues  # Redis and RQ are slow to import.
@@ -61,7 +56,7 @@ def assemble() -> Parts:
         db=db,
         environment="sandbox" if is_sandbox else "live",
         timing=pace,
-        channels={name: _open_channel(name, each) for name, each in settings.channels.items()},
+        channels={name: open_channel(name, each) for name, each in settings.channels.items()},
         wake=waker.wake,
         secret=partial(read_secret, settings.secret_file),
         xsd_folder=settings.xsd_folder,
@@ -70,6 +65,8 @@ def assemble() -> Parts:
         metrics_token=settings.metrics_token,
         alert_urls=settings.alert_urls,
         public_url=settings.public_url,
+        signers=signers_by_company(settings),
+        certificates=watched_certificates(settings),
     )
     return Parts(settings, gateway, waker)
 
@@ -81,14 +78,3 @@ def assemble_to_run() -> Parts:
         raise BadSettings("no channel to SdI is configured; to try Varco, run `varco sandbox`")
     parts.gateway.secret()
     return parts
-
-
-def _open_channel(name: str, settings: ChannelSettings) -> Channel:
-    try:
-        if isinstance(settings, SimulatorSettings):
-            url = f"https://127.0.0.1:{settings.port}{SERVICE_PATH}"
-            return SdICoopChannel(url, ensure_certificates(settings.folder).gateway)
-        return SdICoopChannel(settings.url, settings.credentials)
-    except OSError as error:
-        problem = f"the certificate, key or ca of channel {name} cannot be used: {error}"
-        raise BadSettings(problem) from error

@@ -36,7 +36,7 @@ class Gateway:
     db: Database
     environment: Environment
     timing: Timing
-    channels: Mapping[str, Channel]
+    channels: Mapping[str, Channel | PecChannel]
     wake: Callable[[Queue], None]
     """Hints that a queue has work. It never raises, and a lost hint only costs a tick."""
     secret: Callable[[], bytes]
@@ -58,5 +58,4 @@ class Gateway:
 
     @cached_property
     def pec_channels(self) -> dict[str, PecChannel]:
-        every: Mapping[str, object] = self.channels
-        return {name: each for name, each in every.items() if isinstance(each, PecChannel)}
+        return {name: each for name, each in self.channels.items() if isinstance(each, PecChannel)}

@@ -42,7 +42,7 @@ def correct(
             raise Conflict("other_company", message)
         report = report.lowering(numbers.lock_owners(work, access, summary).lowered_rules)
         case = work.lock_one(invoice.id)
-        if case.revisions[-1].sha256 == upload.digest:
+        if _is_repeat(case, upload):
             return uploads.seen_before(work, access, case, upload, report)
 
         status = work.status(case)
@@ -66,6 +66,13 @@ def require_revision(case: Case, seen: int | None) -> None:
     if seen is not None and seen != latest:
         message = f"Someone has corrected the invoice since: it is now at revision {latest}."
         raise Conflict("changed", message, revision=latest)
+
+
+def _is_repeat(case: Case, upload: Upload) -> bool:
+    """After a rejection, the file that Varco signed is signed anew: that may be the cure."""
+    latest = case.revisions[-1]
+    as_posted = latest.signed_by and case.status.state is not State.REJECTED
+    return upload.digest in {each.sha256 for each in case.revisions[-2 if as_posted else -1 :]}
 
 
 def _require_confirmations(case: Case, summary: Summary, confirmed: Confirmations) -> None:

@@ -3,7 +3,7 @@
 import string
 from datetime import UTC, datetime, timedelta
 
-from gateway.domain.case import Case, Name
+from gateway.domain.case import Case, Name, Revision
 from gateway.domain.transmission import transmissions
 from gateway.store import names
 from gateway.store.database import Tx
@@ -40,12 +40,12 @@ _GOOD_NAME = Text(
 
 def next_name(tx: Tx, case: Case, now: datetime) -> Name:
     company, revision = case.invoice.company, case.revisions[-1]
-    own = revision.original_name
+    own = _own_name(revision)
     if company.own_file_names and own and not objection(tx, own, revision.extension):
         return Name(own, revision.number, now)
     floor = _FIRST + max(0, (now - _FIRST_AT) // timedelta(minutes=1))
     if case.names and (last := transmissions(case)[-1]).collided:
-        is_ours = last.name.file_name != case.revision(last.name.revision).original_name
+        is_ours = last.name.file_name != _own_name(case.revision(last.name.revision))
         floor = max(floor, counter_of(last.name.file_name) + _LEAP if is_ours else 0)
     while True:
         count = names.advance_counter(tx, company.name_prefix, floor)
@@ -53,6 +53,11 @@ def next_name(tx: Tx, case: Case, now: datetime) -> Name:
         # A company that names its own files may have got there first.
         if not names.holders(tx, [file_name]):
             return Name(file_name, revision.number, now)
+
+
+def _own_name(revision: Revision) -> str | None:
+    name = revision.original_name
+    return f"{name}.p7m" if name and revision.signed_by else name
 
 
 def objection(tx: Tx, own_name: str, extension: str) -> Finding | None:

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from gateway import mailing
 from gateway.context import Gateway
 from gateway.domain import channel_health
 from gateway.domain.case import Attempt, Case
@@ -19,6 +20,7 @@ from gateway.store import due, files, health
 from gateway.work import Work, in_batch, set_aside
 from schemas.text import printable
 from sdi_client.channel import Reply, Result
+from sdi_client.pec.channel import Label, PecChannel
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ class Parcel:
     channel: str
     attempt: Attempt
     content: bytes
+    label: Label | None
+    """For a channel that sends mail."""
 
 
 Landing = tuple[Parcel, Reply]
@@ -47,10 +51,7 @@ def claim(gateway: Gateway, room: Mapping[str, int]) -> list[Parcel]:
         probe_at = healths.get(channel, ChannelHealth()).probe_at
         if not room.get(channel) or (probe_at and now < probe_at):
             continue
-        if probe_at:
-            pick = partial(_pick_probe, channel, companies)
-        else:
-            pick = partial(_pick_fairly, companies, room[channel])
+        pick = partial(_pick, channel, companies, room[channel], bool(probe_at))
         parcels += in_batch(gateway, pick, partial(_start, channel, bool(probe_at)), set_aside)
     return parcels
 
@@ -61,6 +62,9 @@ def send(gateway: Gateway, parcel: Parcel) -> Reply:
         return Reply(Result.BUSY, detail="not started: it might have outlasted its lease")
     try:
         channel = gateway.channels[parcel.channel]
+        if isinstance(channel, PecChannel):
+            assert parcel.label
+            return channel.send(parcel.label, parcel.content, deadline.total_seconds())
         return channel.send(parcel.attempt.file_name, parcel.content, deadline.total_seconds())
     except Exception as error:
         log.exception("Sending %s raised", parcel.attempt.file_name)
@@ -76,6 +80,15 @@ def record(gateway: Gateway, landings: Sequence[Landing]) -> None:
     in_batch(gateway, lambda _: landings, _finish, give_up)
 
 
+def _pick(channel: str, companies: list[int], room: int, probe: bool, work: Work) -> list[int]:
+    if mail := work.gateway.pec_channels.get(channel):
+        room = int(mailing.may_send(work, mail))
+    if room and probe:
+        next_at = work.now + work.gateway.timing.probe_interval
+        room = int(health.take_probe(work.tx, channel, work.now, next_at))
+    return _pick_fairly(companies, room, work)
+
+
 def _pick_fairly(companies: list[int], room: int, work: Work) -> list[int]:
     """An equal share for each company, so that one's backlog does not hold up another."""
     turn = random.Random(work.now.timestamp()).sample(companies, min(room, len(companies)))
@@ -84,12 +97,6 @@ def _pick_fairly(companies: list[int], room: int, work: Work) -> list[int]:
         share = (room - len(picked)) // (len(turn) - served)
         picked += due.lock_to_send(work.tx, company, work.now, share)
     return picked
-
-
-def _pick_probe(channel: str, companies: list[int], work: Work) -> list[int]:
-    next_at = work.now + work.gateway.timing.probe_interval
-    is_our_turn = health.take_probe(work.tx, channel, work.now, next_at)
-    return _pick_fairly(companies, 1, work) if is_our_turn else []
 
 
 def _start(channel: str, probe: bool, work: Work, ids: Sequence[int]) -> list[Parcel]:
@@ -106,7 +113,15 @@ def _start(channel: str, probe: bool, work: Work, ids: Sequence[int]) -> list[Pa
         work.apply(Change(case, after, EventType.SEND_STARTED, detail=detail))
         attempts[id], revisions[id] = attempt, case.revision(status.revision)
     contents = files.contents(work.tx, revisions)
-    return [Parcel(id, channel, attempt, contents[id]) for id, attempt in attempts.items()]
+    return [
+        Parcel(id, channel, attempt, contents[id], _label(work, channel, attempt))
+        for id, attempt in attempts.items()
+    ]
+
+
+def _label(work: Work, channel: str, attempt: Attempt) -> Label | None:
+    mail = work.gateway.pec_channels.get(channel)
+    return mailing.book(work, mail, attempt) if mail else None
 
 
 def _finish(work: Work, landings: Sequence[Landing]) -> list[None]:
@@ -115,10 +130,15 @@ def _finish(work: Work, landings: Sequence[Landing]) -> list[None]:
     healths = dict(before)
     for parcel, reply in landings:
         case = cases[parcel.invoice_id]
-        if case.attempts[parcel.attempt.number - 1].result is not None:
+        # As stored: a provider's notice may have come first.
+        attempt = case.attempts[parcel.attempt.number - 1]
+        if attempt.result is not None:
             continue  # Recorded by a commit whose answer was lost.
+        if parcel.label:
+            mail = work.gateway.pec_channels[parcel.channel]
+            mailing.ended(work, mail, parcel.label, reply.result)
         attempt = replace(
-            parcel.attempt,
+            attempt,
             result=reply.result,
             ended_at=work.now,
             sdi_id=reply.sdi_id,
@@ -135,10 +155,9 @@ def _finish(work: Work, landings: Sequence[Landing]) -> list[None]:
 
 
 def _ended(case: Case, attempt: Attempt) -> Change:
-    attempts = tuple(attempt if each.number == attempt.number else each for each in case.attempts)
     told = {"result": attempt.result, "sdi_id": attempt.sdi_id, "message": attempt.detail}
     detail = {"attempt": attempt.number} | {name: value for name, value in told.items() if value}
-    return Change(case, replace(case, attempts=attempts), EventType.SEND_ENDED, detail=detail)
+    return Change(case, case.with_attempt(attempt), EventType.SEND_ENDED, detail=detail)
 
 
 def _note_health(work: Work, channel: str, before: ChannelHealth, now: ChannelHealth) -> None:

@@ -8,10 +8,11 @@ from hashlib import sha256
 from gateway import naming
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.case import Case, Revision
+from gateway.domain.case import Case, Revision, Signing
 from gateway.domain.events import Change, CheckedFile, EventType
 from gateway.domain.states import Attention, State
 from gateway.lookup import show
+from gateway.signing import signer_for
 from gateway.store import companies, files
 from gateway.store.search import Overview
 from gateway.views import Json, findings_json, invoice_json
@@ -63,6 +64,8 @@ def dry_run(gateway: Gateway, access: Access, upload: Upload) -> Json:
             company = companies.find(tx, report.summary.documents[0].owner)
         if company and access.covers(company.id):
             report = report.lowering(company.lowered_rules)
+        if access.company_ids is None or (company and access.covers(company.id)):
+            report, _ = _leave_to_signer(gateway, report)
     return {"file": upload.name, "valid": report.valid, "findings": findings_json(report.findings)}
 
 
@@ -74,6 +77,7 @@ def add_revision(
     work: Work, access: Access, case: Case, upload: Upload, report: Report, summary: Summary
 ) -> Admission:
     """Make the upload the case's latest revision. A case with none is a new invoice."""
+    report, signing = _leave_to_signer(work.gateway, report)
     findings = report.findings
     wants_own_name = case.invoice.company.own_file_names and upload.name
     if wants_own_name and (
@@ -88,6 +92,7 @@ def add_revision(
         extension=report.extension,
         summary=summary,
         fault=_fault(report),
+        signing=signing,
     )
     reference = upload.reference or case.invoice.reference
     invoice = replace(case.invoice, reference=reference, bulk=upload.bulk)
@@ -118,9 +123,10 @@ def seen_before(
 def recheck(work: Work, access: Access, case: Case, content: bytes, report: Report) -> Case:
     """Replace the latest revision's findings: its date may have come, or a rule been lowered."""
     latest = case.revisions[-1]
+    report, signing = _leave_to_signer(work.gateway, report)
     if report.findings == files.findings(work.tx, case.invoice.id, latest.number):
         return case
-    after = replace(case, revisions=(*case.revisions[:-1], replace(latest, fault=_fault(report))))
+    after = case.with_latest(replace(latest, fault=_fault(report), signing=signing))
     file = CheckedFile(content, report.findings)
     return work.apply(
         Change(case, after, EventType.RECHECKED, access.actor, _lowered(report), file)
@@ -130,6 +136,14 @@ def recheck(work: Work, access: Access, case: Case, content: bytes, report: Repo
 def shown(work: Work, access: Access, case: Case) -> Json:
     work.flush()
     return show(work.gateway, work.tx, access, case.invoice.public_id)
+
+
+def _leave_to_signer(gateway: Gateway, report: Report) -> tuple[Report, Signing | None]:
+    """A missing signature is no fault if Varco can add it."""
+    if not (report.needs_signature and report.summary and signer_for(gateway, report.summary)):
+        return report, None
+    others = tuple(finding for finding in report.findings if finding not in report.errors)
+    return replace(report, findings=others), Signing()
 
 
 def _lowered(report: Report) -> Json:

@@ -29,8 +29,8 @@ class Work:
     gateway: Gateway
     tx: Tx
     now: datetime
-    has_sends: bool = False
-    has_deliveries: bool = False
+    queues: set[Queue] = field(default_factory=set)
+    """Those that it has made work for."""
     news: list[Change] = field(default_factory=list)
     """The changes that have been stored with an event."""
     _changes: list[Change] = field(default_factory=list)
@@ -54,12 +54,14 @@ class Work:
             status, detail = self.status(case), detail | {"assigned_name": name.file_name}
         case = replace(case, status=status)
         self._changes.append(replace(change, after=case, detail=detail))
-        self.has_sends |= status.send_at is not None and status.send_at <= self.now
+        if status.send_at and status.send_at <= self.now:
+            self.queues.add(Queue.SUBMIT)
         return case
 
     def flush(self) -> None:
         news = list(filter(_is_news, cases.save(self.tx, self._changes, self.now)))
-        self.has_deliveries |= events.add(self.tx, news, self.now)
+        if events.add(self.tx, news, self.now):
+            self.queues.add(Queue.NOTIFICATIONS)
         self.news += news
         self._changes.clear()
 
@@ -72,10 +74,8 @@ def working(gateway: Gateway) -> Iterator[Work]:
         yield work
         work.flush()
     log_changes(work.news)
-    if work.has_sends:
-        gateway.wake(Queue.SUBMIT)
-    if work.has_deliveries:
-        gateway.wake(Queue.NOTIFICATIONS)
+    for queue in sorted(work.queues):
+        gateway.wake(queue)
 
 
 def in_batch(

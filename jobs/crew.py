@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -28,6 +28,7 @@ class Crew:
     stopping: threading.Event
     meter: Meter = field(default_factory=Meter)
     _beats: dict[str, datetime] = field(default_factory=dict)
+    _errands: dict[tuple[str, str], Future[bool]] = field(default_factory=dict)
 
     def beat(self, duty: str) -> None:
         """Show that the duty is being done. In SQL, since Redis may forget."""
@@ -55,8 +56,14 @@ class Crew:
             return True
         return False
 
+    def aside(self, duty: str, queue: Queue, run: Callable[["Crew"], None], of: str = "") -> None:
+        """Attempt it in a thread, one at a time, so that if it hangs nothing else waits."""
+        earlier = self._errands.get((duty, of))
+        if earlier is None or earlier.done():
+            self._errands[duty, of] = self.senders.submit(self.attempt, duty, queue, run)
+
 
 def hire(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> Crew:
-    # A thread for every send that can be under way, so a hanging channel starves no other.
-    threads = parallel_sends * max(1, len(gateway.channels))
+    # A thread for every send and errand that can be under way, so one that hangs starves no other.
+    threads = (parallel_sends + 1) * len(gateway.channels) + 1
     return Crew(gateway, parallel_sends, ThreadPoolExecutor(threads, "send"), stopping)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gateway.context import Queue
 from jobs.crew import Crew
-from jobs.schedule import DUTIES
+from jobs.schedule import duties_of
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def run_embedded(crew: Crew, doorbell: Doorbell, queues: Collection[Queue]) -> N
 
 
 def _serve(crew: Crew, queue: Queue, pipe: int) -> None:
-    due_at = {duty: 0.0 for duty in DUTIES if duty.queue is queue}
+    due_at = {duty: 0.0 for duty in duties_of(crew.gateway) if duty.queue is queue}
     while not crew.stopping.is_set():
         now = time.monotonic()
         for duty, at in due_at.items():

@@ -13,14 +13,17 @@ from gateway.context import Gateway
 from gateway.store import alerts, health
 from gateway.store.alerts import Told
 from gateway.store.database import Unavailable
-from jobs.schedule import DUTIES
+from jobs.schedule import duties_of
 
 log = logging.getLogger(__name__)
 
 _TICKS_PER_ROUND = 4
 # After a start or an outage of the database, the workers get this long to beat again.
 _ROUNDS_OF_GRACE = 2
-WATCHED_DUTIES = [duty.name for duty in DUTIES if not duty.every]
+
+
+def watched_duties(gateway: Gateway) -> list[str]:
+    return [duty.name for duty in duties_of(gateway) if not duty.every]
 
 
 class Monitor:
@@ -60,7 +63,7 @@ class Monitor:
 
     def _tell_of_concerns(self, now: datetime) -> None:
         """Sent first and recorded after: a crash may repeat an alert, and never loses one."""
-        db, found = self._gateway.db, concerns.present(self._gateway, WATCHED_DUTIES)
+        db, found = self._gateway.db, concerns.present(self._gateway, watched_duties(self._gateway))
         for each in self._destinations:
             with db.read() as tx:
                 before = alerts.told(tx, each.key)

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from gateway.context import Queue
-from gateway.store import due, inbox, webhooks
+from gateway.context import Gateway, Queue
+from gateway.store import due, inbox, unsigned, webhooks
 from gateway.store.database import Tx
 from jobs.census import census
 from jobs.crew import Crew
 from jobs.expire import expire
+from jobs.fetch import fetch
 from jobs.notify import notify
 from jobs.poll import poll
 from jobs.rescue import rescue
+from jobs.sign import inspect_certificates, sign
 from jobs.submit import submit
 
 
@@ -29,6 +31,8 @@ class Duty:
     """Truthy if there is work. A look costs a twentieth of the empty RQ job that it spares."""
     every: timedelta | None = None
     """For a chore that need not run at every tick."""
+    needed: Callable[[Gateway], object] = lambda _: True
+    """Truthy if a gateway has any use for it."""
 
 
 def _invoices_to_review(tx: Tx, now: datetime) -> object:
@@ -43,7 +47,20 @@ DUTIES = (
     Duty("submit", Queue.SUBMIT, submit, wakes=True, waiting=due.companies_by_channel),
     Duty("poll", Queue.RECEIPTS, poll, wakes=True, waiting=_receipts_to_apply),
     Duty("rescue", Queue.RECEIPTS, rescue, waiting=_invoices_to_review),
+    Duty("fetch", Queue.RECEIPTS, fetch, needed=lambda gateway: gateway.pec_channels),
+    Duty("sign", Queue.RECEIPTS, sign, waiting=unsigned.any_due),
+    Duty(
+        "certificates",
+        Queue.RECEIPTS,
+        inspect_certificates,
+        every=timedelta(minutes=10),
+        needed=lambda gateway: gateway.certificates,
+    ),
     Duty("notify", Queue.NOTIFICATIONS, notify, wakes=True, waiting=webhooks.owed),
     Duty("census", Queue.NOTIFICATIONS, census, every=timedelta(minutes=5)),
     Duty("expire", Queue.NOTIFICATIONS, expire, every=timedelta(minutes=5)),
 )
+
+
+def duties_of(gateway: Gateway) -> list[Duty]:
+    return [duty for duty in DUTIES if duty.needed(gateway)]

@@ -7,7 +7,7 @@ from datetime import timedelta
 from gateway.context import Gateway
 from gateway.store.database import Unavailable
 from jobs.queues import RedisQueues
-from jobs.schedule import DUTIES, Duty
+from jobs.schedule import DUTIES, Duty, duties_of
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ def run_scheduler(gateway: Gateway, queues: RedisQueues, stopping: threading.Eve
     tick = gateway.timing.tick
     while not stopping.is_set():
         idle = _idle_duties(gateway)
-        for duty in DUTIES:
+        for duty in duties_of(gateway):
             queues.schedule(duty, duty.every or (_IDLE_INTERVAL if duty in idle else tick))
         # A little over a tick, so that this tick's flags have lapsed by the next.
         stopping.wait(tick.total_seconds() * 1.05)

@@ -39,7 +39,7 @@ def submit(crew: Crew) -> None:
             if on_duty:
                 crew.beat("submit")
                 busy = Counter(parcel.channel for parcel in flying.values())
-                room = {name: crew.parallel_sends - busy[name] for name in gateway.channels}
+                room = {name: _lanes(crew, name) - busy[name] for name in gateway.channels}
                 for parcel in sending.claim(gateway, room):
                     flying[crew.senders.submit(_send, crew, parcel)] = parcel
         except Unavailable as error:
@@ -54,6 +54,11 @@ def submit(crew: Crew) -> None:
         landed += [(flying.pop(send), send.result()) for send in list(flying) if send in done]
     if not on_duty:
         gateway.wake(Queue.SUBMIT)
+
+
+def _lanes(crew: Crew, channel: str) -> int:
+    """Mails leave one after another, on one connection."""
+    return 1 if channel in crew.gateway.pec_channels else crew.parallel_sends
 
 
 def _send(crew: Crew, parcel: Parcel) -> Reply:

@@ -17,6 +17,10 @@ class Result(StrEnum):
     REFUSED = "refused"
     """Not taken, and trying again will not help."""
 
+    @property
+    def may_have_left(self) -> bool:
+        return self in (Result.TAKEN, Result.UNKNOWN)
+
 
 @dataclass(frozen=True)
 class Reply:

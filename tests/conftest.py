@@ -6,6 +6,7 @@ import pytest
 
 from gateway.store import installation
 from gateway.store.database import Database
+from tests.support.pec import Provider, new_dovecot
 from tests.support.sandbox import sandbox
 from tests.support.servers import PostgreSQL, Redis
 from tests.support.shared import SHARED
@@ -29,6 +30,18 @@ def postgresql():
 def redis():
     with Redis() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def dovecot():
+    with new_dovecot() as server:
+        yield server
+
+
+@pytest.fixture
+def provider(dovecot):
+    with Provider(dovecot) as provider:
+        yield provider
 
 
 def prepared(url):

@@ -6,7 +6,7 @@ from cli.terminal import say
 from cli.wiring import assemble
 from gateway.alerts import concerns
 from gateway.alerts.destinations import destinations
-from jobs.monitor import WATCHED_DUTIES
+from jobs.monitor import watched_duties
 
 
 @click.group()
@@ -18,7 +18,8 @@ def alerts() -> None:
 @explained()
 def every() -> None:
     """List what needs a person now. Exits with 1 if anything does."""
-    found = concerns.present(assemble().gateway, WATCHED_DUTIES)
+    gateway = assemble().gateway
+    found = concerns.present(gateway, watched_duties(gateway))
     for each in found:
         say(str(each))
     if found:

@@ -1,12 +1,22 @@
 """Everything that is known about one invoice. Facts are added, never taken away."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from gateway.domain.states import Attention, Command, State
 from schemas.receipts import Receipt, SdiError
 from schemas.summary import Summary
 from sdi_client.channel import Result
+from sdi_client.pec.notices import NoticeKind
+
+# A provider's notice comes after the SMTP reply, and knows better.
+_FATE_BY_NOTICE = {
+    NoticeKind.ACCEPTED: Result.TAKEN,
+    NoticeKind.LATE: Result.UNKNOWN,
+    NoticeKind.REFUSED: Result.REFUSED,
+    NoticeKind.UNDELIVERED: Result.BUSY,
+    NoticeKind.DELIVERED: Result.TAKEN,
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,14 @@ class Company:
 
 
 @dataclass(frozen=True)
+class Signing:
+    """Varco is to sign the file."""
+
+    tried_at: datetime | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
 class Revision:
     """One version of the file. Its bytes never change."""
 
@@ -33,6 +51,9 @@ class Revision:
     summary: Summary
     fault: Attention | None
     """Why it must not be sent, if our checks found a reason."""
+    signing: Signing | None = None
+    signed_by: str | None = None
+    """Set if it is the revision before, as Varco signed it."""
 
 
 @dataclass(frozen=True)
@@ -58,13 +79,23 @@ class Attempt:
     ended_at: datetime | None = None
     sdi_id: str | None = None
     detail: str | None = None
+    notice: NoticeKind | None = None
+    """The strongest that a PEC provider has given about this mail."""
+    noticed_at: datetime | None = None
+
+    @property
+    def fate(self) -> Result | None:
+        """The best that is known of how it ended."""
+        return _FATE_BY_NOTICE[self.notice] if self.notice else self.result
 
     @property
     def may_have_left(self) -> bool:
-        return self.result in (None, Result.UNKNOWN, Result.TAKEN)
+        return self.fate is None or self.fate.may_have_left
 
     @property
     def over_at(self) -> datetime:
+        if self.noticed_at and self.fate is not Result.TAKEN:
+            return self.noticed_at
         return self.ended_at or self.lease_until
 
 
@@ -104,6 +135,7 @@ class Status:
     file_name: str | None = None
     sdi_id: str | None = None
     cancel_requested: bool = False
+    sign_at: datetime | None = None
     send_at: datetime | None = None
     review_at: datetime | None = None
     """When the passing of time alone will change this status."""
@@ -113,7 +145,7 @@ class Status:
 
     @property
     def needs_name(self) -> bool:
-        return self.state is State.PENDING and self.file_name is None
+        return self.state is State.PENDING and self.file_name is None and self.sign_at is None
 
     def holds_key(self, index: int) -> bool:
         """Whether this document's number is closed to other invoices."""
@@ -148,3 +180,11 @@ class Case:
 
     def attempts_under(self, file_name: str | None) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.file_name == file_name]
+
+    def with_attempt(self, attempt: Attempt) -> "Case":
+        """In the place of the one that has its number."""
+        before, after = self.attempts[: attempt.number - 1], self.attempts[attempt.number :]
+        return replace(self, attempts=(*before, attempt, *after))
+
+    def with_latest(self, revision: Revision) -> "Case":
+        return replace(self, revisions=(*self.revisions[:-1], revision))

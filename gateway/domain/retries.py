@@ -18,9 +18,9 @@ def next_try(tries: Sequence[Attempt], timing: Timing) -> datetime | None:
     waits = [_wait_after(attempt, index, timing) for index, attempt in enumerate(tries)]
     spent = timedelta()
     for attempt, wait in zip(tries[:-1], waits, strict=False):
-        if attempt.result is not Result.UNREACHABLE and not attempt.probe:
+        if attempt.fate is not Result.UNREACHABLE and not attempt.probe:
             spent += min(attempt.over_at, attempt.lease_until) - attempt.started_at + wait
-    if spent >= timing.retry_window or tries[-1].result is Result.REFUSED:
+    if spent >= timing.retry_window or tries[-1].fate is Result.REFUSED:
         return None
     return tries[-1].over_at + waits[-1]
 
@@ -28,6 +28,8 @@ def next_try(tries: Sequence[Attempt], timing: Timing) -> datetime | None:
 def _wait_after(attempt: Attempt, index: int, timing: Timing) -> timedelta:
     if attempt.may_have_left:
         wait = timing.copy_wait
+    elif attempt.notice:
+        wait = timing.returned_mail_wait
     else:
         wait = timing.retry_waits[min(index, len(timing.retry_waits) - 1)]
     # Up to a fifth longer, by a hash rather than by chance, so the result is a pure function.

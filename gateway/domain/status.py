@@ -4,7 +4,7 @@ Nothing else decides a state. Receipts count as a set, so their order and repeat
 """
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from gateway.domain.case import Case, Status
 from gateway.domain.issued import Issue, issue_of
@@ -13,6 +13,7 @@ from gateway.domain.retries import next_try
 from gateway.domain.states import Attention, Command, State
 from gateway.domain.timing import Timing
 from gateway.domain.transmission import Transmission, transmissions
+from gateway.domain.unsigned import awaiting_signature
 from sdi_client.channel import Result
 
 # After this many spent names in a row, a person should move the counter.
@@ -34,7 +35,7 @@ def derive(case: Case, now: datetime, timing: Timing) -> Status:
 
 
 def _by_facts(case: Case, now: datetime, timing: Timing) -> Status:
-    history, round = transmissions(case), _current_round(case)
+    history, round = transmissions(case), _current_round(case, timing)
     latest = case.revisions[-1]
     issues = [
         (sent, issue)
@@ -53,14 +54,17 @@ def _by_facts(case: Case, now: datetime, timing: Timing) -> Status:
         return _unissued(history, round, now, timing)
     if Command.CANCEL in round.commands:
         return Status(State.CANCELLED, latest.number)
+    if latest.signing:
+        return awaiting_signature(latest.signing, latest.number, round.started_at, now, timing)
     return Status(State.INVALID if latest.fault else State.PENDING, latest.number, latest.fault)
 
 
-def _current_round(case: Case) -> _Round:
+def _current_round(case: Case, timing: Timing) -> _Round:
     latest = case.revisions[-1]
     earlier_names = {name.file_name for name in case.names if name.revision < latest.number}
     earlier_attempts = sum(attempt.file_name in earlier_names for attempt in case.attempts)
-    round = _Round(latest.created_at, earlier_attempts, set())
+    rest = timing.signature_rest if latest.signed_by else timedelta()
+    round = _Round(latest.created_at + rest, earlier_attempts, set())
     for decision in case.decisions:
         if decision.revision != latest.number:
             continue
@@ -136,12 +140,12 @@ def _under_way(
     def flagged(status: Status, attention: Attention, at: datetime) -> Status:
         return replace(status, attention=attention) if now >= at else replace(status, review_at=at)
 
-    if leases := [a.lease_until for a in departures if a.result is None and now < a.lease_until]:
+    if leases := [a.lease_until for a in departures if a.fate is None and now < a.lease_until]:
         attention = Attention.DELAYED if now >= delayed_at else None
         return replace(status, state=State.SENDING, attention=attention, review_at=min(leases))
 
     bounced = {receipt.sdi_id for receipt in sent.bounces}
-    taken = [a for a in departures if a.result is Result.TAKEN and a.sdi_id not in bounced]
+    taken = [a for a in departures if a.fate is Result.TAKEN and a.sdi_id not in bounced]
     if taken or (bounced and departures):
         if taken:
             status = replace(status, state=State.SENT, sdi_id=taken[0].sdi_id)

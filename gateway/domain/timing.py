@@ -13,6 +13,10 @@ class Timing:
     """After the first, second, ... send that was not taken. The last one repeats."""
     copy_wait: timedelta
     """How long a receipt may take to settle an unknown send before a copy goes out."""
+    returned_mail_wait: timedelta
+    """After a mail that did not reach SdI. Each further one counts against the daily quota."""
+    signature_rest: timedelta
+    """From signing to sending. SdI rejects a signature dated ahead of its own clock."""
     retry_window: timedelta
     probe_interval: timedelta
     patience: timedelta
@@ -31,6 +35,8 @@ LIVE = Timing(
     lease=timedelta(seconds=180),
     retry_waits=tuple(timedelta(seconds=wait) for wait in (10, 30, 60, 120, 300)),
     copy_wait=timedelta(minutes=15),
+    returned_mail_wait=timedelta(hours=1),
+    signature_rest=timedelta(minutes=1),
     retry_window=timedelta(hours=6),
     probe_interval=timedelta(seconds=15),
     patience=timedelta(hours=1),
@@ -46,6 +52,8 @@ SANDBOX = Timing(
     lease=timedelta(seconds=8),
     retry_waits=tuple(timedelta(seconds=wait) for wait in (0.5, 1, 2)),
     copy_wait=timedelta(seconds=2),
+    returned_mail_wait=timedelta(seconds=2),
+    signature_rest=timedelta(),
     retry_window=timedelta(seconds=120),
     probe_interval=timedelta(seconds=0.5),
     patience=timedelta(seconds=60),

@@ -58,12 +58,18 @@ TRANSITIONS = (
     # A worker that outlasted its lease reports after all.
     _row("sending uncertain", On.SEND_ENDED, "sent pending failed cancelled rejected"),
     _row("sending", On.TIME_PASSED, "sent"),
+    # A PEC provider tells what became of a mail.
+    _row(
+        "sending sent uncertain pending",
+        On.MAIL_NOTICE,
+        "sent uncertain pending failed cancelled rejected",
+    ),
     # Receipts overtake replies and each other, and overrule people.
     _row(set(State), On.RECEIPT, _ISSUED | {State.REJECTED, State.UNCERTAIN}),
     _row("sending sent uncertain", On.RECEIPT, "pending cancelled"),
     _row(ALLOWED[Command.RESOLVE], On.RESOLVED, RESOLUTIONS),
     _row(ALLOWED[Command.RESTORE], On.RESTORED, "uncertain"),
-    _row("uncertain", On.RESOLVED, "invalid cancelled"),
+    _row("uncertain", On.RESOLVED, "invalid pending cancelled"),
 )
 
 

@@ -58,6 +58,8 @@ _UPDATE_REVISION, _UPDATE_ATTEMPT = (
     update(table).where(table.c.invoice_id == bindparam("of"), table.c.number == bindparam("nth"))
     for table in (revisions, attempts)
 )
+_NOTE_SIGNING = _UPDATE_REVISION.values(signing=bindparam("signing"))
+_ENDING = ("result", "ended_at", "sdi_id", "detail", "notice", "noticed_at")
 
 
 def lock(tx: Tx, ids: Collection[int]) -> dict[int, Case]:
@@ -140,14 +142,17 @@ def _writes(change: Change, now: datetime) -> Iterator[tuple[Executable, dict[st
     id = after.invoice.id
     if change.before:
         yield _UPDATE_INVOICE, _invoice_row(after, now) | {"of": id}
+    revision = after.revisions[-1]
     if change.file:
-        revision = after.revisions[-1]
         row = records.write_revision(revision)
         row["findings"] = [finding.to_record() for finding in change.file.findings]
         if revision.number > len(before.revisions):
             yield _ADD_REVISION, row | {"invoice_id": id, "content": change.file.content}
         else:
             yield _UPDATE_REVISION, row | {"of": id, "nth": revision.number}
+    elif revision is not before.revisions[-1]:
+        signing = records.write_revision(revision)["signing"]
+        yield _NOTE_SIGNING, {"signing": signing, "of": id, "nth": revision.number}
     for position, name in _added(before.names, after.names):
         place = {"invoice_id": id, "position": position, "stem": stem(name.file_name)}
         yield _ADD_NAME, vars(name) | place
@@ -157,7 +162,7 @@ def _writes(change: Change, now: datetime) -> Iterator[tuple[Executable, dict[st
         yield _ADD_ATTEMPT, vars(attempt) | {"invoice_id": id}
     for was, attempt in zip(before.attempts, after.attempts, strict=False):
         if attempt is not was:
-            ending = {key: vars(attempt)[key] for key in ("result", "ended_at", "sdi_id", "detail")}
+            ending = {key: vars(attempt)[key] for key in _ENDING}
             yield _UPDATE_ATTEMPT, ending | {"of": id, "nth": attempt.number}
 
 

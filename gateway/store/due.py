@@ -72,8 +72,8 @@ def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetim
     """Take the invoice out of the jobs' way and show it, without reading its facts."""
     this = invoices.c.id == invoice_id
     row = tx.execute(select(*invoices.c["company_id", "state", "attention"]).where(this)).one()
-    changed = {"attention": Attention.SET_ASIDE, "send_at": None, "review_at": until}
-    tx.execute(update(invoices).where(this).values(**changed, updated_at=now))
+    times = {"sign_at": None, "send_at": None, "review_at": until, "updated_at": now}
+    tx.execute(update(invoices).where(this).values(**times, attention=Attention.SET_ASIDE))
     if row.attention != Attention.SET_ASIDE:
         event = {"invoice_id": invoice_id, "type": EventType.SET_ASIDE, "actor": VARCO}
         shown = {"attention": Attention.SET_ASIDE, "detail": {"cause": cause}}

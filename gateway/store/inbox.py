@@ -22,7 +22,7 @@ class Standing(StrEnum):
     UNMATCHED = "unmatched"
     UNREADABLE = "unreadable"
     IGNORED = "ignored"
-    """About a supplier's invoice."""
+    """About a supplier's invoice, or no longer in need of a look."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,22 @@ def add(tx: Tx, source: str, name: str, content: bytes, now: datetime) -> str:
     if not insert_if_new(tx, receipts, row | fresh):
         tx.execute(update(receipts).where(receipts.c.sha256 == digest, _LOOSE).values(due_at=now))
     return digest
+
+
+def add_unreadable(
+    tx: Tx, source: str, name: str, content: bytes, problem: str, now: datetime
+) -> None:
+    """For staff to see. The poller never reads it."""
+    row = {"sha256": sha256(content).hexdigest(), "source": source, "name": name}
+    shown = {"arrived_at": now, "standing": Standing.UNREADABLE, "problem": problem}
+    insert_if_new(tx, receipts, row | shown | {"content": content})
+
+
+def withdraw(tx: Tx, contents: Collection[bytes]) -> None:
+    """Stop showing these as unreadable."""
+    these = receipts.c.sha256.in_([sha256(content).hexdigest() for content in contents])
+    shown = receipts.c.standing == Standing.UNREADABLE
+    tx.execute(update(receipts).where(these, shown).values(standing=Standing.IGNORED))
 
 
 def due(tx: Tx, now: datetime, most: int) -> Iterator[tuple[int, datetime, bytes]]:

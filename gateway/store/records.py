@@ -6,13 +6,14 @@ from typing import Any
 
 from sqlalchemy import Row
 
-from gateway.domain.case import Attempt, Company, Decision, Invoice, Revision, Status
+from gateway.domain.case import Attempt, Company, Decision, Invoice, Revision, Signing, Status
 from gateway.domain.states import Attention, Command, State
 from gateway.store.tables.access import companies
 from gateway.store.tables.invoices import invoices, revisions
 from schemas.receipts import DocumentReference, Receipt, ReceiptType, SdiError
 from schemas.summary import Document, Party, Summary
 from sdi_client.channel import Result
+from sdi_client.pec.notices import NoticeKind
 
 AnyRow = Row[*tuple[Any, ...]]
 
@@ -20,6 +21,7 @@ INVOICE_COLUMNS = (*invoices.c, *(column for column in companies.c if column.nam
 REVISION_COLUMNS = (
     revisions.c.created_at.label("revised_at"),
     *revisions.c["number", "sha256", "original_name", "extension", "fault", "summary"],
+    *revisions.c["signing", "signed_by"],
 )
 
 
@@ -49,6 +51,7 @@ def read_status(row: AnyRow) -> Status:
         row.file_name,
         row.sdi_id,
         row.cancel_requested,
+        row.sign_at,
         row.send_at,
         row.review_at,
         tuple(SdiError(*error) for error in row.errors or ()),
@@ -69,6 +72,8 @@ def read_revision(row: AnyRow) -> Revision:
         row.extension,
         _read_summary(row.summary),
         row.fault and Attention(row.fault),
+        row.signing and _read_signing(**row.signing),
+        row.signed_by,
     )
 
 
@@ -82,7 +87,16 @@ def write_revision(revision: Revision) -> dict[str, Any]:
             for document in summary.documents
         ],
     }
-    return vars(revision) | {"summary": record}
+    signing = revision.signing and _write_signing(revision.signing)
+    return vars(revision) | {"summary": record, "signing": signing}
+
+
+def _read_signing(tried_at: str | None, problem: str | None) -> Signing:
+    return Signing(datetime.fromisoformat(tried_at) if tried_at else None, problem)
+
+
+def _write_signing(signing: Signing) -> dict[str, Any]:
+    return vars(signing) | {"tried_at": signing.tried_at and signing.tried_at.isoformat()}
 
 
 def _read_summary(record: dict[str, Any]) -> Summary:
@@ -108,6 +122,8 @@ def read_attempt(row: AnyRow) -> Attempt:
         row.ended_at,
         row.sdi_id,
         row.detail,
+        row.notice and NoticeKind(row.notice),
+        row.noticed_at,
     )
 
 

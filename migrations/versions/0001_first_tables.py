@@ -101,6 +101,7 @@ def upgrade() -> None:
         sa.Column("file_name", sa.Text(), nullable=True),
         sa.Column("sdi_id", sa.Text(), nullable=True),
         sa.Column("cancel_requested", sa.Boolean(), nullable=False),
+        sa.Column("sign_at", MOMENT, nullable=True),
         sa.Column("send_at", MOMENT, nullable=True),
         sa.Column("review_at", MOMENT, nullable=True),
         sa.Column("errors", sa.JSON(), nullable=True),
@@ -136,6 +137,13 @@ def upgrade() -> None:
         postgresql_where=sa.text("attention IS NOT NULL"),
     )
     op.create_index(
+        "invoices_to_sign",
+        "invoices",
+        ["sign_at"],
+        sqlite_where=sa.text("sign_at IS NOT NULL"),
+        postgresql_where=sa.text("sign_at IS NOT NULL"),
+    )
+    op.create_index(
         "invoices_to_review",
         "invoices",
         ["review_at"],
@@ -161,6 +169,8 @@ def upgrade() -> None:
         sa.Column("ended_at", MOMENT, nullable=True),
         sa.Column("sdi_id", sa.Text(), nullable=True),
         sa.Column("detail", sa.Text(), nullable=True),
+        sa.Column("notice", sa.Text(), nullable=True),
+        sa.Column("noticed_at", MOMENT, nullable=True),
         sa.ForeignKeyConstraint(["invoice_id"], ["invoices.id"], name="attempts_invoice_id_fk"),
         sa.PrimaryKeyConstraint("invoice_id", "number", name="attempts_pk"),
     )
@@ -280,6 +290,8 @@ def upgrade() -> None:
         sa.Column("original_name", sa.Text(), nullable=True),
         sa.Column("extension", sa.Text(), nullable=False),
         sa.Column("fault", sa.Text(), nullable=True),
+        sa.Column("signing", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("signed_by", sa.Text(), nullable=True),
         sa.Column("summary", sa.JSON(), nullable=False),
         sa.Column("findings", sa.JSON(), nullable=False),
         sa.Column("content", sa.LargeBinary(), nullable=False),

@@ -1,4 +1,4 @@
-"""The PEC channel, and signed files."""
+"""The PEC channel, and certificates."""
 
 import sqlalchemy as sa
 from alembic import op

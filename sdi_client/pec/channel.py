@@ -46,6 +46,8 @@ class Reader(Protocol):
 
     def first_uid_since(self, day: date) -> int | None: ...
 
+    def next_uid(self, after: int) -> int | None: ...
+
     def list_after(self, uid: int, most: int) -> list[Listed]:
         """The next mails in the folder, in order."""
 

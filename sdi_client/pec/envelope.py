@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from email import message_from_bytes
+from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from email.message import Message
 from email.utils import getaddresses
@@ -77,7 +78,7 @@ def header(message: Message, name: str) -> str:
     value = message.get(name, "")
     try:
         return " ".join(str(make_header(decode_header(value))).split())
-    except (ValueError, LookupError):
+    except (ValueError, LookupError, HeaderParseError):
         return " ".join(str(value).split())
 
 

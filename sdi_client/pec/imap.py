@@ -72,18 +72,18 @@ class _Reader:
         with _faults():
             return min(map(int, self._client.search(["SINCE", day])), default=None)
 
+    def next_uid(self, after: int) -> int | None:
+        return next(iter(self._uids_after(after, 1)), None)
+
     def list_after(self, uid: int, most: int) -> list[Listed]:
-        with _faults():
-            if self._uids is None:
-                self._uids = sorted(self._client.search(["UID", f"{uid + 1}:*"]))
-            # "N:*" includes the last mail even if it is below N.
-            for start in range(bisect_right(self._uids, uid), len(self._uids), most):
-                wanted = self._uids[start : start + most]
+        while wanted := self._uids_after(uid, most):
+            with _faults():
                 if found := self._client.fetch(wanted, ["INTERNALDATE", "RFC822.SIZE", _HEAD]):
                     return [
                         Listed(each, parts[b"INTERNALDATE"], parts[b"RFC822.SIZE"], _body(parts))
                         for each, parts in sorted(found.items())
                     ]
+            uid = wanted[-1]
         return []
 
     def contents(self, uids: Sequence[int]) -> Mapping[int, bytes]:
@@ -97,6 +97,14 @@ class _Reader:
         except (OSError, IMAPClientError):
             return None
         return max((float(q.usage / q.limit) for q in quotas if q.limit), default=None)
+
+    def _uids_after(self, uid: int, most: int) -> list[int]:
+        if self._uids is None:
+            with _faults():
+                self._uids = sorted(self._client.search(["UID", f"{uid + 1}:*"]))
+        # "N:*" includes the last mail even if that is below N.
+        start = bisect_right(self._uids, uid)
+        return self._uids[start : start + most]
 
 
 def _body(parts: Mapping[bytes, bytes | None]) -> bytes:

@@ -7,7 +7,6 @@ import ssl
 import warnings
 from collections.abc import Sequence
 from datetime import date, datetime
-from pathlib import Path
 from typing import Any
 
 from asn1crypto import cms, x509
@@ -15,7 +14,6 @@ from cryptography.exceptions import UnsupportedAlgorithm
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 from schemas.reading.p7m import DAMAGE
-from sdi_client.certificate_files import read_certificates
 from sdi_client.pec.envelope import BadEnvelope, Envelope
 
 with warnings.catch_warnings():
@@ -30,10 +28,8 @@ _LARGEST_SIGNATURE = 64 * 1024
 _LINE_END = re.compile(rb"\r?\n")
 
 
-def read_authorities(files: Sequence[Path]) -> list[bytes]:
-    """Those in the files or, with none, the public ones: AgID's authority is certified by one."""
-    if files:
-        return [certificate for file in files for certificate in read_certificates(file)]
+def public_authorities() -> list[bytes]:
+    """AgID's authority for PEC providers is itself certified by one of them."""
     return ssl.create_default_context(cafile=DEFAULT_CA_BUNDLE_PATH).get_ca_certs(binary_form=True)
 
 

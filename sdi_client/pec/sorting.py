@@ -10,7 +10,6 @@ from sdi_client.pec.envelope import (
     BadEnvelope,
     Envelope,
     addresses,
-    head_of,
     header,
     open_envelope,
 )
@@ -28,12 +27,7 @@ TELLING_HEADERS = (*_SENDER_HEADERS, "X-Riferimento-Message-ID", "Subject", "Dat
 class Doubtful:
     """It claims to be from SdI, or to be about a mail of ours, and cannot be believed or read."""
 
-    head: bytes
     reason: str
-
-    @property
-    def subject(self) -> str:
-        return header(message_from_bytes(self.head), "Subject")
 
 
 Sorted = ProviderNotice | SdiMail | Doubtful
@@ -65,10 +59,10 @@ class Sorter:
             self._prove_sdi_mail(envelope, arrived_at)
             return mail
         except BadEnvelope as error:
-            return Doubtful(head_of(raw), str(error))
+            return Doubtful(str(error))
         except Exception as error:
             # A fault in a parser must not stop the mailbox at this mail for ever.
-            return Doubtful(head_of(raw), f"reading it raised {type(error).__name__}")
+            return Doubtful(f"reading it raised {type(error).__name__}")
 
     def _prove_notice(self, envelope: Envelope, arrived_at: datetime) -> None:
         if self.signer_of(envelope, arrived_at).isdisjoint(addresses(envelope.head, "From")):

@@ -31,6 +31,21 @@ def ensure_certificates(simulator_folder: Path) -> Certificates:
     return Certificates(sdi, gateway)
 
 
+def sandbox_signing_key(simulator_folder: Path) -> bytes:
+    """A PKCS#12 file with no password, whose certificate SdI would never trust."""
+    from cryptography.hazmat.primitives.asymmetric import rsa
+
+    from sdi_client.simulator.authority import certify
+
+    file = simulator_folder / "signer.p12"
+    if not file.exists():
+        signer = certify("Varco sandbox signer", key=rsa.generate_private_key(65537, 2048))
+        with tempfile.NamedTemporaryFile(dir=simulator_folder, delete=False) as draft:
+            draft.write(signer.as_pkcs12())
+        Path(draft.name).rename(file)
+    return file.read_bytes()
+
+
 def _issue(folder: Path) -> None:
     import trustme  # Slow to import, and needed once.
 

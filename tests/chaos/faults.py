@@ -5,10 +5,6 @@ from functools import partial
 from typing import NamedTuple
 
 from gateway.domain.timing import SANDBOX
-from tests.support.servers import eventually, listens
-
-# So that a kill is likely to find sends under way.
-USUAL_SDI = {"delay": 0.1}
 
 
 class Wound(NamedTuple):
@@ -23,7 +19,7 @@ def kill_worker(cluster, dice):
 
 
 def kill_listener(cluster, dice):
-    return _restart(dice.choice([*cluster.webs, cluster.callback]), dice)
+    return _restart(dice.choice(cluster.listeners), dice)
 
 
 def freeze(cluster, dice):
@@ -54,12 +50,11 @@ def restart_postgresql(cluster, dice):
 
 
 def sdi_down(cluster, dice):
-    def start():
-        cluster.simulator.start()
-        eventually(lambda: listens(cluster.simulator.port))
-        cluster.trouble_sdi(**USUAL_SDI)
+    return _restart(cluster.sdi, dice)
 
-    return _restart(cluster.simulator, dice)._replace(mend=start)
+
+def mailbox_down(cluster, dice):
+    return _restart(cluster.sdi.dovecot, dice)
 
 
 def sdi_slow(cluster, dice):
@@ -67,7 +62,7 @@ def sdi_slow(cluster, dice):
 
 
 def sdi_dropping(cluster, dice):
-    return _trouble(cluster, **USUAL_SDI, lost_replies=0.4, lost_requests=0.2, busy=0.2)
+    return _trouble(cluster, lost_replies=0.4, lost_requests=0.2, busy=0.2)
 
 
 def _restart(server, dice):
@@ -75,12 +70,10 @@ def _restart(server, dice):
 
 
 def _trouble(cluster, **faults):
-    strike, mend = (partial(cluster.trouble_sdi, **each) for each in (faults, USUAL_SDI))
-    return Wound(cluster.simulator, strike, mend, 2)
+    return Wound(cluster.sdi, partial(cluster.sdi.trouble, **faults), cluster.sdi.trouble, 2)
 
 
-_ANYWHERE = (kill_worker, kill_worker, kill_listener, freeze, sdi_down, sdi_slow, sdi_dropping)
-FAULTS = {
-    "embedded": (*_ANYWHERE, fill_disk),
-    "rq": (*_ANYWHERE, flush_redis, restart_redis, restart_postgresql),
-}
+def possible_faults(set_up, channel):
+    anywhere = (kill_worker, kill_worker, kill_listener, freeze, sdi_down, sdi_slow, sdi_dropping)
+    stores = (flush_redis, restart_redis, restart_postgresql) if set_up == "rq" else (fill_disk,)
+    return (*anywhere, *stores, *([mailbox_down] if channel == "pec" else []))

@@ -8,7 +8,7 @@ from contextlib import closing
 
 from tests.chaos.clients import Clients
 from tests.chaos.cluster import cluster
-from tests.chaos.faults import FAULTS, USUAL_SDI
+from tests.chaos.faults import possible_faults
 from tests.support.promise import breaches
 
 _CLIENTS = 8
@@ -18,15 +18,14 @@ _START_SECONDS = 3
 _STANDSTILL_SECONDS = 60
 
 
-def run_chaos(set_up, folder, invoices, faults, seed):
+def run_chaos(set_up, channel, folder, invoices, faults, seed):
     """What was done, and every breach of the promise."""
     with (
-        cluster(set_up, folder) as gateway,
+        cluster(set_up, folder, channel) as gateway,
         closing(Clients(gateway, seed)) as clients,
         ThreadPoolExecutor(_CLIENTS) as pool,
     ):
-        storm, found = _Storm(gateway, FAULTS[set_up], random.Random(seed)), []
-        gateway.trouble_sdi(**USUAL_SDI)
+        storm, found = _Storm(gateway, possible_faults(set_up, channel), random.Random(seed)), []
         for turn in range(faults):
             sales = [pool.submit(clients.sell, n + 1) for n in range(turn, invoices, faults)]
             storm.strike()
@@ -80,7 +79,7 @@ class _Storm:
 
 
 def _ledger(gateway):
-    with gateway.ledger() as ledger:
+    with gateway.sdi.ledger() as ledger:
         return [vars(entry) for entry in ledger.entries()]
 
 

@@ -35,7 +35,7 @@ def offer_receipt(gateway, name):
     notice = ReceiptWriter("1", NamedFile(name, b""), datetime.now(UTC), "ABC1234").delivered()
     sdi = ensure_certificates(gateway.folder / "simulator").sdi
     message = write_notification(notice.type, notice.sdi_id, notice.file)
-    transport = Transport(f"https://127.0.0.1:{gateway.callback.port}/", sdi)
+    transport = Transport(f"https://127.0.0.1:{gateway.sdi.callback_port}/", sdi)
     try:
         return transport.call(notification_action(notice.type), message, 30)[0]
     finally:
@@ -54,7 +54,7 @@ def test_an_outage_gets_503_and_leaves_no_trace(set_up, outage, tmp_path):
             assert (refused.status_code, refused.headers["Retry-After"]) == (503, "5")
             assert offer_receipt(gateway, "IT01234560017_A.xml") == 503
 
-        eventually(lambda: offer_receipt(gateway, "IT01234560017_B.xml") == 200)
+        eventually(lambda: offer_receipt(gateway, "IT01234560017_B.xml") == 202)
         listed = eventually(lambda: api.get("/v1/invoices").json().get("items"))
         assert [each["documents"][0]["number"] for each in listed] == ["1"]
         api.reaches(api.accept(invoice("2")), "delivered")

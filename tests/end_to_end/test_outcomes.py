@@ -4,41 +4,13 @@ import re
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from hashlib import sha256
 from itertools import count
 
 from cli.commands.sample import fresh_sample
 from tests.support.corpus import ERRORS_OF_CONTENT, corpus_content
+from tests.support.outcomes import entries_for, follows_the_ledger
 from tests.support.sandbox import Client
-from tests.support.servers import eventually
 from tests.support.shared import corpus_invoices, needs_shared
-from tests.support.signing import sign_cades
-
-OUTCOMES = {
-    "ABC1234": "delivered",
-    "0000000": "undelivered",
-    "SCARTO0": "rejected",
-    "OCCUPAT": "delivered",
-    "TIMEOUT": "delivered",
-    "UFABC1": "accepted",
-    "RIFIUT": "refused",
-    "DECORR": "expired",
-    "ATTEST": "undeliverable",
-}
-
-
-def entries_for(sandbox, content):
-    return [each for each in sandbox.ledger() if each["sha256"] == sha256(content).hexdigest()]
-
-
-def follows_the_ledger(sandbox, id, content):
-    """The invoice, once it shows what the simulator did with exactly these bytes."""
-    first, *_ = eventually(lambda: entries_for(sandbox, content))
-    invoice = sandbox.reaches(id, first["outcome"])
-    facts = ("file_name", "sdi_id", "issued")
-    assert [invoice[name] for name in facts] == [first[name] for name in facts]
-    assert not any(copy["issued"] for copy in entries_for(sandbox, content)[1:])
-    return invoice
 
 
 def renumbered(content):
@@ -49,15 +21,6 @@ def renumbered(content):
     )
     assert documents == content.count(b"</DatiGeneraliDocumento>") > 0
     return changed
-
-
-def test_each_recipient_code_ends_in_its_state(each_sandbox):
-    files = {code: fresh_sample(code) for code in OUTCOMES}
-    files |= {code: sign_cades(file) for code, file in files.items() if len(code) == 6}
-    ids = {code: each_sandbox.accept(file) for code, file in files.items()}
-    assert {
-        code: follows_the_ledger(each_sandbox, id, files[code])["state"] for code, id in ids.items()
-    } == OUTCOMES
 
 
 @needs_shared

@@ -5,7 +5,7 @@ import pytest
 
 from gateway.context import Queue
 from jobs.queues import RedisQueues
-from jobs.schedule import DUTIES
+from jobs.schedule import DUTIES, duties_of
 from jobs.scheduler import run_scheduler
 from tests.support.world import invoice
 
@@ -83,7 +83,7 @@ def test_after_its_heartbeat_a_duty_is_enqueued_only_when_it_has_work(redis, con
         run_scheduler(world.gateway, queues, OneTick())
         return [name for queue in Queue for name in take_jobs(redis, queues, queue)]
 
-    assert sorted(tick()) == sorted(duty.name for duty in DUTIES)
+    assert sorted(tick()) == sorted(duty.name for duty in duties_of(world.gateway))
     assert tick() == []
     world.accept(invoice())
     assert tick() == ["submit"]

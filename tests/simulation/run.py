@@ -13,15 +13,16 @@ from gateway.store.search import Filters
 from jobs.crew import Crew
 from jobs.schedule import DUTIES
 from schemas.sample import SELLER
+from tests.simulation.mail import FaultyPec
 from tests.simulation.people import ANYONE, People
-from tests.simulation.sdi import FATES, LEAVING, FaultySdI
+from tests.simulation.sdi import LEAVING, FaultySdI
 from tests.simulation.stage import Stage
 from tests.support.promise import Breach, breaches
 from tests.support.world import OTHER_SELLER, START, Clock, InlineExecutor
 
 _MOST_SALES = 4
 _MOST_ACTORS = 5
-_DUTIES = [duty for duty in DUTIES if duty.name in ("submit", "poll", "rescue")]
+_DUTIES = [duty for duty in DUTIES if duty.name in ("submit", "poll", "fetch", "rescue")]
 # Either side of the retry waits, the lease, the copy wait, the window and the five days.
 _SHORT_WAITS = [timedelta(seconds=s) for s in (1, 13, 40, 70, 200, 400, 1100, 1100, 4000, 22000)]
 _LONG_WAITS = [timedelta(days=days) for days in (1, 5.1, 5.1, 19)]
@@ -43,13 +44,15 @@ class _NeverStopping:
 
 
 class Run:
+    """Even seeds send over SdICoop, and odd ones by PEC."""
+
     def __init__(self, db, seed, steps=200):
         self.seed, self.dice, self._steps = seed, random.Random(seed), steps
         self.clock, self.story, self.sales = Clock(), [], []
         self.stage, self.db = Stage(self.dice, self.log), db
         db.reset(self.stage, self.dice)
-        self.sdi = FaultySdI(self)
-        channels = {"main": self.sdi}
+        self.sdi = FaultyPec(self) if seed % 2 else FaultySdI(self)
+        channels = {"main": self.sdi.channel}
         self.gateway = Gateway(db, "live", LIVE, channels, lambda _: None, bytes, self.clock)
         self.people = People(self)
         self.rival_rate = self.meddling = 0
@@ -96,9 +99,7 @@ class Run:
         self.stage.crash_rate = choose([0, 0.01, 0.03, 0.08])
         self.stage.stall_rate = choose([0, 0.1, 0.3])
         self.db.outage_rate = choose([0, 0, 0.02, 0.06])
-        self.sdi.fault_rate = choose([0, 0.3, 0.6, 0.95])
-        self.sdi.fates = self.dice.sample(FATES, self.dice.randint(1, len(FATES)))
-        self.sdi.loss_rate = choose([0, 0.15, 0.5])
+        self.sdi.choose_weather()
         self.rival_rate = choose([0, 0, 0.3])
         self.meddling = choose([0, 3, 7])
 
@@ -156,7 +157,8 @@ class Run:
 
     def _calm_down(self):
         self.log("the faults stop")
-        self.stage.crash_rate = self.db.outage_rate = self.sdi.fault_rate = self.sdi.loss_rate = 0
+        self.stage.crash_rate = self.db.outage_rate = 0
+        self.sdi.calm_down()
         self._finish(lambda actor: True)
         for span in _CALM_WAITS:
             self.clock.now += span
@@ -164,6 +166,7 @@ class Run:
             while self.sdi.owed:
                 while self.sdi.owed:
                     self.sdi.call_back()
+                self.clock.advance(seconds=61)
                 self._work()
 
     def _work(self):

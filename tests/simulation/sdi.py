@@ -1,6 +1,7 @@
 """The simulator's exchange, behind a network that drops, delays, repeats and reorders."""
 
 from datetime import timedelta
+from functools import partial
 
 from gateway import receipts
 from sdi_client.channel import Reply, Result
@@ -10,16 +11,18 @@ from sdi_client.simulator.ledger import Ledger
 from tests.support.world import DirectChannel
 
 LEAVING = "as the file leaves"
-FATES = ("unreachable", "busy", "refused", "request lost", "request delayed", "reply lost")
 _NOT_TAKEN = {"unreachable": Result.UNREACHABLE, "busy": Result.BUSY, "refused": Result.REFUSED}
 
 
 class FaultySdI:
+    FATES = ("unreachable", "busy", "refused", "request lost", "request delayed", "reply lost")
+
     def __init__(self, run):
         self._run, self._dice = run, run.dice
         self.ledger = Ledger()
         self._direct = DirectChannel(self.ledger, run.clock)
-        self.fault_rate, self.fates = 0, FATES
+        self.channel = self
+        self._fault_rate, self._fates = 0, self.FATES
         self.loss_rate = 0
         self.in_transit = []
         """Files whose sender has stopped waiting, and that may yet arrive."""
@@ -28,31 +31,37 @@ class FaultySdI:
         """Every receipt about our files, for a person to fetch."""
         self.entries = []
 
-    def send(self, file_name, content, seconds):
+    def choose_weather(self):
+        self._fault_rate = self._dice.choice([0, 0.3, 0.6, 0.95])
+        self._fates = self._dice.sample(self.FATES, self._dice.randint(1, len(self.FATES)))
+        self.loss_rate = self._dice.choice([0, 0.15, 0.5])
+
+    def calm_down(self):
+        self._fault_rate = self.loss_rate = 0
+
+    def send(self, file_name, content, more):
         stage, sale = self._run.stage, self._run.sale_with(content)
         stage.boundary(LEAVING, pause_rate=0.7)
-        fate = self._dice.choice(self.fates) if self._dice.random() < self.fault_rate else None
+        fate = self._dice.choice(self._fates) if self._dice.random() < self._fault_rate else None
         if fate:
             sale.planted |= {"failed", "unconfirmed"}
-        if fate == "request delayed":
-            self.in_transit.append((file_name, content))
-        reply = self._arrive(file_name, content) if fate in (None, "reply lost") else None
-        if fate:
-            reply = Reply(_NOT_TAKEN.get(fate, Result.UNKNOWN), detail=fate)
+        if fate in _NOT_TAKEN:
+            reply = Reply(_NOT_TAKEN[fate])
+        else:
+            reply = self._carry(fate, file_name, content, more)
         self._run.log(f"{sale.name} is sent as {file_name}: {fate or reply.result}")
         stage.boundary("after a send", pause_rate=0.7)
         return reply
 
     def land_one(self):
-        file_name, content = self.in_transit.pop(self._dice.randrange(len(self.in_transit)))
+        file_name, arrive = self.in_transit.pop(self._dice.randrange(len(self.in_transit)))
         self._run.log(f"{file_name} arrives late")
-        self._arrive(file_name, content)
+        arrive()
 
     def call_back(self):
         """Offer any one receipt. It stays owed unless Varco acknowledges it."""
         notice = self._dice.choice(self.owed)
-        receipts.store(self._run.gateway, "sdicoop", notice.file.name, notice.file.content)
-        self._run.log(f"{notice.file.name} of {notice.sdi_id} is acknowledged")
+        self._hand_in(notice)
         if notice in self.owed and self._dice.random() >= self.loss_rate:
             self.owed.remove(notice)
 
@@ -61,6 +70,16 @@ class FaultySdI:
         receive(self.ledger, NamedFile(file_name, content), self._run.clock() - timedelta(days=1))
         self.owed += [notice for notice in self._written() if self._dice.random() < 0.5]
         return self.entries[-1]
+
+    def _carry(self, fate, file_name, content, _):
+        if fate == "request delayed":
+            self.in_transit.append((file_name, partial(self._arrive, file_name, content)))
+        reply = self._arrive(file_name, content) if fate in (None, "reply lost") else None
+        return Reply(Result.UNKNOWN) if fate else reply
+
+    def _hand_in(self, notice):
+        receipts.store(self._run.gateway, "sdicoop", notice.file.name, notice.file.content)
+        self._run.log(f"{notice.file.name} of {notice.sdi_id} is acknowledged")
 
     def _arrive(self, file_name, content):
         reply, sale = self._direct.hand_over(file_name, content), self._run.sale_with(content)

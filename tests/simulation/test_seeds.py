@@ -22,14 +22,15 @@ def test_the_promise_holds_through_storms(faulty_db, first):
     assert [move for run in runs for move in run.moves if not is_listed(*move)] == []
 
 
-def test_the_promise_holds_through_a_crash_at_each_commit_and_send_in_turn(faulty_db):
-    boundaries = Run(faulty_db, 1, steps=40).play(crash_at=0).stage.boundaries
+@pytest.mark.parametrize("seed", [2, 1], ids=["sdicoop", "pec"])
+def test_the_promise_holds_through_a_crash_at_each_commit_and_send_in_turn(faulty_db, seed):
+    boundaries = Run(faulty_db, seed, steps=40).play(crash_at=0).stage.boundaries
     assert {"before a commit", "after a commit", "as the file leaves", "after a send"} < {
         *boundaries
     }
     for number, place in enumerate(boundaries, start=1):
         if place != "before a read":
-            assert Run(faulty_db, 1, steps=40).play(crash_at=number).stage.crashes == 1
+            assert Run(faulty_db, seed, steps=40).play(crash_at=number).stage.crashes == 1
 
 
 def test_a_seed_reproduces_its_run(faulty_db):

@@ -1,7 +1,4 @@
-"""A PEC provider on loopback: aiosmtpd and Dovecot, with the simulator's post office behind them.
-
-A test module gets the fixtures with `from tests.support.pec import dovecot, provider`.
-"""
+"""A PEC provider on loopback: aiosmtpd and Dovecot, before the simulator's post office."""
 
 import asyncio
 import logging
@@ -10,7 +7,6 @@ import threading
 from datetime import UTC, datetime
 from functools import cache
 
-import pytest
 import trustme
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
@@ -23,11 +19,29 @@ from sdi_client.pec.smime import Authorities
 from sdi_client.pec.smtp import SmtpOutbox
 from sdi_client.pec.sorting import Sorter
 from sdi_client.simulator.ledger import Ledger
-from sdi_client.simulator.post_office import MAILBOX, open_post_office
+from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
 from tests.support.dovecot import Dovecot
 from tests.support.servers import free_port
 
 PASSWORD = "una-parola-segreta"
+_SETTINGS = f"""
+bind = "{{bind}}"
+log_level = "WARNING"
+[channels.pec]
+kind = "pec"
+simulated = true
+address = "{MAILBOX}"
+username = "{{provider.maildir.username}}"
+password = "{{provider.password}}"
+smtp = "127.0.0.1:{{provider.smtp.port}}"
+imap = "127.0.0.1:{{provider.imap.port}}"
+ca = "{{tls}}"
+envelope_ca = ["{{envelopes}}"]
+sdi_address = "{ASSIGNED_ADDRESS}"
+mails_per_minute = 100000
+mails_per_day = 100000
+poll_seconds = 0.5
+"""
 
 # aiosmtpd logs every line, and warns about its own deprecated attribute at each sign-in.
 logging.getLogger("mail.log").setLevel(logging.CRITICAL)
@@ -55,18 +69,6 @@ def sorter_for(office):
 
 def new_dovecot():
     return Dovecot(server_certificate().private_key_and_cert_chain_pem.bytes())
-
-
-@pytest.fixture(scope="module")
-def dovecot():
-    with new_dovecot() as server:
-        yield server
-
-
-@pytest.fixture
-def provider(dovecot):
-    with Provider(dovecot) as provider:
-        yield provider
 
 
 class Provider:
@@ -106,6 +108,12 @@ class Provider:
         tls_authority().cert_pem.write_to_path(tls)
         envelopes.write_bytes(self.office.authority.certificate.public_bytes(Encoding.PEM))
         return tls, envelopes
+
+    def write_settings(self, folder, bind):
+        """A varco.toml for a sandbox that sends through this provider."""
+        tls, envelopes = self.write_authorities(folder)
+        own = {"bind": bind, "tls": tls, "envelopes": envelopes, "provider": self}
+        (folder / "varco.toml").write_text(_SETTINGS.format(**own))
 
     def deliver(self, *mails, **options):
         return [self.maildir.deliver(mail, self.clock(), **options) for mail in mails]

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 import requests
 
-from tests.support.servers import eventually, free_port
+from tests.support.servers import eventually, free_port, listens
 from tests.support.shared import CHECKOUT
 
 KEY = "test-key"
@@ -70,6 +70,15 @@ def read_until_ready(process):
         assert line, f"the sandbox ended after printing: {printed}"
         printed += line
     return printed
+
+
+@contextmanager
+def serving(folder, port, key, **settings):
+    """`varco serve` on the folder's varco.toml."""
+    env = environment(config=folder / "varco.toml", **settings)
+    with running([*VARCO, "serve"], env=env), Client(f"http://127.0.0.1:{port}", key) as client:
+        eventually(lambda: listens(port), 60)
+        yield client
 
 
 @contextmanager

@@ -95,12 +95,14 @@ class DirectChannel:
 
 
 class World:
-    def __init__(self, database_url):
+    def __init__(self, database_url, **parts):
+        """`parts` replace those of the gateway, such as its channels."""
         self.clock, self.ledger, self.wakes = Clock(), Ledger(), []
         self.sdi = DirectChannel(self.ledger, self.clock)
         db = Database(database_url)
         channels, wake = {"main": self.sdi}, self.wakes.append
-        self.gateway = Gateway(db, "live", LIVE, channels, wake, lambda: b"s" * 32, self.clock)
+        usual = Gateway(db, "live", LIVE, channels, wake, lambda: b"s" * 32, self.clock)
+        self.gateway = replace(usual, **parts)
         self.crew = Crew(self.gateway, 16, InlineExecutor(), threading.Event())
         self.app = create_app(self.gateway)
         companies.add(self.gateway, SELLER, "Officina")

@@ -39,6 +39,7 @@ invoices = Table(
     Column("file_name", Text),
     Column("sdi_id", Text),
     required("cancel_requested", Boolean),
+    Column("sign_at", Moment),
     Column("send_at", Moment),
     Column("review_at", Moment),
     Column("errors", JSON(none_as_null=True)),
@@ -52,6 +53,7 @@ invoices = Table(
     partial_index(
         "invoices_to_send", "company_id", "bulk", "send_at", "id", where="send_at IS NOT NULL"
     ),
+    partial_index("invoices_to_sign", "sign_at", where="sign_at IS NOT NULL"),
     partial_index("invoices_to_review", "review_at", where="review_at IS NOT NULL"),
     partial_index("invoices_needing_attention", "id", where="attention IS NOT NULL"),
     partial_index("invoices_by_reference", "reference", where="reference IS NOT NULL"),
@@ -68,6 +70,8 @@ revisions = Table(
     Column("original_name", Text),
     required("extension", Text),
     Column("fault", Text),
+    Column("signing", JSON(none_as_null=True)),
+    Column("signed_by", Text),
     required("summary", JSON),
     required("findings", JSON),
     # Last, so that SQLite reads the other columns without passing over it.
@@ -130,6 +134,8 @@ attempts = Table(
     Column("ended_at", Moment),
     Column("sdi_id", Text),
     Column("detail", Text),
+    Column("notice", Text),
+    Column("noticed_at", Moment),
 )
 
 decisions = Table(

@@ -13,7 +13,7 @@ from sdi_client.pec.channel import Label, compose
 from sdi_client.pec.envelope import Attachment, BadEnvelope, head_of, open_envelope
 from sdi_client.pec.notices import NOTICE_KINDS, NoticeKind, Reference, read_notice
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS, read_sdi_mail
-from sdi_client.pec.smime import Authorities, read_authorities
+from sdi_client.pec.smime import Authorities, public_authorities
 from sdi_client.pec.sorting import SDI_PROVIDERS, Doubtful, Sorter, concerns_us
 from sdi_client.receipt_files import read_receipt_file
 from sdi_client.sdicoop.messages import NamedFile
@@ -116,8 +116,6 @@ def test_nothing_else_passes_for_mail_from_sdi(office, sort, forgery):
     doubtful = sort(FORGERIES[forgery](office))
     assert isinstance(doubtful, Doubtful)
     assert "raised" not in doubtful.reason
-    with pytest.raises(NotAReceipt):
-        read_receipt_file(doubtful.head)
 
 
 def test_a_part_added_beside_the_signed_one_is_not_read(office, sort):
@@ -204,7 +202,7 @@ def test_the_corpus_mail_from_sdi_is_an_mc_that_assigns_an_address():
 
 @needs_shared
 def test_the_real_providers_chain_is_trusted_by_default_and_the_edited_mail_is_not():
-    then, public = datetime(2019, 1, 4, tzinfo=UTC), Authorities(read_authorities([]))
+    then, public = datetime(2019, 1, 4, tzinfo=UTC), Authorities(public_authorities())
     envelope = from_corpus("sdi_mancata_consegna.eml")
     sogei, agid = (
         each.chosen for each in cms.ContentInfo.load(envelope.signature)["content"]["certificates"]

@@ -1,0 +1,133 @@
+"""Opens the channels and signers that the settings describe. None is contacted yet."""
+
+import ssl
+from collections.abc import Callable
+from datetime import datetime, timedelta
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from requests.utils import DEFAULT_CA_BUNDLE_PATH
+
+from cli.sections import (
+    ChannelSettings,
+    KeyFileSettings,
+    PecSettings,
+    SdICoopSettings,
+    SignerSettings,
+    SimulatorSettings,
+)
+from cli.settings import BadSettings, Settings
+from gateway.context import EVERY_COMPANY
+from gateway.signers import Signer
+from gateway.signers.key_file import KeyFileSigner
+from gateway.signers.token import TokenSigner
+from sdi_client.certificate_files import read_certificates
+from sdi_client.channel import Channel
+from sdi_client.pec.account import Account, Server
+from sdi_client.pec.channel import PecChannel
+from sdi_client.pec.envelope import Envelope
+from sdi_client.pec.sorting import Sorter
+from sdi_client.sdicoop.client import SdICoopChannel
+from sdi_client.simulator.certificates import ensure_certificates, sandbox_signing_key
+from sdi_client.simulator.service import SERVICE_PATH
+
+if TYPE_CHECKING:
+    from sdi_client.pec.smime import Authorities
+    from sdi_client.pec.smtp import SmtpOutbox
+
+
+def open_channel(name: str, settings: ChannelSettings) -> Channel | PecChannel:
+    try:
+        if isinstance(settings, PecSettings):
+            return open_pec(settings)
+        if isinstance(settings, SimulatorSettings):
+            url = f"https://127.0.0.1:{settings.port}{SERVICE_PATH}"
+            return SdICoopChannel(url, ensure_certificates(settings.folder).gateway)
+        return SdICoopChannel(settings.url, settings.credentials)
+    except OSError as error:
+        problem = f"the certificate, key or ca of channel {name} cannot be used: {error}"
+        raise BadSettings(problem) from error
+
+
+def open_pec(settings: PecSettings) -> PecChannel:
+    from sdi_client.pec.imap import ImapMailbox
+
+    account = _account(settings)
+    return PecChannel(
+        settings.address,
+        open_outbox(settings, account),
+        ImapMailbox(account, _server(settings.imap)),
+        Sorter(settings.address, _signer_of(settings), settings.sdi_providers),
+        folders=settings.folders,
+        poll_interval=timedelta(seconds=settings.poll_seconds),
+        per_minute=settings.mails_per_minute,
+        per_day=settings.mails_per_day,
+        sdi_address=settings.sdi_address,
+    )
+
+
+def open_outbox(settings: PecSettings, account: Account | None = None) -> "SmtpOutbox":
+    from sdi_client.pec.smtp import SmtpOutbox
+
+    server = _server(settings.smtp)
+    return SmtpOutbox(account or _account(settings), server, starttls=settings.starttls)
+
+
+def open_signer(settings: SignerSettings) -> Signer:
+    if isinstance(settings, KeyFileSettings):
+        return KeyFileSigner(settings.file.read_bytes, settings.read_password)
+    return TokenSigner(
+        settings.module, settings.read_password, settings.token, settings.certificate
+    )
+
+
+def signers_by_company(settings: Settings) -> dict[str, Signer]:
+    signers: dict[str, Signer] = {}
+    if settings.simulator:
+        key = partial(sandbox_signing_key, settings.simulator.folder)
+        signers[EVERY_COMPANY] = KeyFileSigner(key, lambda: "")
+    for each in settings.signers.values():
+        signers |= dict.fromkeys(each.companies, open_signer(each))
+    return signers
+
+
+def watched_certificates(settings: Settings) -> dict[str, Callable[[], bytes]]:
+    files = {
+        f"channel {name}": each.certificate
+        for name, each in settings.channels.items()
+        if isinstance(each, SdICoopSettings)
+    }
+    if settings.callback and not settings.simulator:
+        files["callback"] = settings.callback.certificate
+    signers = {f"signer {name}": open_signer(each) for name, each in settings.signers.items()}
+    watched = {name: signer.certificate for name, signer in signers.items()}
+    return watched | {name: partial(_own_certificate, file) for name, file in files.items()}
+
+
+def _own_certificate(file: Path) -> bytes:
+    return read_certificates(file)[0]
+
+
+def _account(settings: PecSettings) -> Account:
+    tls = ssl.create_default_context(cafile=settings.ca or DEFAULT_CA_BUNDLE_PATH)
+    username = settings.username or settings.address
+    return Account(settings.address, username, settings.read_password, tls)
+
+
+def _server(address: str) -> Server:
+    host, _, port = address.rpartition(":")
+    return Server(host.strip("[]"), int(port))
+
+
+def _signer_of(settings: PecSettings) -> Callable[[Envelope, datetime], set[str]]:
+    # Read now, so that a missing file stops the start and does not make good mail doubtful.
+    own = [each for file in settings.envelope_ca for each in read_certificates(file)]
+
+    @cache
+    def authorities() -> "Authorities":
+        from sdi_client.pec.smime import Authorities, public_authorities  # Slow to import.
+
+        return Authorities(own or public_authorities())
+
+    return lambda envelope, arrived_at: authorities().signer_of(envelope, arrived_at)

@@ -1,3 +1,0 @@
-from tests.support.pec import dovecot, provider
-
-__all__ = ["dovecot", "provider"]

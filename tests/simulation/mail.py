@@ -1,0 +1,141 @@
+"""The same exchange behind PEC: providers whose notices come late, out of order or never.
+
+Mails are kept as the sorter would return them, since real envelopes cost more than a whole run.
+"""
+
+from contextlib import contextmanager
+from datetime import timedelta
+from functools import partial
+
+from sdi_client.channel import Reply, Result
+from sdi_client.pec.channel import Folder, Listed, MailboxFault, PecChannel
+from sdi_client.pec.envelope import Attachment
+from sdi_client.pec.notices import NoticeKind, ProviderNotice
+from sdi_client.pec.sdi_mail import SdiMail
+from sdi_client.receipt_files import read_receipt_file
+from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
+from tests.simulation.sdi import FaultySdI
+
+_HEAD = f"From: {ASSIGNED_ADDRESS}\r\n\r\n".encode()
+
+
+class Mailbox:
+    def __init__(self, run):
+        self._run, self._mails, self._validity = run, [], 1
+        self.fault_rate = 0
+
+    def put(self, mail):
+        self._mails.append((self._run.clock(), mail))
+
+    def sort(self, raw, arrived_at):
+        return self._mails[int(raw)][1]
+
+    @contextmanager
+    def visit(self, seconds):
+        if self._run.dice.random() < self.fault_rate:
+            self._run.log("the mailbox is renumbered")
+            self._validity += 1
+        yield _Visit(self._mails, self._validity, self._ask)
+
+    def _ask(self):
+        self._run.stage.boundary("while fetching")
+        if self._run.dice.random() < self.fault_rate:
+            raise MailboxFault("the connection broke")
+
+
+class _Visit:
+    def __init__(self, mails, validity, ask):
+        # Each renumbering moves every UID down, so that a kept bookmark would skip mail.
+        self._mails, self._first_uid, self._ask = mails, 10**6 - 100 * validity, ask
+        self._validity = validity
+
+    def used_share(self):
+        return None
+
+    def enter(self, folder):
+        self._ask()
+        return Folder(self._validity, self._first_uid + len(self._mails) - 1)
+
+    def first_uid_since(self, day):
+        return next((each.uid for each in self._listed() if each.arrived_at.date() >= day), None)
+
+    def next_uid(self, after):
+        return next((each.uid for each in self._listed() if each.uid > after), None)
+
+    def list_after(self, uid, most):
+        self._ask()
+        return [each for each in self._listed() if each.uid > uid][:most]
+
+    def contents(self, uids):
+        return {uid: b"%d" % (uid - self._first_uid) for uid in uids}
+
+    def _listed(self):
+        numbered = enumerate(self._mails, start=self._first_uid)
+        return [Listed(uid, at, 1, _HEAD) for uid, (at, _) in numbered]
+
+
+class _Channel(PecChannel):
+    def send(self, label, content, seconds):
+        return self.outbox.mail(label, content)
+
+
+class FaultyPec(FaultySdI):
+    FATES = (*FaultySdI.FATES, "not accepted", "returned", "held up")
+
+    def __init__(self, run):
+        super().__init__(run)
+        self._mailbox = box = Mailbox(run)
+        limits = {"per_minute": run.dice.choice([1, 20]), "address_wait": timedelta(minutes=10)}
+        self.channel = _Channel(MAILBOX, self, box, box, **limits)
+
+    def choose_weather(self):
+        super().choose_weather()
+        self._mailbox.fault_rate = self._dice.choice([0, 0.1])
+
+    def calm_down(self):
+        super().calm_down()
+        self._mailbox.fault_rate = 0
+
+    def mail(self, label, content):
+        return self.send(label.reference.file_name, content, label.reference)
+
+    def _carry(self, fate, file_name, content, reference):
+        notify = partial(self._notify, reference, self._run.sale_with(content))
+
+        def deliver():
+            self._arrive(file_name, content)
+            notify(NoticeKind.DELIVERED)
+
+        if fate == "request lost":
+            return Reply(Result.UNKNOWN)
+        notify(NoticeKind.REFUSED if fate == "not accepted" else NoticeKind.ACCEPTED)
+        if fate == "returned":
+            notify(NoticeKind.UNDELIVERED)
+        elif fate in ("request delayed", "held up"):
+            self.in_transit.append((file_name, deliver))
+            if fate == "held up":
+                notify(NoticeKind.LATE)
+        elif fate != "not accepted":
+            deliver()
+        return Reply(Result.UNKNOWN if fate in ("request delayed", "reply lost") else Result.TAKEN)
+
+    def _arrive(self, file_name, content):
+        # A busy SdI leaves the mail in its mailbox, and takes it a little later.
+        while super()._arrive(file_name, content).result is Result.BUSY:
+            continue
+
+    def _notify(self, reference, sale, kind):
+        if self._dice.random() < self.loss_rate:
+            sale.planted.add("overdue")
+        else:
+            self.owed.append(ProviderNotice(kind, reference, "", ""))
+
+    def _hand_in(self, owed):
+        if isinstance(owed, ProviderNotice):
+            self._mailbox.put(owed)
+            self._run.log(f"a notice says that {owed.about.file_name} is {owed.kind}")
+            return
+        file = Attachment(owed.file.name, owed.file.content)
+        text = f"Il nuovo indirizzo da utilizzare è {ASSIGNED_ADDRESS}"
+        self._mailbox.put(SdiMail("", text, [(file, read_receipt_file(file.content))]))
+        self._run.log(f"{file.name} of {owed.sdi_id} is mailed")
