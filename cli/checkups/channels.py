@@ -1,0 +1,133 @@
+"""Signs in to each channel, and sends nothing."""
+
+from collections.abc import Iterator
+from email.utils import parsedate_to_datetime
+
+import requests
+
+from cli.channels import open_channel, open_outbox
+from cli.checkups import Finding, compare_clock, fault, warning, well
+from cli.sections import PecSettings, SdICoopSettings
+from cli.settings import BadSettings, Settings
+from gateway.store.mailboxes import NEARLY_FULL
+from sdi_client.pec.channel import MailboxFault, PecChannel, Reader
+from sdi_client.pec.envelope import BadEnvelope, open_envelope
+from sdi_client.pec.sdi_mail import CERTIFIED
+from sdi_client.pec.smtp import describe
+from sdi_client.pec.sorting import Doubtful, concerns_us
+
+_SECONDS = 30
+_RECENT_MAILS = 100
+_SAMPLES = 5
+_LARGEST_SAMPLE = 2**20
+
+_FIXES = {
+    "refuses the password": "Put the right one in password_file. If webmail asks for a second "
+    "factor, make a password for mail programs there. Check username too.",
+    "CERTIFICATE_VERIFY_FAILED": "Use the exact host name that the operator publishes. If its "
+    "authority is not a public one, name its file as `ca`.",
+    "WRONG_VERSION_NUMBER": "That port does not start with TLS. Use 465 for SMTP and 993 for IMAP, "
+    "or set `starttls = true` for SMTP on 587.",
+    "alert": "The server refuses our certificate. Use the client one, not the server one.",
+    "[Errno 2]": "Check that the file exists.",
+    "[Errno 13]": "Let this user read the file.",
+}
+_USUAL_FIX = "Check the host and port, and that the firewall lets this machine reach them."
+
+
+def check_channels(settings: Settings) -> Iterator[Finding]:
+    if not settings.channels:
+        yield fault("channels", "none is configured", "Run `varco init` in a terminal.")
+    for name, each in settings.channels.items():
+        subject = f"channel {name}"
+        try:
+            channel = open_channel(name, each)
+        except BadSettings as error:
+            fix = "Each must exist, in PEM; a key must be its certificate's, with no passphrase."
+            yield fault(subject, str(error), fix)
+            continue
+        if isinstance(each, PecSettings) and isinstance(channel, PecChannel):
+            yield _check_smtp(subject, each)
+            yield from _check_mailbox(subject, each, channel)
+        elif isinstance(each, SdICoopSettings):
+            yield from _check_sdicoop(subject, each)
+
+
+def _failed(subject: str, server: str, cause: str) -> Finding:
+    fix = next((fix for sign, fix in _FIXES.items() if sign in cause), _USUAL_FIX)
+    return fault(subject, f"{server}: {cause}", fix)
+
+
+def _check_sdicoop(subject: str, settings: SdICoopSettings) -> Iterator[Finding]:
+    with requests.Session() as session:
+        session.trust_env = False
+        session.cert = str(settings.certificate), str(settings.key)
+        session.verify = str(settings.ca) if settings.ca else True
+        try:
+            response = session.get(settings.url, timeout=_SECONDS, allow_redirects=False)
+        except OSError as error:
+            yield _failed(subject, "SdI", str(error))
+            return
+    if response.status_code in (401, 403):
+        fix = "Check the channel's status in the accreditation portal, and that url is its system."
+        yield fault(subject, f"SdI answered {response.status_code} to our certificate", fix)
+    else:
+        yield well(subject, "SdI takes our certificate; only a send shows if it is enabled (EI03)")
+    if date := response.headers.get("Date"):
+        yield compare_clock("SdI's", parsedate_to_datetime(date))
+
+
+def _check_smtp(subject: str, settings: PecSettings) -> Finding:
+    try:
+        open_outbox(settings).sign_in(_SECONDS)
+    except OSError as error:
+        return _failed(subject, f"SMTP at {settings.smtp}", describe(error))
+    return well(subject, f"signed in to SMTP at {settings.smtp}")
+
+
+def _check_mailbox(subject: str, settings: PecSettings, channel: PecChannel) -> Iterator[Finding]:
+    try:
+        with channel.mailbox.visit(_SECONDS) as reader:
+            yield well(subject, f"signed in to IMAP at {settings.imap}")
+            yield _check_room(subject, reader.used_share())
+            for folder in channel.folders:
+                yield _check_folder(subject, channel, reader, folder)
+    except MailboxFault as error:
+        yield _failed(subject, f"IMAP at {settings.imap}", str(error))
+
+
+def _check_room(subject: str, share: float | None) -> Finding:
+    if share is None:
+        fix = "Turn on the provider's own warning: a full mailbox loses receipts."
+        return warning(subject, "the provider does not tell how full the mailbox is", fix)
+    message = f"the mailbox is {share:.0%} full"
+    if share < NEARLY_FULL:
+        return well(subject, message)
+    return fault(subject, message, "Archive old mail or buy room: a full mailbox loses receipts.")
+
+
+def _check_folder(subject: str, channel: PecChannel, reader: Reader, folder: str) -> Finding:
+    """Try the proof on recent mail, SdI's if there is any, before a receipt depends on it."""
+    try:
+        last_uid = reader.enter(folder).last_uid
+    except MailboxFault as error:
+        return fault(subject, f"folder {folder}: {error}", "Correct `folders`.")
+    recent = reader.list_after(max(0, last_uid - _RECENT_MAILS), _RECENT_MAILS)
+    signed = [m for m in recent if CERTIFIED.encode() in m.head and m.size <= _LARGEST_SAMPLE]
+    samples = ([each for each in signed if concerns_us(each.head)] or signed)[-_SAMPLES:]
+    contents, doubt = reader.contents([each.uid for each in samples]), None
+    for each in samples:
+        raw = contents.get(each.uid, b"")
+        try:
+            channel.sorter.signer_of(open_envelope(raw), each.arrived_at)
+            found = channel.sorter.sort(raw, each.arrived_at) if concerns_us(each.head) else None
+        except BadEnvelope as error:
+            found = Doubtful(str(error))
+        if not isinstance(found, Doubtful):
+            return well(subject, f"the signatures on recent mail in {folder} can be proved")
+        doubt = found.reason
+    if doubt is None:
+        fix = "Send a mail from the mailbox to itself, and run this again."
+        return warning(subject, f"{folder} has no certified mail to try the proof on", fix)
+    fix = "Name AgID's current CA files as envelope_ca, then run `varco mailbox reread`."
+    return fault(subject, f"recent mail in {folder} cannot be proved: {doubt}", fix)

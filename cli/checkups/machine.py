@@ -1,0 +1,104 @@
+"""The database, Redis, the clock and the files that hold secrets."""
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from cli.checkups import Finding, compare_clock, fault, warning, well
+from cli.secret import read_secret
+from cli.sections import config_file
+from cli.settings import BadSettings, Settings
+from gateway.store import clock, companies, installation, users
+from gateway.store.database import Database, Tx, Unavailable, UnusableDatabase
+
+_REDIS_SECONDS = 5
+_TIME_ERROR = 5
+_OTHERS_MAY_READ = 0o004
+
+
+def check_database(settings: Settings) -> Iterator[Finding]:
+    try:
+        with closing(Database(settings.database_url)) as db:
+            found = installation.verify(db, settings.environment)
+            with db.write() as tx:
+                theirs, contents = clock.now(tx), list(_check_contents(settings, tx))
+    except UnusableDatabase as error:
+        yield fault("database", str(error), "Check database_url, then run `varco init`.")
+    except Unavailable as error:
+        fix = "Check that it runs and has room, and the host, user and password in database_url."
+        yield fault("database", " ".join(str(error).split()), fix)
+    else:
+        yield well("database", f"is {found.environment}, up to date and writable")
+        yield from contents
+        if theirs:
+            yield compare_clock("the database's", theirs)
+
+
+def check_redis(settings: Settings) -> Iterator[Finding]:
+    if not settings.redis_url:
+        yield well("redis", "is not configured, so jobs run in the embedded loop")
+        return
+    from redis import Redis, RedisError
+
+    limits = {"socket_timeout": _REDIS_SECONDS, "socket_connect_timeout": _REDIS_SECONDS}
+    try:
+        with Redis.from_url(settings.redis_url, **limits) as redis:
+            redis.set("varco:doctor", 1, px=1000)
+            seconds, _ = redis.time()
+    except (RedisError, ValueError) as error:
+        fix = "Start Redis and check redis_url, or remove redis_url to use the embedded loop."
+        yield fault("redis", str(error), fix)
+    else:
+        yield well("redis", "answers and is writable")
+        yield compare_clock("Redis's", datetime.fromtimestamp(seconds, UTC))
+
+
+def check_clock(settings: Settings) -> Iterator[Finding]:
+    # A zeroed request only reads the kernel's state, and works in a container too.
+    read_state = getattr(ctypes.CDLL(None), "adjtimex", None)
+    if read_state and read_state(ctypes.create_string_buffer(512)) not in (-1, _TIME_ERROR):
+        yield well("clock", "is synchronised")
+    else:
+        fix = "Run `timedatectl set-ntp true`. SdI rejects a signature dated in its future."
+        yield warning("clock", "is not known to be synchronised", fix)
+
+
+def check_secrets(settings: Settings) -> Iterator[Finding]:
+    try:
+        read_secret(settings.secret_file)
+    except BadSettings as error:
+        yield fault("secrets", str(error), "Put back the file, or let `varco init` make a new one.")
+        return
+    files = sorted({file for file in _secret_files(settings) if file and file.exists()})
+    exposed = [file for file in files if file.stat().st_mode & _OTHERS_MAY_READ]
+    for file in exposed:
+        yield warning("secrets", f"every user can read {file}", f"Run `chmod o-r {file}`.")
+    if not exposed:
+        yield well("secrets", "are in files that other users cannot read")
+
+
+def _secret_files(settings: Settings) -> Iterator[Path | None]:
+    yield settings.secret_file
+    for each in (*settings.channels.values(), *settings.signers.values(), settings.callback):
+        yield from (getattr(each, name, None) for name in ("password_file", "key", "file"))
+        if getattr(each, "password", None):
+            yield config_file()
+
+
+def _check_contents(settings: Settings, tx: Tx) -> Iterator[Finding]:
+    registered = {each.vat_number: each for each in companies.every(tx)}
+    for company in registered.values():
+        if company.channel not in settings.channels:
+            message = f"{company.vat_number} uses channel {company.channel}, which does not exist"
+            fix = f"Run `varco company set {company.vat_number} --channel NAME`."
+            yield fault("companies", message, fix)
+    for name, signer in settings.signers.items():
+        for vat_number in sorted(set(signer.companies) - registered.keys()):
+            fix = "Correct its `companies`, or run `varco company add`."
+            yield warning(f"signer {name}", f"is for {vat_number}, which is not registered", fix)
+    if not registered and settings.environment != "sandbox":
+        yield warning("companies", "none is registered", "Run `varco company add VAT_NUMBER NAME`.")
+    if not users.every(tx):
+        yield warning("console", "nobody can sign in", "Run `varco init --admin LOGIN`.")
