@@ -1,0 +1,78 @@
+import pytest
+
+from schemas.editing.differences import differences
+from schemas.editing.edits import Edit, edited
+from schemas.editing.entry import Unclear, edit_for, shown
+from schemas.editing.outline import Node, NoSuchField
+from schemas.reading import open_invoice
+from tests.support import invoices as built
+from tests.support.signing import sign_cades, sign_xades
+
+BODY = "/FatturaElettronica/FatturaElettronicaBody[1]"
+GENERAL = f"{BODY}/DatiGenerali/DatiGeneraliDocumento"
+PRICE = f"{BODY}/DatiBeniServizi/DettaglioLinee[1]/PrezzoUnitario"
+
+
+def root(content):
+    return Node.root_of(open_invoice(content))
+
+
+def changes(older, newer):
+    found = differences(open_invoice(older), open_invoice(newer))
+    return [(each.old, each.new) for each in found]
+
+
+@pytest.mark.parametrize("sign", [bytes, sign_cades, sign_xades])
+@pytest.mark.parametrize("content", [built.invoice(), built.simplified()], ids=["FPR", "FSM"])
+def test_a_form_left_as_it_was_changes_no_field_and_drops_the_signature(content, sign):
+    leaves = root(sign(content)).leaves()
+    assert not any(edit_for(leaf, shown(leaf.text, leaf.value)) for leaf in leaves)
+    written = edited(sign(content), [])
+    assert changes(sign(content), written) == []
+    assert built.report(written).valid
+    assert not built.report(written).signed
+
+
+@pytest.mark.parametrize(
+    ("path", "typed", "written"),
+    [
+        (PRICE, "1.234,5", "1234.50"),
+        (PRICE, "0,12345", "0.12345"),
+        (PRICE, " 12 ", "12.00"),
+        (PRICE, "12.5", "12.50"),
+        (PRICE, "-3,00", "-3.00"),
+        (f"{GENERAL}/Data", "01/02/2026", "2026-02-01"),
+        (f"{GENERAL}/Numero", "", None),
+    ],
+)
+def test_values_are_typed_the_italian_way(path, typed, written):
+    assert edit_for(root(built.invoice()).at(path), typed) == Edit(path, written)
+
+
+@pytest.mark.parametrize("typed", ["1.234", "1\x00"])
+def test_what_is_unclear_is_not_guessed(typed):
+    with pytest.raises(Unclear):
+        edit_for(root(built.invoice()).at(PRICE), typed)
+
+
+def test_a_new_field_takes_its_place_and_an_emptied_group_goes():
+    stamp = f"{GENERAL}/DatiBollo/BolloVirtuale"
+    edits = [Edit(f"{GENERAL}/Causale[1]", "a < b"), Edit(stamp, "SI")]
+    content = edited(built.invoice(), edits)
+    assert built.report(content).valid
+    assert changes(built.invoice(), content) == [(None, "SI"), (None, "a < b")]
+    assert b"DatiBollo" not in edited(content, [Edit(stamp, None)])
+
+
+@pytest.mark.parametrize("path", [f"{GENERAL}/Nope", f"{GENERAL}/Causale[3]", GENERAL, "/a/b["])
+def test_an_edit_that_fits_nowhere_is_refused(path):
+    with pytest.raises(NoSuchField):
+        edited(built.invoice(), [Edit(path, "x")])
+
+
+def test_a_removed_line_does_not_show_as_every_later_line_changed():
+    def with_lines(texts):
+        return built.with_goods(*(built.line(text=text) for text in texts), built.summary())
+
+    found = changes(with_lines("abcde"), with_lines("acdX"))
+    assert [pair for pair in found if pair[0] in set("abcde")] == [("b", None), ("e", "X")]
