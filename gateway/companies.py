@@ -1,7 +1,7 @@
 """Registers the companies that Varco sends for, and keeps their settings."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from gateway import naming
 from gateway.context import Gateway, Queue
@@ -13,21 +13,36 @@ from gateway.store.database import Tx
 from schemas import LOWERABLE_CODES
 from schemas.file_names import is_valid_name
 
+_LONGEST_NAME = 200
+
+
+class NewCompany(NamedTuple):
+    vat_number: str
+    name: str
+    channel: str
+
 
 def add(gateway: Gateway, vat_number: str, name: str, channel: str | None = None) -> Company:
+    new = checked(gateway, vat_number, name, channel)
+    with gateway.db.write() as tx:
+        if not companies.add(tx, *new):
+            raise Conflict("company_exists", f"{new.vat_number} is registered already.")
+        return named(tx, new.vat_number)
+
+
+def checked(gateway: Gateway, vat_number: str, name: str, channel: str | None) -> NewCompany:
     vat_number = plain_vat_number(vat_number)
-    if not re.fullmatch(r"IT[0-9]{11}|(?!IT)[A-Z]{2}\S{1,28}", vat_number):
+    if not re.fullmatch(r"IT[0-9]{11}|(?!IT)[A-Z]{2}[!-~]{1,28}", vat_number):
         raise Unprocessable("bad_vat_number", "A VAT number looks like IT01234560017.")
     if channel is None and len(gateway.channels) == 1:
         [channel] = gateway.channels
-    with gateway.db.write() as tx:
-        if not companies.add(tx, vat_number, name, _known_channel(gateway, channel)):
-            raise Conflict("company_exists", f"{vat_number} is registered already.")
-        return named(tx, vat_number)
+    return NewCompany(vat_number, _fit_name(name), _known_channel(gateway, channel))
 
 
 def change(gateway: Gateway, vat_number: str, settings: dict[str, Any]) -> Company:
     """Set any of a company's fields but its id and VAT number."""
+    if "name" in settings:
+        settings = settings | {"name": _fit_name(settings["name"])}
     if "channel" in settings:
         _known_channel(gateway, settings["channel"])
     prefix = settings.get("name_prefix")
@@ -57,6 +72,13 @@ def every(gateway: Gateway, access: Access | None = None) -> list[Company]:
         return [each for each in companies.every(tx) if access is None or access.covers(each.id)]
 
 
+def with_id(gateway: Gateway, access: Access, id: int) -> Company:
+    for company in every(gateway, access):
+        if company.id == id:
+            return company
+    raise NotFound("not_found", "There is no such company.")
+
+
 def named(tx: Tx, vat_number: str, access: Access | None = None) -> Company:
     company = companies.find(tx, plain_vat_number(vat_number))
     if company is None or (access and not access.covers(company.id)):
@@ -68,6 +90,13 @@ def plain_vat_number(written: str) -> str:
     """As it stands in an invoice. Eleven bare digits are Italian."""
     compact = "".join(written.split()).upper()
     return f"IT{compact}" if re.fullmatch("[0-9]{11}", compact) else compact
+
+
+def _fit_name(written: str) -> str:
+    name = " ".join(written.split())
+    if not 0 < len(name) <= _LONGEST_NAME or "\0" in name:
+        raise Unprocessable("bad_name", f"A company's name has 1 to {_LONGEST_NAME} characters.")
+    return name
 
 
 def _known_channel(gateway: Gateway, channel: str | None) -> str:

@@ -1,11 +1,11 @@
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
 from cli.errors import explained
 from cli.terminal import say
 from cli.wiring import assemble
-from gateway import companies
+from gateway import companies, company_import
 from gateway.domain.case import Company
 
 
@@ -22,6 +22,22 @@ def company() -> None:
 def add(vat_number: str, name: str, channel: str | None) -> None:
     """Register a company."""
     _show(companies.add(assemble().gateway, vat_number, name, channel))
+
+
+@company.command("import")
+@click.argument("file", type=click.File("rb"))
+@explained()
+def import_csv(file: BinaryIO) -> None:
+    """Register the companies of a CSV file with the columns Partita IVA and Denominazione."""
+    content = file.read(company_import.LARGEST_FILE + 1)
+    result = company_import.import_csv(assemble().gateway, content)
+    for line, written, refusal in result.faults:
+        say(f"Line {line} ({written}): {refusal}", err=True)
+    if result.faults:
+        raise click.ClickException("no company was added")
+    for outcome, some in (("added", result.added), ("known", result.known)):
+        for each in some:
+            say(f"{outcome}  {each.vat_number}  {each.name}")
 
 
 @company.command("set")
