@@ -29,8 +29,12 @@ def correct(
     upload: Upload,
     confirmed: Confirmations,
     based_on: int | None = None,
+    revives: bool = True,
 ) -> Admission:
-    """`based_on` is the revision that the caller saw. If there is a later one, nothing changes."""
+    """`based_on` is the revision that the caller saw. If there is a later one, nothing changes.
+
+    Without `revives`, the caller saw it before any cancellation, and must not undo one.
+    """
     report = uploads.check(gateway, upload.content)
     with working(gateway) as work:
         invoice = lookup.overview(work.tx, access, public_id).invoice
@@ -47,6 +51,8 @@ def correct(
 
         status = work.status(case)
         require_revision(case, based_on)
+        if status.state is State.CANCELLED and not revives:
+            raise Conflict("changed", "The invoice has been cancelled since.", state=status.state)
         require(Command.CORRECT, status)
         if any(verdict is not State.REFUSED for verdict in status.verdicts):
             message = "Part of this lot stands. Post the refused documents as a new invoice."

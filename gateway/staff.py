@@ -29,7 +29,7 @@ def add(
         raise Unprocessable("bad_login", message)
     password_hash = None if password is None else passwords.hash_new(password, login)
     with gateway.db.write() as tx:
-        company_ids = grantable(tx, vat_numbers, by)
+        company_ids = _grantable(tx, vat_numbers, by)
         if not users.add(tx, login, role, password_hash):
             raise Conflict("user_exists", f"There is already a user {login}.")
         users.set_companies(tx, named(tx, login).id, company_ids)
@@ -51,7 +51,7 @@ def change(
             # So the last admin cannot lock everybody out.
             raise Conflict("own_account", "Ask another admin to change your own account.")
         users.change(tx, user.id, role=role, disabled=disabled)
-        users.set_companies(tx, user.id, grantable(tx, vat_numbers, by))
+        users.set_companies(tx, user.id, _grantable(tx, vat_numbers, by))
         if disabled:
             tickets.remove_all(tx, user.id)
         return named(tx, login)
@@ -77,7 +77,9 @@ def set_language(gateway: Gateway, user: User, language: Language) -> None:
 
 def every(gateway: Gateway, by: User | None = None) -> list[User]:
     with gateway.db.read() as tx:
-        return [user for user in users.every(tx) if by is None or by.oversees(user.company_ids)]
+        return [
+            user for user in users.every(tx) if by is None or by.access.includes(user.company_ids)
+        ]
 
 
 def find(gateway: Gateway, login: str, by: User | None = None) -> User:
@@ -87,17 +89,23 @@ def find(gateway: Gateway, login: str, by: User | None = None) -> User:
 
 def named(tx: Tx, login: str, by: User | None = None) -> User:
     user = users.with_login(tx, plain_login(login))
-    if user is None or (by and not by.oversees(user.company_ids)):
+    if user is None or (by and not by.access.includes(user.company_ids)):
         raise NotFound("not_found", f"There is no user {login}.")
     return user
 
 
-def grantable(
+def require_grantable(gateway: Gateway, vat_numbers: Collection[str] | None, by: User) -> None:
+    """For a key or a webhook."""
+    with gateway.db.read() as tx:
+        _grantable(tx, vat_numbers, by)
+
+
+def _grantable(
     tx: Tx, vat_numbers: Collection[str] | None, by: User | None
 ) -> frozenset[int] | None:
-    """The ids of these companies, if they are the admin's to give to a user, key or webhook."""
+    """The ids of these companies, if they are the admin's to give."""
     if vat_numbers is None:
-        if by and not by.oversees(None):
+        if by and not by.access.includes(None):
             raise Forbidden("not_yours", "You can give only the companies that you have.")
         return None
     if not vat_numbers:

@@ -13,6 +13,7 @@ from jobs.expire import expire
 from jobs.fetch import fetch
 from jobs.notify import notify
 from jobs.poll import poll
+from jobs.project import project
 from jobs.rescue import rescue
 from jobs.sign import inspect_certificates, sign
 from jobs.submit import submit
@@ -59,6 +60,7 @@ DUTIES = (
     Duty("notify", Queue.NOTIFICATIONS, notify, wakes=True, waiting=webhooks.owed),
     Duty("census", Queue.NOTIFICATIONS, census, every=timedelta(minutes=5)),
     Duty("expire", Queue.NOTIFICATIONS, expire, every=timedelta(minutes=5)),
+    Duty("project", Queue.NOTIFICATIONS, project, every=timedelta(seconds=10)),
 )
 
 

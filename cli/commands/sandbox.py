@@ -20,7 +20,7 @@ from cli.sandbox_settings import adopt_sandbox_settings
 from cli.settings import BadSettings, load_settings
 from cli.supervisor import Supervisor
 from cli.wiring import assemble_to_run
-from gateway import keys
+from gateway import keys, sign_in
 from gateway.context import Gateway
 
 _START_SECONDS = 60
@@ -50,6 +50,7 @@ def sandbox(data: Path, port: int | None, api_key: str | None, no_samples: bool)
         parts = assemble_to_run()
         key = api_key or _kept_key(parts.gateway, data / "api-key")
         keys.register(parts.gateway, key, "sandbox", None)
+        token = sign_in.sandbox_link(parts.gateway)
         parts.gateway.db.close()
 
         url = f"http://{parts.settings.bind}"
@@ -59,6 +60,7 @@ def sandbox(data: Path, port: int | None, api_key: str | None, no_samples: bool)
             click.echo(f"Varco sandbox on {url}. SdI is simulated; the data is in {data}\n")
             if not no_samples:
                 tour.send_samples(url, key, supervisor.stopping)
+            click.echo(f"Open the console, signed in: {url}/enter?token={token}\n")
             _print_next_steps(url, key, data)
             supervisor.watch()
 

@@ -35,9 +35,3 @@ class User:
     def is_at_least(self, role: Role) -> bool:
         ranks = list(Role)
         return ranks.index(self.role) >= ranks.index(role)
-
-    def oversees(self, company_ids: frozenset[int] | None) -> bool:
-        """Whether a user, key or webhook with these companies reaches no further than this user."""
-        if self.company_ids is None:
-            return True
-        return company_ids is not None and company_ids <= self.company_ids

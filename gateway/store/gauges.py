@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, bindparam, delete, exists, func, select
+from sqlalchemy import Select, bindparam, delete, func, select
 
 from gateway.domain.states import State
 from gateway.store.database import Tx, insert_if_new
-from gateway.store.inbox import Standing
+from gateway.store.loose_receipts import OPEN
 from gateway.store.tables.access import companies
-from gateway.store.tables.console import filed_receipts
 from gateway.store.tables.installation import census
 from gateway.store.tables.invoices import invoices, receipts
 
@@ -85,12 +84,7 @@ def flagged(tx: Tx) -> list[Flagged]:
 
 def loose_receipts(tx: Tx, until: datetime) -> int:
     """Those that had arrived by then, fit no invoice or cannot be read, and are not filed away."""
-    query = select(func.count()).where(
-        receipts.c.invoice_id.is_(None),
-        receipts.c.standing.in_([Standing.UNMATCHED, Standing.UNREADABLE]),
-        receipts.c.arrived_at <= until,
-        ~exists().where(filed_receipts.c.receipt_id == receipts.c.id),
-    )
+    query = select(func.count()).where(OPEN, receipts.c.arrived_at <= until)
     return tx.execute(query).scalar_one()
 
 

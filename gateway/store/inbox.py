@@ -119,22 +119,22 @@ def reconsider(tx: Tx, sdi_ids: Collection[str], now: datetime) -> None:
 
 
 def of_invoice(tx: Tx, invoice_id: int) -> list[Item]:
-    return _items(tx, receipts.c.invoice_id == invoice_id, receipts.c.standing == Standing.APPLIED)
+    return items(tx, receipts.c.invoice_id == invoice_id, receipts.c.standing == Standing.APPLIED)
 
 
 def with_digest(tx: Tx, digest: str) -> Item:
-    return _items(tx, receipts.c.sha256 == digest)[0]
+    return items(tx, receipts.c.sha256 == digest)[0]
 
 
 def needing_a_look(tx: Tx) -> list[Item]:
-    return _items(tx, _LOOSE, receipts.c.standing.in_([Standing.UNMATCHED, Standing.UNREADABLE]))
+    return items(tx, _LOOSE, receipts.c.standing.in_([Standing.UNMATCHED, Standing.UNREADABLE]))
 
 
 def content(tx: Tx, id: int) -> bytes:
     return bytes(tx.execute(select(receipts.c.content).where(receipts.c.id == id)).scalar_one())
 
 
-def _items(tx: Tx, *conditions: ColumnElement[bool]) -> list[Item]:
+def items(tx: Tx, *conditions: ColumnElement[bool]) -> list[Item]:
     columns = receipts.c["id", "source", "name", "arrived_at", "standing", "reading", "problem"]
     query = select(*columns, invoices.c.public_id).outerjoin_from(receipts, invoices)
     return [

@@ -1,5 +1,6 @@
 """Finds invoices for people and programs to look at, within the caller's companies."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -55,6 +56,11 @@ _BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
 def find(tx: Tx, access: Access, public_id: str) -> Overview | None:
     row = tx.execute(_BY_PUBLIC_ID, {"public_id": public_id}).first()
     return _overview(row) if row and access.covers(row.company_id) else None
+
+
+def with_ids(tx: Tx, access: Access, ids: Collection[int]) -> dict[int, Overview]:
+    rows = tx.execute(_OVERVIEWS.where(invoices.c.id.in_(ids)))
+    return {row.id: _overview(row) for row in rows if access.covers(row.company_id)}
 
 
 def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int) -> list[Overview]:

@@ -110,7 +110,8 @@ def _projections() -> None:
 
 
 def _reference(table: str, column: str, target: str, nullable: bool = False) -> sa.Column[Any]:
-    key = sa.ForeignKey(f"{target}.id", name=f"{table}_{column}_fk")
+    ondelete = "CASCADE" if target in ("invoices", "receipts") else None
+    key = sa.ForeignKey(f"{target}.id", name=f"{table}_{column}_fk", ondelete=ondelete)
     return sa.Column(column, ID, key, nullable=nullable)
 
 

@@ -89,6 +89,6 @@ def sandbox(data, **settings):
         running([*VARCO, "sandbox", *options], env=environment(**settings)) as process,
         Client(f"http://127.0.0.1:{port}") as client,
     ):
-        read_until_ready(process)
+        client.printed = read_until_ready(process)
         client.process, client.data = process, data
         yield client

@@ -26,11 +26,11 @@ buyer_policies = Table(
 filed_receipts = Table(
     "filed_receipts",
     metadata,
-    Column("receipt_id", Id, ForeignKey("receipts.id"), primary_key=True),
+    Column("receipt_id", Id, ForeignKey("receipts.id", ondelete="CASCADE"), primary_key=True),
     required("actor", Text),
     required("at", Moment),
     # The invoice that it was given as evidence for.
-    Column("invoice_id", Id, ForeignKey("invoices.id")),
+    Column("invoice_id", Id, ForeignKey("invoices.id", ondelete="CASCADE")),
     Index("filed_receipts_by_invoice", "invoice_id"),
 )
 
@@ -58,6 +58,6 @@ counterparty_names = Table("counterparty_names", metadata, Column("name", Text, 
 buyers_to_tell = Table(
     "buyers_to_tell",
     metadata,
-    Column("invoice_id", Id, ForeignKey("invoices.id"), primary_key=True),
+    Column("invoice_id", Id, ForeignKey("invoices.id", ondelete="CASCADE"), primary_key=True),
     required("company_id", Id),
 )

@@ -1,0 +1,71 @@
+"""Dates, amounts and values as the console writes them: the Italian way, in both languages."""
+
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+from gateway.console.visit import say, t
+from schemas.days import ROME
+from schemas.editing.entry import italian_day, italian_number, shown
+from schemas.findings import Finding
+from schemas.format.model import Value
+from schemas.summary import Document, Party
+
+
+def day(value: date | str) -> str:
+    return italian_day(str(value))
+
+
+def moment(value: datetime | str) -> str:
+    exact = datetime.fromisoformat(value) if isinstance(value, str) else value
+    return f"{exact.astimezone(ROME):%d/%m/%Y %H:%M}"
+
+
+def span(length: timedelta) -> str:
+    seconds = max(int(length.total_seconds()), 0)
+    for unit, size in ((t("giorni", "days"), 86400), (t("ore", "hours"), 3600), ("min", 60)):
+        if seconds >= 2 * size:
+            return f"{seconds // size} {unit}"
+    return f"{seconds} s"
+
+
+def count(number: int) -> str:
+    return f"{number:,}".replace(",", ".")
+
+
+def size(length: int) -> str:
+    return f"{count(max(round(length / 1000), 1))} kB"
+
+
+def total(documents: tuple[Document, ...]) -> str:
+    """A file need not state its total, and a lot may mix currencies or hold credit notes."""
+    amounts = [each.total for each in documents if each.total is not None]
+    kinds = {(each.currency, each.key.credit_note) for each in documents}
+    if len(amounts) < len(documents) or len(kinds) > 1:
+        return "—"
+    amount = italian_number(sum(amounts, Decimal()))
+    return f"{amount}\N{NO-BREAK SPACE}{currency(documents[0].currency)}"
+
+
+def currency(code: str | None) -> str:
+    return "€" if code == "EUR" else code or ""
+
+
+def party(who: Party) -> str:
+    return who.name or who.vat_number or who.fiscal_code or "—"
+
+
+def readable(text: str, value: Value | None) -> str:
+    """A code is followed by its meaning."""
+    meaning = value and value.codes and value.codes.get(text)
+    return f"{text} · {say(meaning)}" if meaning else shown(text, value)
+
+
+def gist(finding: Finding) -> str:
+    """The message without the heading that says where, for a place that shows that anyway."""
+    message = say(finding.message)
+    if finding.field_number:
+        return message.partition(f"({finding.field_number} ")[2].partition("): ")[2] or message
+    return message
+
+
+FILTERS = (day, moment, span, count, size, total, currency, party, readable, gist)

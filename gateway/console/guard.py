@@ -1,0 +1,123 @@
+"""What every request passes: a session, a role, a CSRF token, and headers that keep pages inert."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, current_app, g, redirect, request, session, url_for
+from flask.sessions import SecureCookieSessionInterface
+from flask_wtf.csrf import CSRFProtect
+from werkzeug import Response as Redirect
+
+from gateway import sign_in
+from gateway.console import visit
+from gateway.context import Gateway
+from gateway.domain.staff import Role
+from gateway.refusals import Forbidden, NotFound
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+_LARGEST_ANONYMOUS_FORM = 2**14
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
+        "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+def allow(role: Role | None) -> Callable[[View], View]:
+    """Sets the least role for a view; None opens it to anyone. See `least_role` for the default."""
+
+    def mark(view: View) -> View:
+        vars(view)["least_role"] = role
+        return view
+
+    return mark
+
+
+def allow_large(size: int) -> Callable[[View], View]:
+    def mark(view: View) -> View:
+        vars(view)["largest_request"] = size
+        return view
+
+    return mark
+
+
+def least_role(view: Callable[..., Any], path: str, method: str) -> Role | None:
+    if path.startswith("/admin/"):
+        return Role.ADMIN
+    usual = Role.VIEWER if method in ("GET", "HEAD", "OPTIONS") else Role.OPERATOR
+    role: Role | None = vars(view).get("least_role", usual)
+    return role
+
+
+def is_plain_http_allowed() -> bool:
+    """Only on this machine, or where the operator has said that the address is an http one."""
+    declared = (visit.gateway().public_url or "").startswith("http://")
+    return declared or urlsplit(request.host_url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def begin_session(token: str) -> None:
+    # A new CSRF token too, so that nothing learnt before signing in is of use after.
+    language = session.get("language")
+    session.clear()
+    session.update(token=token, language=language)
+
+
+class _Sessions(SecureCookieSessionInterface):
+    def get_cookie_secure(self, app: Flask) -> bool:
+        return request.is_secure or not is_plain_http_allowed()
+
+    def get_cookie_name(self, app: Flask) -> str:
+        # With the prefix, a browser lets no other host of the domain set it.
+        return f"{'__Host-' * self.get_cookie_secure(app)}varco-{visit.gateway().environment}"
+
+    def get_cookie_path(self, app: Flask) -> str:
+        return "/"
+
+
+def protect(app: Flask, gateway: Gateway) -> None:
+    app.session_interface = _Sessions()
+    # The token lasts as long as its session. A proxy may hide the host that a referrer names.
+    app.config.update(
+        SESSION_COOKIE_SAMESITE="Lax", WTF_CSRF_TIME_LIMIT=None, WTF_CSRF_SSL_STRICT=False
+    )
+
+    # Before the CSRF check, which reads the body.
+    @app.before_request
+    def admit() -> Redirect | None:
+        if request.endpoint == "static":
+            return None
+        if "token" in session:
+            g.user = sign_in.signed_in(gateway, session["token"])
+        if request.endpoint is None or not request.path.isprintable():
+            raise NotFound("not_found", "There is no such page.")
+        view, user = current_app.view_functions[request.endpoint], visit.visitor()
+        role = least_role(view, request.path, request.method)
+        if role is None:
+            request.max_content_length = _LARGEST_ANONYMOUS_FORM
+        elif user is None:
+            wanted = request.full_path.rstrip("?") if request.method == "GET" else "/"
+            following = None if wanted == "/" else wanted
+            return redirect(url_for("entrance.sign_in_page", next=following))
+        elif not user.is_at_least(role):
+            raise Forbidden("wrong_role", "Your role does not allow this.")
+        else:
+            request.max_content_length = vars(view).get("largest_request")
+        return None
+
+    CSRFProtect(app)
+
+    @app.after_request
+    def keep_inert(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        if request.endpoint != "static":
+            response.headers["Cache-Control"] = "no-store"
+        if request.is_secure:
+            response.headers["Strict-Transport-Security"] = "max-age=31536000"
+        return response

@@ -1,0 +1,85 @@
+"""Retry, cancel and the other actions, on one invoice or many: first asked, then carried out."""
+
+from flask import Blueprint, Response, request
+
+from gateway import actions, work_list
+from gateway.actions import MOST_AT_ONCE, Action
+from gateway.console import visit
+from gateway.console.guard import allow
+from gateway.console.rendering import go_to, page
+from gateway.console.visit import gateway
+from gateway.console.wording import invoices as words
+from gateway.domain.staff import Role
+from gateway.domain.states import PUBLIC_OUTCOMES, Attention
+from gateway.refusals import Refusal, Unprocessable
+from gateway.store.search import Overview
+
+routes = Blueprint("decisions", __name__)
+
+
+@routes.get("/invoices/<id>/decide/<name>")
+@allow(Role.OPERATOR)
+def ask_for_one(id: str, name: str) -> Response:
+    return _ask(visit.choice(Action, name), actions.look_up(gateway(), visit.access(), [id]))
+
+
+@routes.post("/decide/<name>")
+def ask_for_many(name: str) -> Response:
+    action = visit.choice(Action, name)
+    if visit.text("everything"):
+        access, cause = visit.chosen_access(), visit.text("cause")
+        items = [item for item in work_list.items(gateway(), access) if cause in ("", item.cause)]
+        rows = work_list.with_invoices(gateway(), access, items[:MOST_AT_ONCE])
+        chosen = [overview for _, overview in rows]
+    else:
+        chosen = actions.look_up(gateway(), visit.access(), visit.texts("id"))
+    # The list may be stale: what a colleague has since cancelled or resent is left alone.
+    listed = [each for each in chosen if each.status.attention or action is Action.TELL_BUYER]
+    return _ask(action, listed, left_out=len(chosen) - len(listed))
+
+
+@routes.post("/decide/<name>/confirm")
+def carry_out(name: str) -> Response:
+    action, marks = visit.choice(Action, name), visit.texts("mark")
+    reason, outcome = visit.text("reason", visit.LONGEST_NOTE) or None, visit.text("outcome")
+    try:
+        results = actions.carry_out(gateway(), visit.access(), action, marks, reason, outcome)
+    except Unprocessable as refusal:
+        return _ask(action, actions.look_up(gateway(), visit.access(), marks), refusal=refusal)
+    if results.refused:
+        return page("decided.html", None, 409, action=action, results=results)
+    if visit.text("origin") == "invoice" and results.done:
+        return go_to("invoice.show", f"{words.action_done(action)}.", id=results.done[0])
+    news = f"{words.action_done(action)}: {len(results.done)}."
+    filters = {key: visit.text(key) or None for key in ("company", "group")}
+    return go_to(_list_page(action), news, **filters)
+
+
+def _list_page(action: Action) -> str:
+    return "work.buyers_to_tell" if action is Action.TELL_BUYER else "work.show"
+
+
+def _ask(
+    action: Action, chosen: list[Overview], left_out: int = 0, refusal: Refusal | None = None
+) -> Response:
+    fitting = [each for each in chosen if action in actions.offered(each)]
+    if not fitting:
+        raise Unprocessable("nothing_chosen", "None of these invoices allows that.")
+    return page(
+        "decide.html",
+        refusal,
+        action=action,
+        chosen=fitting,
+        list_page=_list_page(action),
+        left_out=left_out + len(chosen) - len(fitting),
+        outcomes=_outcomes(fitting),
+        origin=visit.text("origin") or ("list" if request.method == "POST" else "invoice"),
+    )
+
+
+def _outcomes(chosen: list[Overview]) -> dict[str, str]:
+    if all(each.status.attention is Attention.NUMBER_TAKEN for each in chosen):
+        return dict(words.number_is.options())
+    is_public = all(each.revision.summary.format == "FPA12" for each in chosen)
+    possible = (key for key in words.portal_shows if is_public or key not in PUBLIC_OUTCOMES)
+    return {key: words.portal_shows(key) for key in possible}

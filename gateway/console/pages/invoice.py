@@ -1,0 +1,103 @@
+"""One invoice: its document, history, files and notes."""
+
+import binascii
+from base64 import b64decode
+
+from flask import Blueprint, Response, jsonify, request
+
+from gateway import actions, dossier, lookup, notes, portal_receipts, revising
+from gateway.console import visit
+from gateway.console.guard import allow, allow_large
+from gateway.console.rendering import download, go_to, page
+from gateway.console.sheet import Sheet
+from gateway.console.visit import access, gateway, t
+from gateway.domain.staff import Role
+from gateway.domain.states import ALLOWED, Command
+from gateway.refusals import NotFound, Refusal, Unprocessable
+from schemas.editing.outline import BODY, Node
+from schemas.faults import Refusal as Unreadable
+from schemas.reading import open_invoice
+from schemas.receipts import MAX_RECEIPT_SIZE
+
+routes = Blueprint("invoice", __name__, url_prefix="/invoices/<id>")
+
+
+@routes.get("")
+def show(id: str) -> Response:
+    found = dossier.of(gateway(), access(), id)
+    overview = found.overview
+    root = _root(id, overview.revision.number)
+    findings = dossier.findings(overview, overview.findings, root)
+    sheet = Sheet(root, findings, is_whole=bool(visit.text("whole")))
+    return page(
+        "invoice/page.html",
+        dossier=found,
+        sheet=sheet,
+        documents=sheet.documents(visit.number("document", 0)),
+        is_correctable=overview.status.state in ALLOWED[Command.CORRECT],
+    )
+
+
+@routes.get("/mark")
+def mark(id: str) -> Response:
+    """For the page to learn that it is out of date."""
+    return jsonify(actions.mark(actions.look_up(gateway(), access(), [id])[0]))
+
+
+@routes.get("/revisions/<int(min=1, max=999999):number>/file")
+def file(id: str, number: int) -> Response:
+    return download(*lookup.file(gateway(), access(), id, number))
+
+
+@routes.get("/revisions/<int(min=2, max=999999):number>")
+def changes(id: str, number: int) -> Response:
+    older, newer = (lookup.file(gateway(), access(), id, n)[1] for n in (number - 1, number))
+    [overview] = actions.look_up(gateway(), access(), [id])
+    found = revising.compare(older, newer)
+    return page("invoice/changes.html", overview=overview, number=number, changes=found)
+
+
+@routes.get("/receipts/<int:receipt_id>")
+def receipt_file(id: str, receipt_id: int) -> Response:
+    return download(*dossier.receipt_file(gateway(), access(), id, receipt_id))
+
+
+@routes.get("/attachments/<int(min=1):document>/<int(min=1):position>")
+def attachment(id: str, document: int, position: int) -> Response:
+    node = _root(id, None).child(BODY, document).child("Allegati", position)
+    if not node.exists:
+        raise NotFound("not_found", "The invoice has no such attachment.")
+    try:
+        content = b64decode(node.child("Attachment").text)
+    except (binascii.Error, ValueError) as error:
+        raise Unprocessable("bad_attachment", "The attachment is damaged.") from error
+    return download(node.child("NomeAttachment").text, content)
+
+
+@routes.post("/notes")
+def note(id: str) -> Response:
+    notes.add(gateway(), access(), id, visit.text("note", visit.LONGEST_NOTE))
+    return go_to(".show", id=id, _anchor="history")
+
+
+@routes.route("/receipt", methods=["GET", "POST"])
+@allow(Role.OPERATOR)
+@allow_large(MAX_RECEIPT_SIZE + 2**20)
+def portal_receipt(id: str) -> Response:
+    [overview], refusal = actions.look_up(gateway(), access(), [id]), None
+    if request.method == "POST":
+        try:
+            same_sale = bool(visit.text("same_sale"))
+            portal_receipts.settle(gateway(), access(), id, *visit.file(), same_sale)
+            return go_to(".show", t("Ricevuta registrata.", "The receipt is recorded."), id=id)
+        except Refusal as error:
+            refusal = error
+    return page("invoice/receipt.html", refusal, overview=overview)
+
+
+def _root(id: str, revision: int | None) -> Node:
+    try:
+        return Node.root_of(open_invoice(lookup.file(gateway(), access(), id, revision)[1]))
+    except Unreadable:
+        # It opened when it was posted. Its history and downloads must not depend on that.
+        return Node("", 1, None, None, None)

@@ -1,0 +1,56 @@
+from flask import Blueprint, Response, request, url_for
+
+from gateway import keys, staff
+from gateway.console import visit
+from gateway.console.rendering import go_to, page
+from gateway.console.visit import gateway, t
+from gateway.refusals import NotFound, Refusal, Unprocessable
+from gateway.store.api_keys import ApiKey
+
+routes = Blueprint("keys", __name__, url_prefix="/admin/keys")
+
+
+@routes.get("")
+def every() -> Response:
+    return page("admin/keys.html", keys=_visible())
+
+
+@routes.route("/new", methods=["GET", "POST"])
+def add() -> Response:
+    if request.method != "POST":
+        return page("admin/new_key.html")
+    try:
+        label, scope = visit.text("label"), visit.company_choice()
+        if not label:
+            raise Unprocessable("bad_name", "A key needs a label.")
+        staff.require_grantable(gateway(), scope, visit.user())
+        secret = keys.create(gateway(), label, scope, read_only=bool(visit.text("read_only")))
+    except Refusal as refusal:
+        return page("admin/new_key.html", refusal)
+    return _reveal("key", label, secret)
+
+
+@routes.post("/<int:key_id>/rotate")
+def rotate(key_id: int) -> Response:
+    return _reveal("rotated_key", _find(key_id).label, keys.rotate(gateway(), key_id))
+
+
+@routes.post("/<int:key_id>/revoke")
+def revoke(key_id: int) -> Response:
+    keys.revoke(gateway(), _find(key_id).id)
+    return go_to(".every", t("Chiave revocata.", "The key is revoked."))
+
+
+def _reveal(kind: str, label: str, secret: str) -> Response:
+    return page("admin/secret.html", kind=kind, name=label, secret=secret, back=url_for(".every"))
+
+
+def _visible() -> list[ApiKey]:
+    return [key for key in keys.every(gateway()) if visit.access().includes(key.company_ids)]
+
+
+def _find(id: int) -> ApiKey:
+    for key in _visible():
+        if key.id == id:
+            return key
+    raise NotFound("not_found", "There is no such key.")

@@ -1,0 +1,57 @@
+from flask import Blueprint, Response, request, url_for
+
+from gateway import sign_in, staff
+from gateway.console import visit
+from gateway.console.rendering import go_to, page
+from gateway.console.visit import gateway, t
+from gateway.domain.staff import Role
+from gateway.refusals import Conflict, Refusal
+
+routes = Blueprint("users", __name__, url_prefix="/admin/users")
+
+
+@routes.get("")
+def every() -> Response:
+    return page("admin/users.html", users=staff.every(gateway(), visit.user()))
+
+
+@routes.route("/new", methods=["GET", "POST"])
+def add() -> Response:
+    if request.method != "POST":
+        return page("admin/user.html", account=None)
+    try:
+        login, scope = visit.text("login"), visit.company_choice()
+        added = staff.add(gateway(), login, _role(), scope, by=visit.user())
+    except Refusal as refusal:
+        return page("admin/user.html", refusal, account=None)
+    return _link(added.login)
+
+
+@routes.route("/named/<login>", methods=["GET", "POST"])
+def change(login: str) -> Response:
+    account, refusal = staff.find(gateway(), login, visit.user()), None
+    if request.method == "POST":
+        try:
+            scope, disabled = visit.company_choice(), bool(visit.text("disabled"))
+            staff.change(gateway(), login, _role(), scope, disabled, visit.user())
+            return go_to(".every", t("Utente aggiornato.", "The user is changed."))
+        except Refusal as error:
+            refusal = error
+    return page("admin/user.html", refusal, account=account)
+
+
+@routes.post("/named/<login>/link")
+def reset_password(login: str) -> Response:
+    if staff.plain_login(login) == visit.user().login:
+        raise Conflict("own_account", "Change your own password on your account page.")
+    return _link(login)
+
+
+def _link(login: str) -> Response:
+    token = sign_in.invite(gateway(), login, visit.user())
+    link = url_for("entrance.welcome", token=token, _external=True)
+    return page("admin/secret.html", kind="link", name=login, secret=link, back=url_for(".every"))
+
+
+def _role() -> Role:
+    return visit.choice(Role, visit.text("role"))

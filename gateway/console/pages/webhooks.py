@@ -1,0 +1,88 @@
+from flask import Blueprint, Response, request, url_for
+
+from gateway import staff
+from gateway.console import visit
+from gateway.console.rendering import PAGE_SIZE, go_to, page
+from gateway.console.visit import access, gateway, t
+from gateway.domain.states import State
+from gateway.refusals import Refusal
+from gateway.views import Json
+from gateway.webhooks import endpoints, log
+
+routes = Blueprint("webhooks", __name__, url_prefix="/admin/webhooks")
+
+_LONGEST_URL = 2000
+
+
+@routes.get("")
+def every() -> Response:
+    return page("admin/webhooks.html", webhooks=endpoints.every(gateway(), access()))
+
+
+@routes.route("/new", methods=["GET", "POST"])
+def add() -> Response:
+    if request.method != "POST":
+        return page("admin/new_webhook.html")
+    try:
+        scope, settings = visit.company_choice(), _settings()
+        staff.require_grantable(gateway(), scope, visit.user())
+        return _reveal(endpoints.create(gateway(), access(), vat_numbers=scope, **settings))
+    except Refusal as refusal:
+        return page("admin/new_webhook.html", refusal)
+
+
+@routes.route("/<webhook_id>", methods=["GET", "POST"])
+def show(webhook_id: str) -> Response:
+    webhook, refusal = endpoints.show(gateway(), access(), webhook_id), None
+    if request.method == "POST":
+        try:
+            changes = _settings() | {"enabled": bool(visit.text("enabled"))}
+            endpoints.change(gateway(), access(), webhook_id, changes)
+            return _back(webhook_id, t("Webhook aggiornato.", "The webhook is changed."))
+        except Refusal as error:
+            refusal = error
+    written = visit.text("after")
+    after = int(written) if written.isdecimal() and len(written) < 19 else None
+    deliveries = log.page(gateway(), access(), webhook_id, after=after, limit=PAGE_SIZE)
+    return page("admin/webhook.html", refusal, webhook=webhook, deliveries=deliveries)
+
+
+@routes.post("/<webhook_id>/rotate")
+def rotate(webhook_id: str) -> Response:
+    return _reveal(endpoints.rotate_secret(gateway(), access(), webhook_id))
+
+
+@routes.post("/<webhook_id>/remove")
+def remove(webhook_id: str) -> Response:
+    endpoints.remove(gateway(), access(), webhook_id)
+    return go_to(".every", t("Webhook eliminato.", "The webhook is removed."))
+
+
+@routes.post("/<webhook_id>/replay")
+def replay_failed(webhook_id: str) -> Response:
+    count = log.replay_all(gateway(), access(), webhook_id)
+    return _back(webhook_id, t(f"Di nuovo in coda: {count}.", f"Queued again: {count}."))
+
+
+@routes.post("/<webhook_id>/replay/<int(max=9223372036854775807):delivery_id>")
+def replay(webhook_id: str, delivery_id: int) -> Response:
+    log.replay(gateway(), access(), webhook_id, delivery_id)
+    return _back(webhook_id, t("Di nuovo in coda.", "Queued again."))
+
+
+def _settings() -> Json:
+    return {
+        "url": visit.text("url", _LONGEST_URL),
+        "description": visit.text("description") or None,
+        "states": [visit.choice(State, each) for each in visit.texts("states")],
+    }
+
+
+def _back(webhook_id: str, news: str) -> Response:
+    return go_to(".show", news, webhook_id=webhook_id)
+
+
+def _reveal(webhook: Json) -> Response:
+    shown = {"name": webhook["url"], "secret": webhook["secret"]}
+    kind = "rotated_webhook" if webhook["old_secret_until"] else "webhook"
+    return page("admin/secret.html", kind=kind, back=url_for(".every"), **shown)

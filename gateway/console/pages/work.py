@@ -1,0 +1,62 @@
+"""The work list, and the two lists beside it."""
+
+from collections import Counter
+
+from flask import Blueprint, Response
+
+from gateway import buyers, loose_receipts, statistics, work_list
+from gateway.actions import MOST_AT_ONCE
+from gateway.console import visit
+from gateway.console.rendering import PAGE_SIZE, Paging, download, go_to, page, skipped
+from gateway.console.visit import gateway, t
+
+routes = Blueprint("work", __name__)
+
+
+@routes.get("/")
+def show() -> Response:
+    access, cause = visit.chosen_access(), visit.text("cause")
+    items = work_list.items(gateway(), access)
+    causes = Counter(item.cause for item in items)
+    items = [item for item in items if cause in ("", item.cause)]
+    if is_grouped := bool(visit.text("group")):
+        # Causes come in the order of their nearest deadline.
+        ranks = {each: rank for rank, each in enumerate(causes)}
+        items.sort(key=lambda item: ranks[item.cause])
+    paging = Paging(len(items), skipped() if skipped() < len(items) else 0)
+    days_left = [(item.deadline - visit.today()).days for item in items if item.deadline]
+    return page(
+        "work.html",
+        rows=work_list.with_invoices(gateway(), access, items[paging.skipped : paging.last_shown]),
+        paging=paging,
+        causes=causes,
+        is_grouped=is_grouped,
+        late=sum(days < 0 for days in days_left),
+        pressing=sum(0 <= days <= 1 for days in days_left),
+        paused=statistics.paused_channels(gateway(), access),
+        most_at_once=MOST_AT_ONCE,
+    )
+
+
+@routes.get("/buyers")
+def buyers_to_tell() -> Response:
+    rows, total = buyers.to_tell(gateway(), visit.chosen_access(), skipped(), PAGE_SIZE)
+    return page("buyers.html", rows=rows, paging=Paging(total, skipped()))
+
+
+@routes.get("/receipts")
+def receipts() -> Response:
+    items, total = loose_receipts.newest(gateway(), visit.access(), skipped(), PAGE_SIZE)
+    return page("receipts.html", items=items, paging=Paging(total, skipped()))
+
+
+@routes.get("/receipts/<int(max=9223372036854775807):receipt_id>")
+def receipt_file(receipt_id: int) -> Response:
+    return download(*loose_receipts.file(gateway(), visit.access(), receipt_id))
+
+
+@routes.post("/receipts")
+def file_away() -> Response:
+    ids = [int(id) for id in visit.texts("id")[:MOST_AT_ONCE] if id.isdecimal() and len(id) < 19]
+    count = loose_receipts.file_away(gateway(), visit.access(), ids)
+    return go_to(".receipts", t(f"Archiviate: {count}.", f"Filed away: {count}."))

@@ -1,0 +1,70 @@
+"""Search results as CSV for an Italian Excel: a BOM, semicolons, decimal commas, day first."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+
+from gateway.console import formats
+from gateway.console.visit import t
+from gateway.console.wording import invoices as words
+from gateway.register import Entry
+from schemas.editing.entry import italian_day
+
+_CHUNK = 2**16
+_FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_SURVIVES_AS_NUMBER = re.compile("[1-9][0-9]{0,10}")
+# What Excel would read as a number, date or time: 007, 1/2, 1E5, mar-26, (3).
+_CONVERTIBLE = re.compile(r"\s*(?:[A-Za-z]{3,9}[ ./-]|[(.,€]\s*)?[0-9][0-9A-Za-z ./,:%()€-]{0,200}")
+
+
+def lines(entries: Iterable[Entry]) -> Iterator[str]:
+    buffer = io.StringIO()
+    buffer.write("\N{ZERO WIDTH NO-BREAK SPACE}")
+    writer = csv.writer(buffer, delimiter=";")
+    headings = t(
+        "Azienda;Partita IVA;Tipo;Numero;Data;Controparte;Partita IVA controparte;"
+        "Codice fiscale controparte;Totale;Valuta;Stato;Emessa;Da fare;Riferimento;Nome file;"
+        "Identificativo SdI;Ricevuta da Varco;Id",
+        "Company;VAT number;Type;Number;Date;Counterparty;Counterparty's VAT number;"
+        "Counterparty's fiscal code;Total;Currency;State;Issued;To do;Reference;File name;"
+        "SdI id;Received by Varco;Id",
+    )
+    writer.writerow(headings.split(";"))
+    for entry in entries:
+        writer.writerow(_row(entry))
+        if buffer.tell() > _CHUNK:
+            yield buffer.getvalue()
+            buffer.seek(0)
+            buffer.truncate()
+    yield buffer.getvalue()
+
+
+def as_text(text: str | None) -> str:
+    """A cell that a spreadsheet will neither run nor turn into a number or a date."""
+    if not text or _SURVIVES_AS_NUMBER.fullmatch(text):
+        return text or ""
+    if _FORMULA_START.match(text):
+        return f"'{text}"
+    # A constant, with no quote or operator in it that could make it more.
+    return f'="{text}"' if _CONVERTIBLE.fullmatch(text) else text
+
+
+def _row(entry: Entry) -> list[str]:
+    invoice, status, document = entry.overview.invoice, entry.overview.status, entry.document
+    party, day = entry.overview.revision.summary.counterparty, italian_day(document.date)
+    issued = {True: t("Sì", "Yes"), False: "No", None: t("Non si sa", "Not known")}
+    return [
+        *map(as_text, (invoice.company.name, invoice.company.vat_number)),
+        *map(as_text, (document.type, document.number)),
+        as_text(day) if day == document.date else day,
+        *map(as_text, (party.name, party.vat_number, party.fiscal_code)),
+        "" if document.total is None else str(document.total).replace(".", ","),
+        as_text(document.currency),
+        words.state(entry.state),
+        issued[status.state.issued],
+        words.attention(status.attention) if status.attention else "",
+        *map(as_text, (invoice.reference, status.file_name, status.sdi_id)),
+        formats.moment(invoice.created_at),
+        invoice.public_id,
+    ]

@@ -1,0 +1,63 @@
+"""Everything about one invoice, for a person to read."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from gateway import lookup, work_list
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.refusals import NotFound
+from gateway.store import events, inbox, loose_receipts, work_items
+from gateway.store.events import Event
+from gateway.store.inbox import Item
+from gateway.store.search import Overview
+from schemas.catalogue import explain_rejection
+from schemas.editing.advice import placed
+from schemas.editing.outline import Node
+from schemas.findings import Finding
+
+_MOST_EVENTS = 100_000
+
+
+@dataclass(frozen=True)
+class Dossier:
+    overview: Overview
+    deadline: date | None
+    events: list[Event]
+    receipts: list[Item]
+
+    @property
+    def refusal_reasons(self) -> list[str]:
+        """What a public body said of the file that it refused."""
+        verdicts = (item.receipt for item in self.receipts if item.receipt)
+        refusals = (each for each in verdicts if each.accepted is False and each.description)
+        sdi_id = self.overview.status.sdi_id
+        return list(dict.fromkeys(str(r.description) for r in refusals if r.sdi_id == sdi_id))
+
+
+def of(gateway: Gateway, access: Access, public_id: str) -> Dossier:
+    with gateway.db.read() as tx:
+        overview = lookup.overview(tx, access, public_id)
+        id = overview.invoice.id
+        return Dossier(
+            overview,
+            work_list.item_of(work_items.one(tx, id)).deadline,
+            events.page(tx, access, 0, _MOST_EVENTS, id),
+            [*inbox.of_invoice(tx, id), *loose_receipts.evidence_for(tx, id)],
+        )
+
+
+def receipt_file(gateway: Gateway, access: Access, public_id: str, id: int) -> tuple[str, bytes]:
+    """One of the invoice's own receipts, or one that a person gave as evidence."""
+    for item in of(gateway, access, public_id).receipts:
+        if item.id == id:
+            with gateway.db.read() as tx:
+                return item.name, inbox.content(tx, id)
+    raise NotFound("not_found", "The invoice has no such receipt.")
+
+
+def findings(overview: Overview, own: tuple[Finding, ...], root: Node) -> list[Finding]:
+    """SdI's errors, each at its field, and then those of our own that do not repeat them."""
+    theirs = [placed(explain_rejection(*error), root, own) for error in overview.status.errors]
+    said = {(finding.code, finding.path) for finding in theirs}
+    return [*theirs, *(finding for finding in own if (finding.code, finding.path) not in said)]

@@ -1,0 +1,45 @@
+"""Sends an invoice although it breaks a content rule: Varco may be wrong, and SdI decides."""
+
+from dataclasses import replace
+
+from gateway import lookup, numbers, uploads
+from gateway.context import Gateway
+from gateway.correction import require_revision
+from gateway.domain.access import Access
+from gateway.domain.events import Change, CheckedFile, EventType
+from gateway.domain.states import Attention, State
+from gateway.refusals import Conflict, Unprocessable
+from gateway.store import files
+from gateway.store.search import Overview
+from gateway.work import working
+from schemas import LOWERABLE_CODES
+
+
+def overridable(overview: Overview) -> set[str]:
+    """The codes that stop the invoice, if a person may overrule them all."""
+    codes = {finding.code for finding in overview.findings if finding.severity == "error"}
+    is_stopped = overview.status.attention is Attention.INVALID
+    return codes if is_stopped and codes <= LOWERABLE_CODES else set()
+
+
+def send_anyway(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> None:
+    """For this revision alone, and for the errors that the person was shown."""
+    with gateway.db.read() as tx:
+        seen = lookup.overview(tx, access, public_id)
+        content = files.contents(tx, {seen.invoice.id: seen.revision})[seen.invoice.id]
+    if not reason:
+        raise Unprocessable("reason_required", "Say why, for the history.")
+    codes, report = overridable(seen), uploads.check(gateway, content)
+    with working(gateway) as work:
+        company = numbers.lock_owners(work, access, seen.revision.summary)
+        case = work.lock_one(seen.invoice.id)
+        require_revision(case, seen.revision.number)
+        report = report.lowering({*codes, *company.lowered_rules})
+        if not (codes and report.valid and work.status(case).state is State.INVALID):
+            raise Conflict("not_overridable", "Only a content rule can be overruled.")
+        numbers.require_free(work, seen.revision.summary, case)
+        cleared = (*case.revisions[:-1], replace(case.revisions[-1], fault=None))
+        detail = {"lowered_rules": sorted(codes), "reason": reason}
+        file = CheckedFile(content, report.findings)
+        after = replace(case, revisions=cleared)
+        work.apply(Change(case, after, EventType.RECHECKED, access.actor, detail, file))

@@ -1,0 +1,84 @@
+"""How the last days went, and how the gateway is doing now."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from gateway import mailboxes, projections
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.channel_health import ChannelHealth
+from gateway.projections import Measure
+from gateway.store import buyers, companies, health, loose_receipts, queue_age, work_items
+from gateway.store.database import Tx
+from gateway.store.mailboxes import MailboxState
+from gateway.store.projections import totals
+from schemas.days import tax_day
+
+
+@dataclass(frozen=True)
+class Period:
+    outcomes_by_day: dict[date, Counter[str]]
+    totals: dict[str, Counter[str]]
+    """For each measure."""
+    incomplete: bool
+    """The latest events are still to be counted."""
+
+
+@dataclass(frozen=True)
+class Pulse:
+    waiting: int
+    longest_wait: timedelta | None
+    channels: dict[str, ChannelHealth]
+    """Those of the caller's companies."""
+    mailboxes: dict[str, MailboxState]
+    last_runs: dict[str, datetime]
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """What waits for a person."""
+
+    invoices: int
+    buyers: int
+    receipts: int
+
+
+def period(gateway: Gateway, access: Access, days: int) -> Period:
+    incomplete = projections.advance(gateway)
+    first = tax_day(gateway.clock()) - timedelta(days=days - 1)
+    by_day: dict[date, Counter[str]] = {first + timedelta(n): Counter() for n in range(days)}
+    sums: dict[str, Counter[str]] = defaultdict(Counter)
+    with gateway.db.read() as tx:
+        for day, measure, key, count in totals(tx, access, first):
+            sums[measure][key] += count
+            if measure == Measure.OUTCOME and day in by_day:
+                by_day[day][key] = count
+    return Period(by_day, sums, incomplete)
+
+
+def pulse(gateway: Gateway, access: Access) -> Pulse:
+    with gateway.db.read() as tx:
+        waiting, first_due = queue_age.waiting(tx, access)
+        channels, last_runs = _channels(gateway, tx, access), health.last_beats(tx)
+    wait = None if first_due is None else max(gateway.clock() - first_due, timedelta())
+    return Pulse(waiting, wait, channels, mailboxes.every(gateway), last_runs)
+
+
+def paused_channels(gateway: Gateway, access: Access) -> list[ChannelHealth]:
+    with gateway.db.read() as tx:
+        return [each for each in _channels(gateway, tx, access).values() if each.paused_since]
+
+
+def _channels(gateway: Gateway, tx: Tx, access: Access) -> dict[str, ChannelHealth]:
+    names = {each.channel for each in companies.every(tx) if access.covers(each.id)}
+    if access.company_ids is None:
+        names.update(gateway.channels)
+    troubled = health.of_channels(tx)
+    return {name: troubled.get(name, ChannelHealth()) for name in sorted(names)}
+
+
+def backlog(gateway: Gateway, access: Access) -> Backlog:
+    with gateway.db.read() as tx:
+        receipts = loose_receipts.count(tx) if access.company_ids is None else 0
+        return Backlog(work_items.count(tx, access), buyers.count(tx, access), receipts)

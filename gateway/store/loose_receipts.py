@@ -1,0 +1,42 @@
+"""Receipts and mails that belong to no invoice, until a person files them away."""
+
+from datetime import datetime
+
+from sqlalchemy import exists, func, select
+
+from gateway.store import inbox
+from gateway.store.database import Tx, insert_if_new
+from gateway.store.inbox import Item, Standing
+from gateway.store.tables.console import filed_receipts
+from gateway.store.tables.invoices import receipts
+
+OPEN = (
+    receipts.c.invoice_id.is_(None)
+    & receipts.c.standing.in_([Standing.UNMATCHED, Standing.UNREADABLE])
+    & ~exists().where(filed_receipts.c.receipt_id == receipts.c.id)
+)
+
+
+def count(tx: Tx) -> int:
+    return tx.execute(select(func.count()).select_from(receipts).where(OPEN)).scalar_one()
+
+
+def newest(tx: Tx, skip: int, limit: int) -> list[Item]:
+    # Sorted apart from the primary key, along which the planner would pass every receipt.
+    ids = select(receipts.c.id).where(OPEN).order_by((receipts.c.id + 0).desc())
+    wanted = list(tx.scalars(ids.offset(skip).limit(limit)))
+    return inbox.items(tx, receipts.c.id.in_(wanted))[::-1]
+
+
+def find(tx: Tx, id: int) -> Item | None:
+    return next(iter(inbox.items(tx, receipts.c.id == id, OPEN)), None)
+
+
+def file_away(tx: Tx, id: int, actor: str, now: datetime, invoice_id: int | None = None) -> None:
+    row = {"receipt_id": id, "actor": actor, "at": now, "invoice_id": invoice_id}
+    insert_if_new(tx, filed_receipts, row)
+
+
+def evidence_for(tx: Tx, invoice_id: int) -> list[Item]:
+    ids = select(filed_receipts.c.receipt_id).where(filed_receipts.c.invoice_id == invoice_id)
+    return inbox.items(tx, receipts.c.id.in_(ids))

@@ -1,0 +1,223 @@
+"""Walks the routes that the apps declare, so that a new one is covered without being listed."""
+
+from base64 import b64encode
+from io import BytesIO
+from itertools import product
+
+import pytest
+from sqlalchemy import select
+
+from gateway import actions, companies, keys, notes, projections, receipts, staff
+from gateway.batches import posting
+from gateway.batches.sources import Source
+from gateway.domain.access import Access
+from gateway.domain.staff import Role
+from gateway.store.tables import metadata
+from gateway.webhooks import endpoints
+from schemas.format import ORDINARY, SIMPLIFIED
+from schemas.sample import SELLER
+from tests.support import invoices as built
+from tests.support.console import ON_SQLITE, Page, Person
+from tests.support.every_field import with_every_field
+from tests.support.world import OTHER_SELLER, invoice
+
+SECRET = "segreto"
+MARKUP = "\"'></textarea></title></select><xss onclick=1>{{7*7}}"
+OPEN_TO_ALL = {"/sign-in", "/enter", "/welcome", "/language"}
+
+
+def furnish(world, seller, word):
+    """One of everything for a company, all bearing the word. Returns the values for routes."""
+    gateway, escaped = world.gateway, word.replace("<", "&lt;")
+    company = companies.change(gateway, seller, {"name": word})
+    owner = Access("user:anna", frozenset({company.id}))
+    attached = built.tags(
+        NomeAttachment=f"{escaped}.html", Attachment=b64encode(word.encode()).decode()
+    )
+
+    def content(number, code, text="Merce"):
+        goods, files = (built.line(text=text), built.summary()), built.tags(Allegati=attached)
+        file = built.invoice(
+            built.body(*goods, number=number, after=files), seller=seller, recipient=code
+        )
+        return file.replace(b"Ditta di prova", escaped.encode())
+
+    id = world.send(content("1", "SCARTO0"), query_string={"reference": word})
+    world.put(id, content("1", "SCARTO0", escaped))
+    undelivered = world.send(content("2", "0000000"))
+    notes.add(gateway, owner, id, word)
+    receipts.store(gateway, "upload", word, word.encode())
+    world.settle()
+
+    # No worker runs from here on, so nothing is sent to the webhook.
+    hook = endpoints.create(gateway, owner, "https://erp.example.com/", description=word)["id"]
+    batch = posting.post(gateway, owner, [Source(word[-24:], BytesIO(content("3", "ABC1234")))])
+    keys.create(gateway, word, [seller])
+    staff.add(gateway, SECRET, Role.VIEWER, [seller])
+    projections.advance(gateway)
+    receipt = world.api.get(f"/v1/invoices/{id}/receipts").json["items"][0]["id"]
+    return {
+        "id": [id, undelivered],
+        "receipt_id": [receipt, receipt + 3],
+        "batch_id": [batch["id"]],
+        "webhook_id": [hook],
+        "delivery_id": [world.api.get(f"/v1/webhooks/{hook}/deliveries").json["items"][0]["id"]],
+        "company_id": [company.id],
+        "key_id": [keys.every(gateway)[-1].id],
+        "login": [SECRET],
+        "name": list(actions.Action),
+        "number": [2],
+        "document": [1],
+        "position": [1],
+    }
+
+
+def walk(app, values):
+    """Each rule, method and address. A route with a new kind of argument fails here."""
+    for rule in app.url_map.iter_rules():
+        if "static" in rule.endpoint or rule.rule.startswith("/docs"):
+            continue
+        names = sorted(rule.arguments)
+        for method, chosen in product(
+            sorted(rule.methods - {"HEAD", "OPTIONS"}), product(*(values[n] for n in names))
+        ):
+            yield rule, method, rule.build(dict(zip(names, chosen, strict=True)))[1]
+
+
+def everything_stored(world):
+    with world.gateway.db.read() as tx:
+        return {
+            table.name: sorted(map(repr, tx.execute(select(table))))
+            for table in metadata.sorted_tables
+            if table.name not in ("tickets", "password_tries")
+        }
+
+
+def call(person, method, address, data):
+    where = "query_string" if method == "GET" else "data"
+    return person.client.open(address, method=method, buffered=True, **{where: data})
+
+
+def aimed_at(world, values):
+    """Every parameter of any form, naming the other company's things."""
+    overviews = actions.look_up(world.gateway, Access("test"), values["id"])
+    return {
+        "id": values["id"],
+        "mark": list(map(actions.mark, overviews)),
+        "companies": OTHER_SELLER,
+        "language": "en",
+        "on_hold": "yes",
+        "role": "viewer",
+        "url": "https://erp.example.com/other",
+        **dict.fromkeys(("note", "reason", "label", "login"), "intruder"),
+    }
+
+
+def test_no_user_reaches_another_companys_data(world, console, anna):
+    values = furnish(world, OTHER_SELLER, SECRET)
+    intruder = Person.signed_in(console, "ugo", "admin", [SELLER])
+    intruder.open("/").press("Italiano")
+    aim = aimed_at(world, values) | {"csrf_token": intruder.csrf_token(), "language": "it"}
+    before, reached = everything_stored(world), set()
+
+    for rule, method, address in walk(console, values):
+        if rule.rule == "/sign-out":
+            continue
+        for more in ({}, {"company": OTHER_SELLER, "everything": "yes"}, {"q": OTHER_SELLER}):
+            reply = call(intruder, method, address, aim | more)
+            # A page may repeat its own address.
+            shown = reply.text.replace(address, "").replace("mark=", "")
+            assert SECRET not in shown, (method, address)
+            if rule.arguments - {"name"}:
+                assert reply.status_code in (403, 404), (method, address)
+        if method == "GET" and call(anna, method, address, {}).status_code == 200:
+            reached.add(rule.rule)
+
+    assert everything_stored(world) == before
+    # The same addresses do lead somewhere for a person with the right to them.
+    pages = {rule.rule for rule, method, _ in walk(console, values) if method == "GET"}
+    assert pages - reached == {"/enter", "/welcome"}
+
+
+def test_no_key_reaches_another_companys_data(world):
+    values = furnish(world, OTHER_SELLER, SECRET)
+    values["id"] += values["batch_id"] + values["webhook_id"]
+    intruder, theirs = world.client_for([SELLER]), invoice("9", seller=OTHER_SELLER)
+    before, reached = everything_stored(world), set()
+    bodies = [{"json": {"reason": "x"}}, {"json": {"ids": values["id"]}}, {"json": {}}]
+    for rule, method, address in walk(world.app, values):
+        if rule.rule in ("/v1/batches", "/v1/validate") and method == "POST":
+            options = bodies[:0]
+        else:
+            options = [{}, {"query_string": {"company": OTHER_SELLER}}, {"data": theirs}, *bodies]
+        for option in options:
+            reply = intruder.open(address, method=method, buffered=True, **option)
+            assert SECRET.encode() not in reply.data, (method, address)
+            assert not rule.arguments or reply.status_code >= 400, (method, address)
+        if method == "GET" and world.api.get(address, buffered=True).status_code == 200:
+            reached.add(rule.rule)
+    assert everything_stored(world) == before
+    assert intruder.post("/v1/batches", data=theirs).json["results"]["error"] == 1
+    rules = {r.rule for r, method, _ in walk(world.app, values) if method == "GET" and r.arguments}
+    assert rules <= reached
+
+
+@ON_SQLITE
+def test_every_route_needs_a_session_a_role_and_a_csrf_token(world, console, anna):
+    values = furnish(world, OTHER_SELLER, SECRET)
+    stranger = Person(console)
+    viewer, operator = (Person.signed_in(console, role, role) for role in ("viewer", "operator"))
+    aim, before = aimed_at(world, values), everything_stored(world)
+    forms = {who: aim | {"csrf_token": who.csrf_token()} for who in (stranger, viewer, operator)}
+    for rule, method, address in walk(console, values):
+        if method == "POST":
+            assert call(anna, method, address, aim).status_code == 400, address
+        if rule.rule in OPEN_TO_ALL:
+            continue
+        assert call(stranger, method, address, forms[stranger]).location.startswith("/sign-in")
+        if method == "POST" and rule.rule not in ("/sign-out", "/account"):
+            assert call(viewer, method, address, forms[viewer]).status_code == 403, address
+        if rule.rule.startswith("/admin"):
+            assert call(operator, method, address, forms[operator]).status_code == 403, address
+    assert everything_stored(world) == before
+
+
+def assert_inert(page):
+    headers = page.response.headers
+    assert page.status < 500
+    assert headers["Content-Security-Policy"].startswith("default-src 'none'; style-src 'self';")
+    assert headers["X-Content-Type-Options"] == "nosniff"
+    if page.tree is not None:
+        active = "//xss | //@*[starts-with(name(), 'on')] | //script[not(@src)] | //@style"
+        assert not page.tree.xpath(active), page.address
+        assert ">49" not in page.tree.text_content()
+    elif page.response.mimetype != "application/json":
+        assert page.response.mimetype in ("application/octet-stream", "text/csv")
+        assert headers["Content-Disposition"].startswith("attachment")
+
+
+@ON_SQLITE
+@pytest.mark.parametrize("format", [ORDINARY, SIMPLIFIED], ids=["ordinary", "simplified"])
+def test_markup_in_any_field_or_attachment_stays_inert(world, console, anna, format):
+    values = furnish(world, SELLER, MARKUP)
+    first, second = (with_every_field(format, lambda n, v=v: f"{MARKUP}{n}{v}") for v in "ab")
+    id = world.post(first, query_string={"original_name": MARKUP}).json["id"]
+    assert world.put(id, second).json["revision"] == 2
+    values["id"].append(id)
+    typed = dict.fromkeys(("q", "cause", "next", "since", "origin", "reason", "label"), MARKUP)
+    form = typed | {"csrf_token": anna.csrf_token()}
+
+    showing = set()
+    for rule, method, address in walk(console, values):
+        if method == "GET":
+            replies = [call(anna, method, address, query) for query in ({}, typed)]
+        else:
+            keeps_things = rule.endpoint.partition(".")[0] in ("correction", "decisions", "upload")
+            more = {"id": id, "file": (BytesIO(first), "<xss>.xml")}
+            replies = [call(anna, method, address, form | more)] if keeps_things else []
+        for page in (Page(anna, reply) for reply in replies):
+            assert_inert(page)
+            if page.tree is not None and "<xss onclick" in page.tree.text_content():
+                showing.add(rule.endpoint)
+    invoices = {"work.show", "search.show", "invoice.show", "invoice.changes", "correction.edit"}
+    assert invoices | {"work.receipts", "upload.results", "keys.every"} <= showing

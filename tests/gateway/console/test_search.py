@@ -1,0 +1,76 @@
+import csv
+import io
+from datetime import date
+
+import pytest
+
+from gateway import register
+from gateway.domain.access import Access
+from gateway.domain.states import State
+from gateway.store import register as stored
+from gateway.store.register import Query
+from schemas.sample import SELLER, sample_invoice
+from tests.support import invoices as built
+from tests.support.console import ON_SQLITE
+from tests.support.world import OTHER_SELLER, invoice, lot
+
+
+@pytest.fixture(params=["by index", "by walking dates"])
+def _each_plan(request, monkeypatch):
+    if request.param == "by walking dates":
+        monkeypatch.setattr(stored, "FEW", -1)
+
+
+@pytest.mark.usefixtures("_each_plan")
+def test_an_invoice_is_found_by_anything_that_names_it(world, anna):
+    world.send(invoice("other-1", seller=OTHER_SELLER))
+    body = built.body(number="FT/007", day="2026-12-10")
+    content = built.invoice(body, buyer=built.FOREIGN, buyer_code=built.PERSON, recipient="0000000")
+    content = content.replace(b"Ditta di prova", "Caffè 100% Müller".encode())
+    id = world.send(content, query_string={"reference": "order-5", "original_name": "out.xml"})
+    found, page = world.get(id), anna.open("/invoices")
+
+    texts = ("ft/7", "MÜLLER caffè", "100%", "order-5", "out.xml", built.FOREIGN, SELLER[2:], id)
+    for text in (*texts, built.PERSON.lower(), found["file_name"], found["sdi_id"]):
+        assert page.press("Search", q=text).numbers == ["FT/007"], text
+    for filters in ({"state": "undelivered"}, {"company": SELLER}, {"until": "10/12/2026"}):
+        assert page.press("Search", filters).numbers == ["FT/007"]
+    assert page.press("Search", since="11/12/26").numbers == ["other-1"]
+    for text in ("_", "' OR 1=1 --", "c%r"):
+        assert "No invoice found" in page.press("Search", q=text).text
+    assert "Write dates like" in page.press("Search", since="yesterday").alert
+
+
+@pytest.mark.usefixtures("_each_plan")
+def test_pages_give_each_document_once_newest_first(world, monkeypatch):
+    monkeypatch.setattr(stored, "STRETCH", 2)
+    for day in range(1, 9):
+        code = "SCARTO0" if day in (3, 4, 5, 6) else "ABC1234"
+        world.accept(sample_invoice(f"D{day}", date(2026, 12, day), recipient_code=code))
+    world.send(lot(["L1", "L2", "L3"]))
+
+    query, numbers, after = Query(state=State.DELIVERED, since=date(2026, 12, 2)), [], None
+    while after or not numbers:
+        entries, after = register.page(world.gateway, Access("test"), query, after, 2)
+        numbers += [entry.document.number for entry in entries]
+    assert numbers == ["L3", "L2", "L1", "D8", "D7", "D2"]
+
+
+@ON_SQLITE
+def test_the_next_page_keeps_the_filters(world, anna):
+    world.send(lot([f"N{n}" for n in range(52)]))
+    world.send(sample_invoice("old-1", date(2026, 12, 1), seller=OTHER_SELLER))
+    assert anna.open("/invoices", company=SELLER).follow("Next").numbers == ["N1", "N0"]
+
+
+@ON_SQLITE
+def test_the_export_suits_an_italian_excel_and_keeps_text_as_text(world, anna):
+    content = invoice("007", lines=100).replace(b"Cliente di", '=1+1;"è"'.encode())
+    world.send(content, query_string={"reference": "1/2"})
+    world.send(invoice("other-1", seller=OTHER_SELLER))
+    data = anna.open("/invoices", company=SELLER).follow("Export CSV").response.data
+    assert data.startswith(b"\xef\xbb\xbfCompany;")
+    [row] = csv.DictReader(io.StringIO(data.decode("utf-8-sig")), delimiter=";")
+    assert (row["Total"], row["Date"], row["Issued"]) == ("3050,00", "15/12/2026", "Yes")
+    assert (row["Number"], row["Reference"]) == ('="007"', '="1/2"')
+    assert row["Counterparty"] == '\'=1+1;"è" Prova S.p.A.'

@@ -1,0 +1,33 @@
+import pytest
+
+from gateway.actions import Action
+from gateway.batches.progress import Result as Upload
+from gateway.console.wording import administration, history, invoices
+from gateway.domain.buyers import BuyerPolicy
+from gateway.domain.events import EventType
+from gateway.domain.staff import Role
+from gateway.domain.states import RESOLUTIONS, Attention, State
+from gateway.projections import WAITS
+from schemas.receipts import ReceiptType
+from sdi_client.channel import Result
+
+
+@pytest.mark.parametrize(
+    ("names", "tables"),
+    [
+        (State, [invoices.state, invoices.meaning]),
+        (Attention, [invoices.attention, invoices.advice]),
+        (Action, [invoices.action, invoices.action_effect, invoices.action_done]),
+        (RESOLUTIONS, [invoices.portal_shows]),
+        (WAITS, [invoices.wait]),
+        (Upload, [invoices.upload_result]),
+        (EventType, [history.event]),
+        (Result, [history.result]),
+        (ReceiptType, [history.receipt]),
+        (Role, [administration.role, administration.role_may]),
+        (BuyerPolicy, [administration.buyer_policy]),
+    ],
+)
+def test_everything_that_the_domain_names_has_words(names, tables):
+    for table in tables:
+        assert set(names) <= set(table)
