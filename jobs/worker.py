@@ -46,6 +46,9 @@ class _Worker(SimpleWorker):
         if first and self.get_state() != "busy":
             raise StopRequested
 
+    def subscribe(self) -> None:
+        """Take no commands through Redis. Ending RQ's listener can delay a stop by a minute."""
+
     def check_for_suspension(self, burst: bool) -> None:
         """Before each job. A signal may have come before RQ put its own handler in place."""
         crew, _ = _post.get()

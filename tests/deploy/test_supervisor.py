@@ -54,6 +54,8 @@ def test_every_program_runs_and_an_invoice_is_delivered(site):
     site.api.reaches(site.api.accept(invoice("1")), "delivered")
     duties = {"submit", "poll", "rescue", "notify", "census", "expire", "monitor"}
     eventually(lambda: duties <= set(site.api.get("/readyz").json()["last_run"]))
+    with site.redis.client() as redis:
+        assert redis.pubsub_channels() == []
 
 
 def test_a_second_scheduler_and_a_flush_neither_lose_nor_repeat_an_invoice(site):
