@@ -2,8 +2,10 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from datetime import datetime
+from functools import partial
 
 from gateway.alerts import concerns
 from gateway.alerts.concerns import Concern, Kind
@@ -12,7 +14,7 @@ from gateway.alerts.news import News, news
 from gateway.context import Gateway
 from gateway.store import alerts, health
 from gateway.store.alerts import Told
-from gateway.store.database import Unavailable
+from gateway.store.database import Tx, Unavailable
 from jobs.schedule import duties_of
 
 log = logging.getLogger(__name__)
@@ -45,9 +47,7 @@ class Monitor:
     def look(self) -> None:
         now, outage = self._gateway.clock(), []
         try:
-            with self._gateway.db.write() as tx:
-                is_our_turn = health.take_turn(tx, "monitor", now, self._interval * 0.9)
-            if is_our_turn:
+            if self._write(lambda tx: health.take_turn(tx, "monitor", now, self._interval * 0.9)):
                 self._tell_of_concerns(now)
             self._good_rounds, self._bad_rounds = self._good_rounds + 1, 0
         except Unavailable as error:
@@ -69,8 +69,26 @@ class Monitor:
                 before = alerts.told(tx, each.key)
             told = news(self._allowing_for_start(found, before), before, now)
             if told.told != before and _delivered(each, told):
-                with db.write() as tx:
-                    alerts.replace(tx, each.key, told.told)
+                self._write(partial(alerts.replace, destination=each.key, causes=told.told))
+
+    def _write(self, change: Callable[[Tx], object]) -> object:
+        """In a thread: behind a frozen process, a SQLite writer waits for ever."""
+        outcome: Future[object] = Future()
+
+        def write() -> None:
+            try:
+                with self._gateway.db.write() as tx:
+                    result = change(tx)
+            except Exception as error:
+                outcome.set_exception(error)
+            else:
+                outcome.set_result(result)
+
+        threading.Thread(target=write, daemon=True).start()
+        try:
+            return outcome.result(self._interval.total_seconds())
+        except TimeoutError:
+            raise Unavailable("a write does not end; a frozen process may hold the lock") from None
 
     def _allowing_for_start(self, found: Sequence[Concern], told: dict[str, Told]) -> list[Concern]:
         is_early = self._good_rounds < _ROUNDS_OF_GRACE

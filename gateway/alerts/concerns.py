@@ -1,5 +1,6 @@
 """Everything that needs a person now, one concern to a cause however many invoices it touches."""
 
+import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -20,6 +21,7 @@ _PROBES_BEFORE_ALERT = 4
 _JOB_FAILURE_LASTS = timedelta(minutes=15)
 _COMPANIES_NAMED = 5
 _LEAST_FREE_MB = 1000
+_CODE = re.compile("[0-9]{5}")
 
 
 class Kind(StrEnum):
@@ -95,7 +97,9 @@ def _flagged_invoices(tx: Tx) -> Iterator[Concern]:
     """A rejection for a new reason is a new cause. Nothing that an invoice says is quoted."""
     causes: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for each in gauges.flagged(tx):
-        cause = f"{each.attention}:{each.code}" if each.code else each.attention
+        # The code comes from a receipt, and goes into the subject of a mail.
+        is_code = each.code and _CODE.fullmatch(each.code)
+        cause = f"{each.attention}:{each.code}" if is_code else each.attention
         causes[cause][each.company] += each.invoices
     for cause, companies in sorted(causes.items()):
         total, why = companies.total(), cause.replace("_", " ").replace(":", ", ")

@@ -1,0 +1,108 @@
+"""A database with something of everything in it, and all that the API shows of one."""
+
+from contextlib import closing
+from dataclasses import replace
+from hashlib import sha256
+from ipaddress import ip_network
+
+from gateway import keys, receipts, sending, staff
+from gateway.api.app import create_app
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.staff import Role
+from gateway.domain.timing import LIVE
+from gateway.store import webhooks
+from gateway.store.database import Database
+from gateway.store.tables import whole_schema
+from gateway.webhooks import endpoints, rounds
+from schemas.sample import SELLER
+from sdi_client.channel import Result
+from tests.support.receiver import Receiver
+from tests.support.world import OTHER_SELLER, broken, invoice, lot
+from tests.support.zips import zipped
+
+KEY, LOGIN, PASSWORD = "key-of-the-history", "contabile", "tre tigri contro tre tigri"
+STAFF = Access("staff")
+
+
+def fill(world):
+    """Invoices in every state, some with several revisions, and the rows around them."""
+    keys.register(world.gateway, KEY, "Gestionale è", None)
+    world.api.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {KEY}"
+    staff.add(world.gateway, LOGIN, Role.OPERATOR, [SELLER], PASSWORD)
+
+    codes = ("ABC1234", "0000000", "SCARTO0", "UFAB12", "RIFIUT", "DECORR", "ATTEST")
+    for number, code in enumerate(codes, start=1):
+        world.send(invoice(str(number), code))
+    world.send(lot(["10", "11"], "UFAB12"))
+    world.put(world.send(invoice("12", "SCARTO0")), invoice("12"))
+    world.post(broken(invoice("13")))
+    world.command(world.accept(invoice("14")), "cancel")
+    resolved = world.send(invoice("15", "SILENTE"))
+    world.wait(days=6)
+    world.command(resolved, "resolve", outcome="delivered", reason="Visto sul portale, è emessa")
+
+    batch = {"a.xml": invoice("1", seller=OTHER_SELLER), "b.pdf": b"%PDF-1.4"}
+    world.api.post("/v1/batches", data=zipped(batch))
+    world.send(invoice("16", "SILENTE"), headers={"Idempotency-Key": "16"})
+    receipts.store(world.gateway, "sdicoop", "noise.xml", b"\x00 no receipt")
+    for number, result in (("17", Result.REFUSED), ("18", Result.UNKNOWN)):
+        world.sdi.answer(result)
+        world.send(invoice(number))
+    world.sdi.mend()
+    world.crew.meter.save(world.gateway.db)
+    _leave_work_under_way(world)
+
+
+def _leave_work_under_way(world):
+    gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
+    with Receiver() as receiver:
+        hook = endpoints.create(gateway, STAFF, receiver.url, vat_numbers=[SELLER])
+        receiver.secret = hook["secret"]
+        world.accept(invoice("19"))
+        sending.claim(gateway, {"main": 1})
+        world.accept(invoice("20"))
+        with gateway.db.read() as tx:
+            [id] = webhooks.owed(tx, world.clock())
+        rounds.deliver_due(gateway, id, world.crew.meter)
+    # So that whoever opens this database calls nobody.
+    endpoints.change(gateway, STAFF, hook["id"], {"enabled": False})
+
+
+def opened(url):
+    return Gateway(Database(url), "live", LIVE, {"main": None}, lambda _: None, lambda: b"s" * 32)
+
+
+def portrait(url):
+    """What a caller gets from each path that has anything stored behind it. Files are hashed."""
+    gateway, shown = opened(url), {}
+    api = create_app(gateway).test_client()
+
+    def get(path):
+        response = api.get(path, headers={"Authorization": f"Bearer {KEY}"})
+        assert response.status_code == 200, (path, response.text)
+        shown[path] = response.json if response.is_json else sha256(response.data).hexdigest()
+        return response.json and response.json.get("items")
+
+    with closing(gateway.db):
+        for each in get("/v1/invoices?limit=100"):
+            own = f"/v1/invoices/{each['id']}"
+            get(f"{own}/events")
+            for revision in range(1, each["revision"] + 1):
+                get(f"{own}/file?revision={revision}")
+            for receipt in get(f"{own}/receipts"):
+                get(f"{own}/receipts/{receipt['id']}")
+        for each in get("/v1/batches"):
+            get(f"/v1/batches/{each['id']}/files")
+        for each in get("/v1/webhooks"):
+            get(f"/v1/webhooks/{each['id']}/deliveries")
+    return shown
+
+
+def rows(url):
+    """Every row of every table, whatever tables there are."""
+    with closing(Database(url)) as db, db.read() as tx:
+        return {
+            name: sorted(map(tuple, tx.execute(table.select())), key=repr)
+            for name, table in whole_schema().tables.items()
+        }
