@@ -1,0 +1,1 @@
+"""Databases of each released schema, which every later version must open whole."""

@@ -1,0 +1,85 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic import command
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import MetaData
+
+from gateway import intake, sign_in
+from gateway.domain.states import State
+from gateway.store import installation, sequences
+from gateway.store.database import Database
+from gateway.store.tables import whole_schema
+from gateway.uploads import Upload
+from tests.support import history
+from tests.support.sandbox import varco
+from tests.support.world import invoice
+from tests.upgrade.kept import samples
+
+STALE = "a released migration must not change; after changing another, run scripts/keep-sample"
+
+
+def load_into_postgresql(file, version, url):
+    """As that version would have left it there, with no help from today's tables."""
+    with closing(Database(url)) as db, db.write() as tx, closing(sqlite3.connect(file)) as source:
+        command.upgrade(installation.alembic_config(tx), version)
+        tx.exec_driver_sql("SET LOCAL timezone = 'UTC'")
+        then = MetaData()
+        then.reflect(tx)
+        tx.exec_driver_sql(f"TRUNCATE {', '.join(then.tables)}")
+        for table in then.sorted_tables:
+            columns = ", ".join(f'"{column.name}"' for column in table.c)
+            cursor = tx.connection.driver_connection.cursor()
+            with cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
+                for row in source.execute(f"SELECT {columns} FROM {table.name}"):
+                    copy.write_row(row)
+            sequences.continue_after(tx, table, 0)
+    return url
+
+
+def as_far_as(old, new):
+    """`new` without the fields that have been added since `old`."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {name: as_far_as(old[name], new[name]) for name in old if name in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return list(map(as_far_as, old, new))
+    return new
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+@pytest.mark.parametrize("sample", samples(), ids=lambda sample: sample.version)
+def test_a_kept_database_opens_whole(sample, kind, tmp_path, request):
+    file = sample.unpack(tmp_path / "varco.db")
+    url = f"sqlite:///{file}"
+    if kind == "postgresql":
+        empty = request.getfixturevalue("postgresql").new_database()
+        url = load_into_postgresql(file, sample.version, empty)
+    settings = {"database_url": url, "secret_file": tmp_path / "secret"}
+    upgraded = varco("init", **settings)
+    assert upgraded.returncode == 0, upgraded.stderr
+
+    gateway = history.opened(url)
+    with closing(gateway.db):
+        with gateway.db.read() as tx:
+            assert compare_metadata(MigrationContext.configure(tx), whole_schema()) == [], STALE
+        verified = varco("verify", **settings)
+        assert verified.returncode == 0, verified.stdout + verified.stderr
+        then = sample.portrait()
+        assert as_far_as(then, history.portrait(url)) == then
+
+        assert sign_in.with_password(gateway, history.LOGIN, history.PASSWORD, "127.0.0.1")
+        new = intake.post(gateway, history.STAFF, Upload(invoice("1000")))
+        assert new.body["state"] == "pending"
+
+
+def test_the_present_schema_has_a_sample_with_an_invoice_in_every_state():
+    latest = samples()[-1]
+    assert (
+        latest.version
+        == ScriptDirectory.from_config(installation.alembic_config(None)).get_current_head()
+    ), STALE
+    shown = latest.portrait()["/v1/invoices?limit=100"]["items"]
+    assert {each["state"] for each in shown} == set(State)
