@@ -1,7 +1,6 @@
 """`varco serve` with the embedded loop, as real processes. The tests share one, and mend it."""
 
 import json
-import signal
 from datetime import timedelta
 
 import psutil
@@ -77,6 +76,7 @@ def test_a_frozen_worker_and_then_a_paused_channel_are_alerted_and_called_off(si
     eventually(lambda: about(site.chat, "Over:\n- No worker is running the poll job"))
     eventually(lambda: about(site.chat, "[channel:simulator]"))
     assert samples(scrape(site))["varco_channel_paused", "simulator"] == 1
+    assert "[channel:simulator]" in site.run("alerts", "list").stdout
 
     site.sdi = site.start("simulator")
     site.api.reaches(id, "delivered")
@@ -114,20 +114,23 @@ def test_an_oversized_child_is_replaced_and_sigterm_under_load_leaves_nothing_un
         first = eventually(lambda: child(serve, "worker"))
         eventually(lambda: child(serve, "worker") not in (None, first))
         assert any("over max_memory_mb" in line["message"] for line in site.logged())
-        serve.terminate()
-        assert serve.wait() == 0
+        site.stop(serve)
 
         serve = site.start("serve")
         site.await_ready()
         site.slow_down_sdi(1)
         for number in range(100):
             site.api.accept(invoice(str(number)))
-        site.api.close()
         eventually(lambda: "sending" in site.states())
-        serve.send_signal(signal.SIGTERM)
-        assert serve.wait() == 0
+        site.stop(serve)
         assert "pending" in site.states()
         assert set(site.states()) <= {"pending", "sent", "delivered"}
+
+
+def test_the_test_alert_arrives_by_mail_and_chat(site):
+    assert site.run("alerts", "test").returncode == 0
+    assert about(site.postbox, "Alerts arrive here.")
+    assert about(site.chat, "Alerts arrive here.")
 
 
 def test_a_bad_alert_url_stops_the_start_without_being_quoted(tmp_path):

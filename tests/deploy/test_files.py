@@ -4,6 +4,7 @@ import shutil
 import sys
 
 from gateway.alerts.concerns import Kind
+from gateway.domain.states import Attention
 from gateway.metrics import exposition
 from tests.support.shared import CHECKOUT
 from tests.support.site import succeeds
@@ -48,4 +49,5 @@ def test_systemd_accepts_the_units(tmp_path):
 
 def test_the_runbook_covers_every_alert():
     runbook = (CHECKOUT / "docs/runbook.md").read_text()
-    assert [name for name in [*ALERTS, *Kind] if not re.search(rf"`{name}[`:]", runbook)] == []
+    names = [*ALERTS, *Kind, *Attention]
+    assert [name for name in names if not re.search(rf"`{name}[`:]", runbook)] == []

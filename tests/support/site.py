@@ -50,6 +50,12 @@ class Site(ExitStack):
         with self.log.open("ab") as log:
             return self.enter_context(running(command, env=env, stderr=log))
 
+    def stop(self, process):
+        # An open connection would be waited for.
+        self.api.close()
+        process.terminate()
+        assert process.wait() == 0
+
     def run(self, *command):
         return varco(*command, **self.settings)
 

@@ -1,0 +1,25 @@
+from gateway.context import Queue
+from jobs.expire import expire
+from tests.support import history
+
+PASSING = {"idempotency_keys", "job_failures", "deliveries", "batches", "batch_files"}
+
+
+def test_passing_records_expire_on_their_day_and_nothing_else_ever_does(world, database_url):
+    history.fill(world)
+    world.crew.attempt("rescue", Queue.RECEIPTS, lambda _: 1 / 0)
+    before = history.rows(database_url)
+    assert all(before[table] for table in PASSING)
+
+    def gone_after(**span):
+        world.clock.advance(**span)
+        expire(world.crew)
+        after = history.rows(database_url)
+        changed = {table for table in before if after[table] != before[table]}
+        assert not any(after[table] for table in changed)
+        return changed
+
+    assert gone_after(days=7) == set()
+    assert gone_after(seconds=1) == {"idempotency_keys", "job_failures"}
+    assert gone_after(days=23) == PASSING
+    assert gone_after(days=20 * 365) == PASSING
