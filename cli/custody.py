@@ -38,11 +38,10 @@ def configured_database() -> Iterator[tuple[Settings, Database]]:
 
 def without_channels(settings: Settings, db: Database) -> Gateway:
     is_sandbox = installation.verify(db, settings.environment).environment == "sandbox"
-    is_simulated = is_sandbox and (settings.simulator or not settings.channels)
     return Gateway(
         db=db,
         environment="sandbox" if is_sandbox else "live",
-        timing=timing.SANDBOX if is_simulated else timing.LIVE,
+        timing=timing.SANDBOX if is_sandbox and settings.is_simulated else timing.LIVE,
         channels={},
         wake=lambda _: None,
         secret=partial(read_secret, settings.secret_file),

@@ -16,6 +16,7 @@ from sdi_client.receipt_files import read_receipt_file
 
 _BATCH_SIZE = 100
 _COMPARED = ("state", "attention", "revision", "file_name", "sdi_id", "verdicts", "errors")
+_DUE_TIMES = ("sign_at", "send_at", "review_at")
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ def _misjudged(gateway: Gateway, case: Case, changed_at: datetime) -> Iterator[s
     for name in _COMPARED:
         if (shown := getattr(stored, name)) != (due := getattr(derived, name)):
             yield f"its {name} is {shown}, and its receipts and attempts say {due}"
-    if (derived.send_at and not stored.send_at) or (derived.review_at and not stored.review_at):
+    if any(getattr(derived, name) and not getattr(stored, name) for name in _DUE_TIMES):
         yield "it is waiting, and no job will come for it"
 
 

@@ -1,5 +1,7 @@
 """Applies the receipts that wait in the inbox."""
 
+import time
+
 from gateway import receipts
 from gateway.context import Queue
 from jobs.crew import Crew
@@ -11,6 +13,13 @@ _BATCHES_PER_RUN = 50
 def poll(crew: Crew) -> None:
     crew.beat("poll")
     for _ in range(_BATCHES_PER_RUN):
-        if crew.stopping.is_set() or receipts.apply_due(crew.gateway) < receipts.BATCH_SIZE:
+        if crew.stopping.is_set() or _apply_batch(crew) < receipts.BATCH_SIZE:
             return
     crew.gateway.wake(Queue.RECEIPTS)
+
+
+def _apply_batch(crew: Crew) -> int:
+    started = time.monotonic()
+    if count := receipts.apply_due(crew.gateway):
+        crew.meter.handled(Queue.RECEIPTS, time.monotonic() - started, count)
+    return count

@@ -45,6 +45,7 @@ def test_the_web_process_reports_what_the_worker_did(site):
     assert found["varco_invoices", "delivered"] >= 1
     assert found["varco_handler_seconds_sum", "submit"] > 0
     assert found["varco_heartbeat_timestamp_seconds", "poll"] > 0
+    eventually(lambda: samples(scrape(site))["varco_handled_total", "receipts"])
     succeeds("promtool", "check", "metrics", input=scrape(site))
 
 

@@ -13,7 +13,7 @@ from gateway.store import certificates, health, mailboxes, webhooks
 from gateway.store.certificates import Known
 from gateway.store.database import Database
 from gateway.webhooks import endpoints
-from jobs.monitor import WATCHED_DUTIES, Monitor
+from jobs.monitor import Monitor, watched_duties
 from sdi_client.channel import Result
 from tests.support.history import STAFF
 from tests.support.listeners import CHAT_TOKEN, Chat, about
@@ -34,11 +34,11 @@ class Watch:
         self.gateway = replace(world.gateway, alert_urls=(chat.url,))
         self.monitor = Monitor(self.gateway)
 
-    def after(self, *, workers=WATCHED_DUTIES, **span):
+    def after(self, *, silent=None, **span):
         """The messages of the next round."""
         self.world.clock.advance(**span or {"seconds": 20})
         with self.gateway.db.write() as tx:
-            for duty in workers:
+            for duty in set(watched_duties(self.gateway)) - {silent}:
                 health.beat(tx, duty, self.world.clock())
         self.chat.messages.clear()
         self.monitor.look()
@@ -111,12 +111,11 @@ def test_an_alert_that_the_chat_refuses_is_sent_again(world, watch, caplog):
 
 @on_sqlite
 def test_a_silent_duty_is_told_after_the_grace_of_a_start_and_called_off(watch):
-    others = [duty for duty in WATCHED_DUTIES if duty != "poll"]
-    assert watch.after(workers=others) == watch.after(workers=others) == []
-    assert "[silent:poll]. It has never run." in watch.after(workers=others)[0]
+    assert watch.after(silent="poll") == watch.after(silent="poll") == []
+    assert "[silent:poll]. It has never run." in watch.after(silent="poll")[0]
     assert "Over: No worker is running the poll job" in watch.after()[0]
-    assert watch.after(workers=others, minutes=2) == []
-    assert "[silent:poll]" in watch.after(workers=others)[0]
+    assert watch.after(silent="poll", minutes=2) == []
+    assert "[silent:poll]" in watch.after(silent="poll")[0]
 
 
 @on_sqlite
