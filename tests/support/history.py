@@ -5,24 +5,41 @@ from dataclasses import replace
 from hashlib import sha256
 from ipaddress import ip_network
 
-from gateway import keys, receipts, sending, staff
+from gateway import (
+    buyers,
+    companies,
+    intake,
+    keys,
+    loose_receipts,
+    notes,
+    projections,
+    receipts,
+    sending,
+    sign_in,
+    signing,
+    staff,
+)
 from gateway.api.app import create_app
-from gateway.context import Gateway
+from gateway.context import EVERY_COMPANY, Gateway
 from gateway.domain.access import Access
+from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.staff import Role
 from gateway.domain.timing import LIVE
-from gateway.store import webhooks
+from gateway.store import mailboxes, webhooks
 from gateway.store.database import Database
 from gateway.store.tables import whole_schema
+from gateway.uploads import Upload
 from gateway.webhooks import endpoints, rounds
 from schemas.sample import SELLER
 from sdi_client.channel import Result
 from tests.support.receiver import Receiver
+from tests.support.tokens import file_signer
 from tests.support.world import OTHER_SELLER, broken, invoice, lot
 from tests.support.zips import zipped
 
 KEY, LOGIN, PASSWORD = "key-of-the-history", "contabile", "tre tigri contro tre tigri"
 STAFF = Access("staff")
+MAILBOX = "fatture@pec.example"
 
 
 def fill(world):
@@ -50,8 +67,32 @@ def fill(world):
         world.sdi.answer(result)
         world.send(invoice(number))
     world.sdi.mend()
+    _use_the_console(world, resolved)
+    _have_varco_sign(world)
+    with world.gateway.db.write() as tx:
+        mailboxes.lock(tx, MAILBOX, world.clock())
+        mailboxes.add_sent(tx, MAILBOX, "token", world.clock())
+        mailboxes.change(tx, MAILBOX, used_share=0.5, bookmarks={"INBOX": [7, 42, 0]})
     world.crew.meter.save(world.gateway.db)
     _leave_work_under_way(world)
+
+
+def _use_the_console(world, id):
+    notes.add(world.gateway, STAFF, id, "Il cliente ha già pagato")
+    buyers.set_policy(world.gateway, companies.every(world.gateway)[0], BuyerPolicy.ALL)
+    noise, _ = loose_receipts.newest(world.gateway, STAFF, 0, 1)
+    loose_receipts.file_away(world.gateway, STAFF, [each.id for each in noise])
+    sign_in.with_password(world.gateway, LOGIN, PASSWORD, "127.0.0.1")
+    projections.advance(world.gateway)
+
+
+def _have_varco_sign(world):
+    """One file is signed, and one still waits for it."""
+    gateway = replace(world.gateway, signers={EVERY_COMPANY: file_signer(key=None)})
+    signed = intake.post(gateway, STAFF, Upload(invoice("21", "UFAB12", signed=False)))
+    signing.sign_due(gateway)
+    assert world.get(signed.body["id"])["revision"] == 2
+    intake.post(gateway, STAFF, Upload(invoice("22", "UFAB12", signed=False)))
 
 
 def _leave_work_under_way(world):

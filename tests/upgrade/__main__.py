@@ -1,5 +1,6 @@
 """Makes the sample of the present schema, in place of any that it has."""
 
+import logging
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +11,8 @@ from tests.support import history
 from tests.support.world import START, World
 from tests.upgrade.kept import FOLDER, Sample
 
+# The history has a webhook that fails, on purpose.
+logging.disable(logging.WARNING)
 with TemporaryDirectory() as folder:
     file = Path(folder, "varco.db")
     url = f"sqlite:///{file}"

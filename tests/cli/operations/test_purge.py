@@ -26,8 +26,9 @@ def test_only_that_company_s_closed_years_go_and_nothing_of_them_is_left(world, 
     world.put(corrected, old("2"))
     cancelled = world.accept(old("3"))
     world.command(cancelled, "cancel")
-    gone = [world.send(old("1")), corrected, cancelled]
+    gone = [world.send(old("1", recipient_code="0000000")), corrected, cancelled]
     world.work()
+    assert history.rows(operator.url)["buyers_to_tell"]
 
     assert "Removed: 3." in operator.does(*PURGE, "--yes")
     assert [world.api.get(f"/v1/invoices/{id}").status_code for id in gone] == [404] * 3
