@@ -18,7 +18,7 @@ from schemas.text import quoted
 
 LARGEST_ID = 2**53 - 1
 LARGEST_PAGE = 1000
-_LARGEST_JSON = 2**17
+_LARGEST_JSON = 2**21
 _NO_CONTROL_CODES = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
 
 Text = Annotated[str, Field(max_length=255, pattern=_NO_CONTROL_CODES)]
@@ -27,6 +27,8 @@ Word = Annotated[Text, Field(min_length=1)]
 Flag = Annotated[
     bool, Field(strict=True), BeforeValidator(lambda v: {"true": True, "false": False}.get(v, v))
 ]
+# JSON makes no difference between 24 and 24.0.
+WHOLE = BeforeValidator(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)
 
 Model = TypeVar("Model", bound=BaseModel)
 

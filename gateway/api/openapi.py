@@ -105,6 +105,8 @@ def _request_body(operation: Operation, schemas: Json) -> Json | None:
         return {"required": "required" in schemas[model.__name__], "content": _content(model)}
     if operation.takes is None:
         return None
+    # Validation gives a verdict on any body, an empty one too.
+    is_strict = operation.writes
     content: Json
     if operation.takes is Payload.BATCH:
         file: Json = {"type": "array", "items": _BINARY, "minItems": 1}
@@ -112,12 +114,15 @@ def _request_body(operation: Operation, schemas: Json) -> Json | None:
     else:
         file = _BINARY
         content = {
-            "application/json": {"schema": _DOCUMENT, "example": sample_document()},
+            "application/json": {
+                "schema": _DOCUMENT if is_strict else {},
+                "example": sample_document(),
+            },
             "application/octet-stream": {"schema": _BINARY},
         }
     form = {"type": "object", "properties": {"file": file}, "required": ["file"]}
     content["multipart/form-data"] = {"schema": form}
-    return {"required": True, "description": operation.takes.value, "content": content}
+    return {"required": is_strict, "description": operation.takes.value, "content": content}
 
 
 def _responses(operation: Operation) -> Json:

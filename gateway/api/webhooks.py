@@ -7,7 +7,7 @@ from flask import Response
 from pydantic import Field
 
 from gateway.api import shapes
-from gateway.api.inputs import Input, LongText, PagingByNumber, Text, Word
+from gateway.api.inputs import WHOLE, Input, LongText, PagingByNumber, Text, Word
 from gateway.api.operations import Section
 from gateway.context import Gateway
 from gateway.domain.access import Access
@@ -19,6 +19,7 @@ from gateway.webhooks import endpoints, log
 section = Section("Webhooks")
 
 _HOUR = timedelta(hours=1)
+_Hours = Annotated[int, Field(ge=0, le=24 * 30), WHOLE]
 
 
 class _Settings(Input):
@@ -41,7 +42,7 @@ class WebhookChange(_Settings):
 
 
 class Rotation(Input):
-    keep_old_hours: Annotated[int, Field(ge=0, le=24 * 30)] = endpoints.OLD_SECRET_LIFE // _HOUR
+    keep_old_hours: _Hours = endpoints.OLD_SECRET_LIFE // _HOUR
     """How long the old secret signs beside the new one."""
 
 

@@ -21,6 +21,7 @@ class Cluster:
         if redis:
             self._settings |= {"database_url": postgresql.new_database(), "redis_url": redis.url}
             roles = 3 * ["worker --queue submit"] + 2 * ["worker --queue receipts", "scheduler"]
+            roles.append("worker --queue notifications")
             web_ports.append(free_port())
         if lean:
             roles, web_ports = sorted(set(roles)), web_ports[:1]

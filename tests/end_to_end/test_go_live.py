@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -15,23 +13,10 @@ from gateway.store.database import Database
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from sdi_client.simulator.envelopes import plain_mail
 from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
-from tests.support.sandbox import environment, serving, varco
+from tests.support.documents import examples, shell
+from tests.support.sandbox import serving, varco
 from tests.support.servers import free_port
-from tests.support.shared import CHECKOUT
 from tests.support.tokens import identity
-
-
-def commands_under(page, heading):
-    text = (CHECKOUT / "docs" / page).read_text("utf-8").partition(f"## {heading}\n")[2]
-    return re.search(r"```sh\n(.*?)```", text, re.DOTALL)[1]
-
-
-def shell(script, folder, **settings):
-    varco = f'varco() {{ {Path(sys.executable)} -P -m cli "$@"; }}\n'
-    options = {"cwd": folder, "env": environment(**settings), "stdin": subprocess.DEVNULL}
-    done = subprocess.run(["bash", "-ec", varco + script], capture_output=True, **options)
-    assert done.returncode == 0, (done.stdout + done.stderr).decode()
-    return (done.stdout + done.stderr).decode()
 
 
 def faults(folder, **settings):
@@ -50,7 +35,7 @@ def set_up_for_pec(provider, tmp_path):
     provider.deliver(provider.office.ours.certify(to_itself, provider.clock()))
     tls, envelopes = provider.write_authorities(tmp_path)
     local = f"--ca {tls} --envelope-ca {envelopes} --pec-username {provider.maildir.username}"
-    script = commands_under("go-live-pec.md", "2. Set up")
+    script = examples("go-live-pec.md", "sh", "2. Set up")
     script = script.replace("smtp.pec.example", f"127.0.0.1:{provider.smtp.port}")
     script = script.replace("imap.pec.example", f"127.0.0.1:{provider.imap.port} {local}")
     return shell(script, tmp_path)
@@ -64,7 +49,7 @@ def test_the_pec_page_leads_to_a_delivered_invoice(provider, set_up_for_pec, tmp
     provider.prompt, port = True, free_port()
     (tmp_path / "invoice.xml").write_bytes(fresh_sample("ABC1234"))
     with serving(tmp_path, port, "", bind=f"127.0.0.1:{port}", channels__pec__poll_seconds=1):
-        script = commands_under("go-live-pec.md", "4. Send the first invoice")
+        script = examples("go-live-pec.md", "sh", "4. Send the first invoice")
         printed = shell(script, tmp_path, url=f"http://127.0.0.1:{port}")
     assert "delivered" in printed
     assert f"writing to {ASSIGNED_ADDRESS}" in printed
@@ -97,7 +82,7 @@ def test_the_sdicoop_page_gives_a_set_up_that_the_doctor_passes(embedded_sandbox
     (tmp_path / "production-ca.pem").symlink_to(kit / "ca.pem")
     port = re.search(r"port = (\d+)", (embedded_sandbox.data / "varco.toml").read_text())[1]
     local = f"varco init --sdi-url https://127.0.0.1:{port}/ricevi_file --ca production-ca.pem"
-    script = commands_under("go-live-sdicoop.md", "3. Set up production")
+    script = examples("go-live-sdicoop.md", "sh", "3. Set up production")
     assert script.count("varco init") == 1
     printed = shell(script.replace("varco init", local), tmp_path)
     assert "The live database is ready" in printed
