@@ -6,6 +6,7 @@ import random
 import pytest
 
 from schemas.format import ORDINARY, SIMPLIFIED
+from schemas.structure import check_structure
 from schemas.structure.walk import walk
 from schemas.xml import parse_xml
 from tests.support.invoices import invoice, report
@@ -35,6 +36,8 @@ def test_random_mutations_get_the_official_schemas_verdict(name):
         assert bool(errors) == bool(theirs), (errors, theirs)
         assert all(each.path and each.line for each in errors)
         # On long files the walk gives the verdict, so it must agree as well.
-        assert errors or not list(walk(parse_xml(content), format))
+        tree = parse_xml(content)
+        check_structure(tree, format, len(content))  # Trims its dates, as before any walk.
+        assert errors or not list(walk(tree, format))
         verdicts.append(not errors)
     assert 0.05 < sum(verdicts) / MUTATIONS < 0.95
