@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from itertools import islice
 
 from gateway import correction, uploads
-from gateway.context import EVERY_COMPANY, Gateway
+from gateway.context import Gateway
 from gateway.correction import Confirmations
 from gateway.domain.access import Access
 from gateway.domain.case import Company
 from gateway.refusals import Unprocessable
+from gateway.signing import signer_for
 from gateway.uploads import Upload
 from schemas import Report
 from schemas.editing.differences import Difference, differences
@@ -51,7 +52,7 @@ def compare(older: bytes, newer: bytes) -> Changes:
 def propose(gateway: Gateway, company: Company, original: bytes, content: bytes) -> Proposal:
     """Nothing is stored."""
     report = uploads.check(gateway, content).lowering(company.lowered_rules)
-    has_signer = company.vat_number in gateway.signers or EVERY_COMPANY in gateway.signers
+    has_signer = bool(report.summary and signer_for(gateway, report.summary))
     awaits_signature = report.needs_signature and not has_signer
     return Proposal(content, report, compare(original, content), awaits_signature)
 

@@ -14,6 +14,7 @@ from gateway.console.visit import access, gateway, t
 from gateway.domain.staff import Role
 from gateway.domain.states import ALLOWED, Command
 from gateway.refusals import NotFound, Refusal, Unprocessable
+from gateway.store.files import Corrupt
 from schemas.editing.outline import BODY, Node
 from schemas.faults import Refusal as Unreadable
 from schemas.reading import open_invoice
@@ -98,6 +99,6 @@ def portal_receipt(id: str) -> Response:
 def _root(id: str, revision: int | None) -> Node:
     try:
         return Node.root_of(open_invoice(lookup.file(gateway(), access(), id, revision)[1]))
-    except Unreadable:
-        # It opened when it was posted. Its history and downloads must not depend on that.
+    except (Unreadable, Corrupt):
+        # It opened when it was posted. Its history must not depend on that.
         return Node("", 1, None, None, None)

@@ -24,7 +24,8 @@ def show() -> Response:
         ranks = {each: rank for rank, each in enumerate(causes)}
         items.sort(key=lambda item: ranks[item.cause])
     paging = Paging(len(items), skipped() if skipped() < len(items) else 0)
-    days_left = [(item.deadline - visit.today()).days for item in items if item.deadline]
+    today = visit.today()
+    days_left = [(item.deadline - today).days for item in items if item.deadline]
     return page(
         "work.html",
         rows=work_list.with_invoices(gateway(), access, items[paging.skipped : paging.last_shown]),

@@ -77,6 +77,8 @@ def particulars(of: Event) -> Iterator[str]:
         yield f"{t('Identificativo SdI', 'SdI id')} {detail['sdi_id']}"
     for code in detail.get("codes", ())[:5]:
         yield f"{invoices.cause(code)} ({code})"
+    if "signer" in detail:
+        yield detail["signer"]
     if "outcome" in detail:
         yield invoices.portal_shows(detail["outcome"])
     if "lowered_rules" in detail:
@@ -89,4 +91,4 @@ def actor(name: str) -> str:
     kind, _, who = name.partition(":")
     if kind == "key":
         return t(f"Gestionale (chiave {who})", f"Software (key {who})")
-    return who or {"sdi": "SdI", "varco": "Varco"}.get(kind, kind)
+    return who or {"sdi": "SdI", "varco": "Varco", "pec": "PEC"}.get(kind, kind)
