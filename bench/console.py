@@ -24,7 +24,8 @@ from sqlalchemy import (
 from gateway.context import Gateway
 from gateway.domain.timing import LIVE
 from gateway.store import installation, projections, sequences
-from gateway.store.database import Database, allow_long_work, is_postgresql
+from gateway.store.database import Database, is_postgresql
+from gateway.store.snapshots import allow_long_work
 from gateway.store.tables import metadata
 from schemas.sample import SELLER
 from tests.support.console import Person, console_of

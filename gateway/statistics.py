@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from gateway import mailboxes, projections
+from gateway import backlog, mailboxes, projections
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.channel_health import ChannelHealth
@@ -32,11 +32,13 @@ class Pulse:
     channels: dict[str, ChannelHealth]
     """Those of the caller's companies."""
     mailboxes: dict[str, MailboxState]
+    drains_at: dict[str, datetime | None]
+    """When the last waiting mail of each PEC channel will have left."""
     last_runs: dict[str, datetime]
 
 
 @dataclass(frozen=True)
-class Backlog:
+class ToDo:
     """What waits for a person."""
 
     invoices: int
@@ -62,7 +64,8 @@ def pulse(gateway: Gateway, access: Access) -> Pulse:
         waiting, first_due = queue_age.waiting(tx, access)
         channels, last_runs = _channels(gateway, tx, access), health.last_beats(tx)
     wait = None if first_due is None else max(gateway.clock() - first_due, timedelta())
-    return Pulse(waiting, wait, channels, mailboxes.every(gateway), last_runs)
+    drains_at = {name: each.drains_at for name, each in backlog.of_channels(gateway).items()}
+    return Pulse(waiting, wait, channels, mailboxes.every(gateway), drains_at, last_runs)
 
 
 def paused_channels(gateway: Gateway, access: Access) -> list[ChannelHealth]:
@@ -78,7 +81,7 @@ def _channels(gateway: Gateway, tx: Tx, access: Access) -> dict[str, ChannelHeal
     return {name: troubled.get(name, ChannelHealth()) for name in sorted(names)}
 
 
-def backlog(gateway: Gateway, access: Access) -> Backlog:
+def to_do(gateway: Gateway, access: Access) -> ToDo:
     with gateway.db.read() as tx:
         receipts = loose_receipts.count(tx) if access.company_ids is None else 0
-        return Backlog(work_items.count(tx, access), buyers.count(tx, access), receipts)
+        return ToDo(work_items.count(tx, access), buyers.count(tx, access), receipts)

@@ -41,7 +41,7 @@ def equip(app: Flask) -> None:
         "here": _here,
         "can": _can,
         "my_companies": _my_companies,
-        "backlog": lambda: statistics.backlog(visit.gateway(), visit.access()),
+        "to_do": lambda: statistics.to_do(visit.gateway(), visit.access()),
     }
     environment.globals.update(shared)
 

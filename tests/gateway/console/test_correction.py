@@ -75,7 +75,7 @@ def test_a_double_click_makes_one_revision(world, anna):
     [
         ({"Cliente di": "L’Angolo di"}, "L'Angolo di Prova S.p.A."),
         ({"<CAP>10121": "<CAP>SW1A 1AA", "<Nazione>IT": "<Nazione>GB"}, "00000"),
-        ({"<PrezzoUnitario>12.50": "<PrezzoUnitario>12,50"}, "12,50"),
+        ({"<PrezzoUnitario>12.50": "<PrezzoUnitario>12,50"}, "12.50"),
     ],
 )
 def test_a_mechanical_fix_is_already_filled_in(world, anna, changes, mended):

@@ -126,8 +126,7 @@ def test_no_user_reaches_another_companys_data(world, console, anna):
         for more in ({}, {"company": OTHER_SELLER, "everything": "yes"}, {"q": OTHER_SELLER}):
             reply = call(intruder, method, address, aim | more)
             # A page may repeat its own address.
-            shown = reply.text.replace(address, "").replace("mark=", "")
-            assert SECRET not in shown, (method, address)
+            assert SECRET not in reply.text.replace(address, ""), (method, address)
             if rule.arguments - {"name"}:
                 assert reply.status_code in (403, 404), (method, address)
         if method == "GET" and call(anna, method, address, {}).status_code == 200:
@@ -146,11 +145,10 @@ def test_no_key_reaches_another_companys_data(world):
     before, reached = everything_stored(world), set()
     bodies = [{"json": {"reason": "x"}}, {"json": {"ids": values["id"]}}, {"json": {}}]
     for rule, method, address in walk(world.app, values):
-        if rule.rule in ("/v1/batches", "/v1/validate") and method == "POST":
-            options = bodies[:0]
-        else:
-            options = [{}, {"query_string": {"company": OTHER_SELLER}}, {"data": theirs}, *bodies]
-        for option in options:
+        # A batch is recorded even if its files are turned away, so it is tried last.
+        if (method, rule.rule) == ("POST", "/v1/batches"):
+            continue
+        for option in ({}, {"query_string": {"company": OTHER_SELLER}}, {"data": theirs}, *bodies):
             reply = intruder.open(address, method=method, buffered=True, **option)
             assert SECRET.encode() not in reply.data, (method, address)
             assert not rule.arguments or reply.status_code >= 400, (method, address)

@@ -1,5 +1,6 @@
-from tests.support.console import ON_SQLITE
-from tests.support.world import broken, invoice
+from schemas.sample import SELLER
+from tests.support.console import ON_SQLITE, Person
+from tests.support.world import OTHER_SELLER, broken, invoice
 from tests.support.zips import zipped
 
 pytestmark = ON_SQLITE
@@ -32,3 +33,12 @@ def test_an_upload_that_cannot_be_taken_says_why_and_takes_nothing(world, anna):
     )
     assert (huge.status_code, "none was taken" in huge.text) == (413, True)
     assert world.api.get("/v1/invoices").json["items"] == []
+
+
+def test_another_companys_file_is_turned_away_and_tells_nothing_of_its_invoices(world, console):
+    content = invoice(seller=OTHER_SELLER)
+    id = world.send(content)
+    page = Person.signed_in(console, "olga", "operator", [SELLER]).open("/uploads")
+    page = page.press(SEND, files=("a.xml", content))
+    assert "not one of your companies" in page.text
+    assert id not in page.response.text

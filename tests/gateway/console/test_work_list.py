@@ -136,3 +136,11 @@ def test_a_receipt_that_matched_nothing_is_shown_until_it_is_filed_away(world, a
     assert page.follow("Download").response.data == notice.file.content
     ids = page.tree.xpath("//*[@name='id']/@value")
     assert "No unmatched receipts" in page.press("File away", id=ids).text
+
+
+@ON_SQLITE
+def test_a_refused_invoice_leaves_once_it_is_dealt_with(world, anna):
+    id = world.send(invoice("1", "RIFIUT"))
+    asked = anna.open("/").press("Mark as dealt with", id=[id])
+    assert asked.press("Mark as dealt with", reason="Credit note 4").numbers == []
+    assert world.look(id) == ("refused", None)
