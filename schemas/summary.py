@@ -19,6 +19,11 @@ _LONGEST_VALUE = 200
 _YEAR = re.compile(r"[0-9]{4}")
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _AMOUNT = re.compile(r"-?[0-9]{1,11}\.[0-9]{2}")
+_ADDENDS = (
+    "DatiBeniServizi/DatiRiepilogo/ImponibileImporto",
+    "DatiBeniServizi/DatiRiepilogo/Imposta",
+    "DatiBeniServizi/Importo",
+)
 _LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
 _BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
@@ -74,6 +79,7 @@ class Document(NamedTuple):
     art73: bool
     currency: str | None
     total: Decimal | None
+    """As stated, or else taxable amounts plus VAT: no simplified invoice states one."""
 
     @property
     def key(self) -> DuplicateKey:
@@ -171,7 +177,6 @@ def _document(body: Element, seller: Party, buyer: Party, today: date) -> Docume
         return None
     written = _text(fields.get("Data")) or ""
     day, year = _ISO_DAY.match(written), _YEAR.search(written)
-    total = _text(fields.get("ImportoTotaleDocumento")) or ""
     return Document(
         owner=owner,
         type=kind,
@@ -180,8 +185,16 @@ def _document(body: Element, seller: Party, buyer: Party, today: date) -> Docume
         year=int(year[0]) if year else today.year,
         art73="Art73" in fields,
         currency=_text(fields.get("Divisa")),
-        total=Decimal(total) if _AMOUNT.fullmatch(total) else None,
+        total=_total(body, fields.get("ImportoTotaleDocumento")),
     )
+
+
+def _total(body: Element, stated: Element | None) -> Decimal | None:
+    parts = [stated] if stated is not None else [e for p in _ADDENDS for e in body.iterfind(p)]
+    amounts = [_text(part) or "" for part in parts]
+    if not amounts or not all(map(_AMOUNT.fullmatch, amounts)):
+        return None
+    return sum(map(Decimal, amounts), Decimal())
 
 
 def _child(parent: Element | None, tag: str) -> Element | None:

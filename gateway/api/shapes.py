@@ -76,6 +76,7 @@ class Document(Shape):
     date: str
     currency: str | None
     total: str | None
+    """As stated, or else taxable amounts plus VAT."""
     verdict: State | None
     """A public body's word on this document."""
 

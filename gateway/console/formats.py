@@ -37,10 +37,10 @@ def size(length: int) -> str:
 
 
 def total(documents: tuple[Document, ...]) -> str:
-    """A file need not state its total, and a lot may mix currencies or hold credit notes."""
+    """An amount may be unreadable, and a lot may mix currencies or hold credit notes."""
     amounts = [each.total for each in documents if each.total is not None]
     kinds = {(each.currency, each.key.credit_note) for each in documents}
-    if len(amounts) < len(documents) or len(kinds) > 1:
+    if len(amounts) < len(documents) or len(kinds) != 1:
         return "—"
     amount = italian_number(sum(amounts, Decimal()))
     return f"{amount}\N{NO-BREAK SPACE}{currency(documents[0].currency)}"

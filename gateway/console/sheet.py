@@ -5,10 +5,8 @@ The template takes the fields that it has a place for. `rest` then gives all the
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from itertools import groupby, islice
 
-from schemas.editing.entry import PLAIN_NUMBER, italian_number
 from schemas.editing.outline import BODY, Node
 from schemas.findings import Finding
 from schemas.text import Text
@@ -85,16 +83,6 @@ class Sheet:
         self.is_cut |= not self.is_whole and len(leaves) == _MOST_OTHER_FIELDS
         grouped = groupby(leaves, lambda leaf: (leaf.parent or leaf).title(within=node))
         return [(title, list(group)) for title, group in grouped]
-
-    def added_up(self, body: Node) -> str | None:
-        """For a document that states no total, as no simplified one does."""
-        goods = body.child("DatiBeniServizi")
-        rows = body.copies(goods.name) if goods.repeats else goods.copies("DatiRiepilogo")
-        names = ("Importo",) if goods.repeats else ("ImponibileImporto", "Imposta")
-        amounts = [row.child(name).text.strip() for row in rows for name in names]
-        if not amounts or not all(map(PLAIN_NUMBER.fullmatch, amounts)):
-            return None
-        return italian_number(sum(map(Decimal, amounts), Decimal()))
 
     def severity(self, node: Node) -> str | None:
         return self._severities.get(node.path)

@@ -10,7 +10,7 @@ from schemas.structure.compiled import accepts
 from schemas.structure.wrong_values import explain_value
 from schemas.text import Text
 
-PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}\.[0-9]{1,20}")
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}\.[0-9]{1,20}")
 _ITALIAN_NUMBER = re.compile(r"(-?)([0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+),([0-9]+)")
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _ISO_DAY = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
@@ -38,7 +38,7 @@ def italian_day(written: str) -> str:
 
 def shown(text: str, value: Value | None) -> str:
     """Anything that is not a well-written number or date is shown as it is."""
-    if value and value.base == "decimal" and PLAIN_NUMBER.fullmatch(text.strip()):
+    if value and value.base == "decimal" and _PLAIN_NUMBER.fullmatch(text.strip()):
         return italian_number(Decimal(text))
     return italian_day(text.strip()) if value and value.base == "date" else text
 

@@ -51,13 +51,9 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def rejected(api):
-    id = api.accept(fresh_sample("SCARTO0"))
-    return id, api.reaches(id, "rejected")["documents"][0]["number"]
-
-
 def test_a_bookkeeper_signs_in_and_fixes_a_rejection_in_three_clicks(page, api):
-    id, number = rejected(api)
+    id = api.accept(fresh_sample("SCARTO0"))
+    number = api.reaches(id, "rejected")["documents"][0]["number"]
     expect(page.locator(".sandbox")).to_be_visible()
     page.goto("/admin/users/new")
     page.get_by_label("Nome utente").fill("olga")
@@ -105,7 +101,9 @@ def test_a_dropped_zip_is_sent_and_its_invoice_found_from_the_keyboard(page):
 
 
 def test_many_invoices_are_retried_at_once(page, api):
-    ids = [rejected(api)[0] for _ in range(3)]
+    ids = [api.accept(fresh_sample("SCARTO0")) for _ in range(3)]
+    for id in ids:
+        api.reaches(id, "rejected")
     page.goto("/")
     page.get_by_label("Causa", exact=False).first.select_option("00311")
     page.wait_for_url("**cause=00311*")
@@ -130,3 +128,11 @@ def test_no_page_is_wider_than_a_phone(page, api):
     for address in (*menu, f"/invoices/{id}", f"/invoices/{id}/edit"):
         assert page.goto(address).ok
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+
+
+def test_a_printout_has_the_document_and_none_of_the_staffs_notes(page, api):
+    page.goto(f"/invoices/{api.accept(fresh_sample('ABC1234'))}")
+    page.emulate_media(media="print")
+    expect(page.locator(".sheet")).to_be_visible()
+    for internal in ("#history", ".standing", ".side"):
+        expect(page.locator(internal)).to_be_hidden()

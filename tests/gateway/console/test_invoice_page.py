@@ -53,9 +53,11 @@ def test_a_lot_is_read_a_document_at_a_time_and_printed_whole(world, anna):
 
 
 @ON_SQLITE
-def test_a_simplified_invoice_is_added_up(world, anna):
+def test_a_document_that_states_no_total_is_added_up(world, anna):
     lines = built.simplified_line("122.00"), built.simplified_line("61.50")
     _, page = page_of(world, anna, built.simplified(*lines))
+    world.send(built.with_goods(number="2"))
+    assert anna.open("/invoices").texts("//td[@class='amount']") == ["122,00 €", "183,50 €"]
     assert page.texts("//*[@class='grand-total']/b") == ["183,50 €"]
 
 
