@@ -1,6 +1,7 @@
 """Serves a Flask app with gunicorn, with or without mutual TLS."""
 
 import os
+import select
 import ssl
 from collections.abc import Callable
 from typing import Any
@@ -8,10 +9,26 @@ from typing import Any
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
+from gunicorn.workers.gthread import ThreadWorker
 
 from cli.settings import BadSettings
 from sdi_client.sdicoop.listener import server_context
 from sdi_client.sdicoop.transport import Credentials
+
+_STAY_MILLISECONDS = 50
+
+
+class _Worker(ThreadWorker):  # type: ignore[misc]
+    def handle(self, conn: Any) -> Any:
+        """Stay with a busy client while threads are spare: handing it back costs six switches."""
+        while (kept := super().handle(conn)) is True and self.alive:
+            if self.nr_conns > self.cfg.threads:
+                break
+            waiting = select.poll()
+            waiting.register(conn.sock, select.POLLIN)
+            if not waiting.poll(_STAY_MILLISECONDS):
+                break
+        return kept
 
 
 class _Logger(Logger):  # type: ignore[misc]
@@ -49,7 +66,7 @@ def serve_http(
         "bind": bind,
         "workers": processes,
         # Threads keep connections alive, and a new TLS connection costs ten calls.
-        "worker_class": "gthread",
+        "worker_class": _Worker,
         "threads": threads,
         "keepalive": 75,
         "graceful_timeout": 15,

@@ -16,12 +16,14 @@ from schemas.text import printable
 
 _OURS = ("cli", "gateway", "jobs", "schemas", "sdi_client")
 # What `extra=` may add to a line. A list of what is allowed cannot leak by oversight.
-_FACTS = ("invoice_id", "state", "attention", "file_name", "sdi_id", "duty", "cause")
+_FACTS = ("request_id", "invoice_id", "state", "attention", "file_name", "sdi_id", "duty", "cause")
 _PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]*:)\S+@")
 
 
 def start_logging(settings: Settings) -> None:
     layout = settings.log_format or ("text" if sys.stderr.isatty() else "json")
+    # As the logging manual advises, for what no line shows.
+    logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False
     handler = logging.StreamHandler()
     handler.setFormatter(_Text() if layout == "text" else _Json())
     # Below this level, libraries log mails, URLs with tokens in them, and SQL.

@@ -1,5 +1,6 @@
 """Puts the parts together as the settings say."""
 
+import gc
 import tempfile
 from dataclasses import dataclass
 from functools import partial
@@ -77,4 +78,7 @@ def assemble_to_run() -> Parts:
     if not parts.settings.channels:
         raise BadSettings("no channel to SdI is configured; to try Varco, run `varco sandbox`")
     parts.gateway.secret()
+    # What has been imported lives for ever, and most of what a request makes dies with it.
+    gc.freeze()
+    gc.set_threshold(10_000)
     return parts

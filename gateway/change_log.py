@@ -19,6 +19,7 @@ def log_changes(changes: Iterable[Change]) -> None:
         level = logging.DEBUG if is_routine else logging.INFO
         if log.isEnabledFor(level):
             facts = {
+                "request_id": change.request_id,
                 "invoice_id": change.after.invoice.public_id,
                 "state": status.state,
                 "attention": status.attention,

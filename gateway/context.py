@@ -1,15 +1,16 @@
 """What the use cases work with. `wsgi.py` and the CLI put it together."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from gateway.domain.timing import Timing
+from gateway.group_commit import GroupCommit, Item, Outcome
 from gateway.signers import Signer
 from gateway.store.database import Database
 from sdi_client.channel import Channel
@@ -59,3 +60,16 @@ class Gateway:
     @cached_property
     def pec_channels(self) -> dict[str, PecChannel]:
         return {name: each for name, each in self.channels.items() if isinstance(each, PecChannel)}
+
+    def together(
+        self, store: Callable[["Gateway", Sequence[Item]], Sequence[Outcome]], item: Item
+    ) -> Outcome:
+        """`store` for this item, and for those that other threads bring at the same moment."""
+        group: GroupCommit[Item, Outcome] = self._groups.get(store) or self._groups.setdefault(
+            store, GroupCommit(partial(store, self))
+        )
+        return group(item)
+
+    @cached_property
+    def _groups(self) -> dict[object, GroupCommit[Any, Any]]:
+        return {}

@@ -1,47 +1,52 @@
-"""Takes in a posted file: a new invoice, a correction of one, or a repeat."""
+"""Takes in a posted file, once however often it is posted."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
-from gateway import numbers, uploads
+from gateway import uploads
+from gateway.admission import Candidate, admit_all
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.case import Case, Company, Invoice, Status
-from gateway.domain.states import ALLOWED, Command, State
-from gateway.ids import new_id
-from gateway.refusals import Forbidden, Refusal, Unprocessable
-from gateway.store import batches, documents, files, idempotency
+from gateway.refusals import Refusal, Unprocessable
+from gateway.store import idempotency
 from gateway.uploads import Admission, Upload, Verdict
 from gateway.work import Work, working
 from schemas import Report, json_form
-from schemas.summary import Summary, loose_number
 
 LONGEST_NAME = 255
+# Files checked in a row take half the time. A larger one would keep the others waiting.
+_QUICKLY_CHECKED = 32 * 1024
 
-# A refused invoice was issued, so replacing it takes a deliberate PUT.
-_CORRECTED_BY_POSTING = ALLOWED[Command.CORRECT] - {State.REFUSED}
+_Outcome = Admission | Refusal
+
+
+class _Request(NamedTuple):
+    access: Access
+    upload: Upload
+    report: Report | None
+    key: tuple[str, str] | None
+    """The caller, and its Idempotency-Key."""
+
+
+class _Checked(NamedTuple):
+    candidate: Candidate
+    key: tuple[str, str] | None
 
 
 def post(
     gateway: Gateway, access: Access, upload: Upload, idempotency_key: str | None = None
 ) -> Admission:
     """When this returns, whatever it accepted is on disk."""
-    upload, report = check(gateway, upload)
-    with working(gateway) as work:
-        if idempotency_key is None:
-            return _admit(work, access, upload, report)
-        scope = (work.tx, access.actor, idempotency_key)
-        if earlier := idempotency.begin(*scope, upload.digest, work.now):
-            if earlier.sha256 != upload.digest:
-                message = "This Idempotency-Key was first used with another file."
-                raise Unprocessable("idempotency_key_reused", message)
-            return Admission(Verdict(earlier.result["verdict"]), earlier.result["body"])
-        admission = _admit(work, access, upload, report)
-        idempotency.complete(*scope, vars(admission))
-        return admission
+    key = None if idempotency_key is None else (access.actor, idempotency_key)
+    report = None
+    if len(upload.content) > _QUICKLY_CHECKED:
+        upload, report = check(gateway, upload)
+    outcome = gateway.together(_take, _Request(access, upload, report, key))
+    if isinstance(outcome, Refusal):
+        raise outcome
+    return outcome
 
 
 def check(gateway: Gateway, upload: Upload) -> tuple[Upload, Report]:
@@ -64,103 +69,41 @@ def base_name(path: str) -> str:
     return re.split(r"[/\\]", path)[-1]
 
 
-def admit_all(
-    work: Work, access: Access, checked: Sequence[tuple[Upload, Report]]
-) -> list[Admission | Refusal]:
-    """As if each were posted in turn, but what is plainly new is looked up and stored together."""
-    summaries = [report.summary for _, report in checked if report.summary]
-    companies = _lock_companies(work, access, summaries)
-    known = batches.known_digests(work.tx, [upload.digest for upload, _ in checked])
-    contested = _contested_numbers(work, summaries)
-    outcomes: list[Admission | Refusal] = []
-    for upload, report in checked:
-        if (
-            (summary := report.summary)
-            and (company := companies.get(_owners(summary)))
-            # Its own name for the file could be that of the one before.
-            and not company.own_file_names
-            and upload.digest not in known
-            and contested.isdisjoint(_loose_keys(summary))
-        ):
-            blank, lowered = _blank(work, company), report.lowering(company.lowered_rules)
-            outcomes.append(uploads.add_revision(work, access, blank, upload, lowered, summary))
-            continue
-        work.flush()
-        try:
-            outcomes.append(_admit(work, access, upload, report))
-        except Refusal as refusal:
-            outcomes.append(refusal)
-        work.flush()
-    return outcomes
+def _take(gateway: Gateway, requests: Sequence[_Request]) -> list[_Outcome]:
+    checked = [
+        _Checked(Candidate(access, *((upload, report) if report else check(gateway, upload))), key)
+        for access, upload, report, key in requests
+    ]
+    return _store(gateway, checked)
 
 
-def _lock_companies(
-    work: Work, access: Access, summaries: list[Summary]
-) -> dict[tuple[str, ...], Company]:
-    """By their owners. In order, so that two batches cannot deadlock."""
-    companies = {}
-    for owners, summary in sorted({_owners(each): each for each in summaries}.items()):
-        with suppress(Forbidden):
-            companies[owners] = numbers.lock_owners(work, access, summary)
-    return companies
+def _store(gateway: Gateway, requests: Sequence[_Checked]) -> list[_Outcome]:
+    keys = [request.key for request in requests if request.key]
+    if len(set(keys)) < len(keys):
+        # The second use of a key needs the result of the first.
+        return [outcome for request in requests for outcome in _store(gateway, [request])]
+    with working(gateway) as work:
+        # In order, so that two groups cannot deadlock.
+        keyed = sorted((each for each in requests if each.key), key=lambda each: each.key or ())
+        repeats = {each.key: answer for each in keyed if (answer := _earlier_answer(work, each))}
+        fresh = [request for request in requests if request.key not in repeats]
+        admitted = admit_all(work, [request.candidate for request in fresh])
+        for request, outcome in zip(fresh, admitted, strict=True):
+            if request.key and isinstance(outcome, Refusal):
+                idempotency.abandon(work.tx, *request.key)
+            elif request.key:
+                idempotency.complete(work.tx, *request.key, vars(outcome))
+        outcomes = iter(admitted)
+        return [repeats.get(request.key) or next(outcomes) for request in requests]
 
 
-def _contested_numbers(work: Work, summaries: list[Summary]) -> set[tuple[str, str]]:
-    """Those that are at all like a stored one, or like another among these."""
-    same, similar = documents.neighbours(work.tx, [d for each in summaries for d in each.documents])
-    uses = Counter(key for summary in summaries for key in _loose_keys(summary))
-    stored = {(each.key.owner, loose_number(each.key.number)) for each in same + similar}
-    return stored | {key for key, count in uses.items() if count > 1}
-
-
-def _owners(summary: Summary) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(document.owner for document in summary.documents))
-
-
-def _loose_keys(summary: Summary) -> list[tuple[str, str]]:
-    return [(document.owner, loose_number(document.number)) for document in summary.documents]
-
-
-def _admit(work: Work, access: Access, upload: Upload, report: Report) -> Admission:
-    summary = report.summary
-    if summary is None:
-        return uploads.turned_away(report)
-    try:
-        company = numbers.lock_owners(work, access, summary)
-    except Forbidden:
-        if report.valid:
-            raise
-        # The fault may be in the VAT number itself, and the findings say so.
-        return uploads.turned_away(report)
-    overlaps, similar = documents.neighbours(work.tx, summary.documents)
-    report = numbers.with_lookalikes(report.lowering(company.lowered_rules), similar)
-
-    if (known := files.invoice_with(work.tx, upload.digest)) is not None:
-        return uploads.seen_before(work, access, work.lock_one(known), upload, report)
-
-    others = work.lock({overlap.invoice_id for overlap in overlaps})
-    held = [overlap for overlap in overlaps if overlap.held]
-    holders = {overlap.invoice_id for overlap in held}
-    for id in sorted(others, reverse=True):
-        if holders <= {id} and _corrects(summary, others[id]):
-            return uploads.add_revision(work, access, others[id], upload, report, summary)
-    if not held:
-        return uploads.add_revision(work, access, _blank(work, company), upload, report, summary)
-    if report.valid:
-        raise numbers.in_use(others[held[0].invoice_id], held[0])
-    return uploads.turned_away(report)
-
-
-def _corrects(summary: Summary, case: Case) -> bool:
-    earlier = case.revisions[-1].summary
-    return (
-        case.status.state in _CORRECTED_BY_POSTING
-        and {each.key for each in summary.documents} == {each.key for each in earlier.documents}
-        # The fault being corrected may be that the counterparty was missing.
-        and (summary.counterparty.is_same_as(earlier.counterparty) or not any(earlier.counterparty))
-    )
-
-
-def _blank(work: Work, company: Company) -> Case:
-    invoice = Invoice(0, new_id("inv", work.now), company, None, work.now)
-    return Case(invoice, (), Status(State.INVALID, 0))
+def _earlier_answer(work: Work, request: _Checked) -> _Outcome | None:
+    """None if its key is new, and is now taken."""
+    digest = request.candidate.upload.digest
+    earlier = request.key and idempotency.begin(work.tx, *request.key, digest, work.now)
+    if not earlier:
+        return None
+    if earlier.sha256 != digest:
+        message = "This Idempotency-Key was first used with another file."
+        return Unprocessable("idempotency_key_reused", message)
+    return Admission(Verdict(earlier.result["verdict"]), earlier.result["body"])

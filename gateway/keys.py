@@ -1,8 +1,10 @@
 """API keys. Only their hashes are stored; keys are long and random, so SHA-256 is enough."""
 
 import secrets
+import time
 from collections.abc import Collection
 from datetime import timedelta
+from functools import lru_cache
 from hashlib import sha256
 
 from gateway import companies
@@ -10,8 +12,11 @@ from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.refusals import NotFound
 from gateway.store import api_keys, webhooks
+from gateway.store.database import Database
 
 OLD_KEY_LIFE = timedelta(hours=24)
+# A busy key is looked up this often, and not at every request.
+_REMEMBERED_SECONDS = 0.2
 
 
 def new_key(gateway: Gateway) -> str:
@@ -48,6 +53,7 @@ def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str
     with gateway.db.write() as tx:
         if not api_keys.rotate(tx, id, _digest(key), gateway.clock() + keep_old):
             raise _not_active(id)
+    _outwait_memories()
     return key
 
 
@@ -57,6 +63,7 @@ def revoke(gateway: Gateway, id: int) -> None:
         if not api_keys.revoke(tx, id, gateway.clock()):
             raise _not_active(id)
         webhooks.disable_those_of(tx, _actor(id), webhooks.Disabled.KEY_REVOKED)
+    _outwait_memories()
 
 
 def every(gateway: Gateway) -> list[api_keys.ApiKey]:
@@ -66,13 +73,23 @@ def every(gateway: Gateway) -> list[api_keys.ApiKey]:
 
 def authenticate(gateway: Gateway, key: str) -> Access | None:
     digest = _digest(key)
-    with gateway.db.read() as tx:
-        found = api_keys.with_digest(tx, digest)
+    found = _look_up(gateway.db, digest, time.monotonic() // _REMEMBERED_SECONDS)
     if found is None or found.revoked_at:
         return None
     if digest != found.sha256 and not (found.old_until and gateway.clock() < found.old_until):
         return None
     return Access(_actor(found.id), found.company_ids, found.read_only)
+
+
+@lru_cache(maxsize=64)
+def _look_up(db: Database, digest: str, period: float) -> api_keys.ApiKey | None:
+    with db.read() as tx:
+        return api_keys.with_digest(tx, digest)
+
+
+def _outwait_memories() -> None:
+    """So that every process knows of a change by the time that it is reported as made."""
+    time.sleep(_REMEMBERED_SECONDS)
 
 
 def _actor(id: int) -> str:

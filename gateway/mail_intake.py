@@ -12,6 +12,7 @@ from gateway import mailing
 from gateway.context import Gateway, Queue
 from gateway.store import inbox, mailboxes, names
 from gateway.store.database import Tx
+from gateway.store.inbox import Incoming
 from schemas.text import printable, shortened
 from sdi_client.pec.envelope import header
 from sdi_client.pec.notices import ProviderNotice
@@ -49,8 +50,8 @@ def take_in(gateway: Gateway, channel: str, mails: Sequence[Fetched]) -> None:
                 problem = f"SdI wrote, with no receipt: {quote}"
                 inbox.add_unreadable(tx, source, _name(found.subject), mail.raw, problem, now)
             elif isinstance(found, SdiMail) and not found.brings_supplier_invoice:
-                for file, _ in found.receipts:
-                    inbox.add(tx, source, _name(file.name), file.content, now)
+                files = [Incoming(source, _name(f.name), f.content) for f, _ in found.receipts]
+                inbox.add(tx, files, now)
                 answers.append(found)
         is_redirected = _follow_assignment(gateway, tx, channel, answers)
     if answers:

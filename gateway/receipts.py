@@ -1,20 +1,22 @@
 """Receipts from every source are stored raw first, then read, matched and applied in batches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Arrival, Case
 from gateway.domain.events import Change, EventType
 from gateway.domain.matching import belongs_to
+from gateway.domain.values import replace
 from gateway.store import inbox, names
-from gateway.store.inbox import Filing, Standing
+from gateway.store.inbox import Filing, Incoming, Standing
 from gateway.work import Work, in_batch
 from schemas.file_names import stem
 from schemas.receipts import NotAReceipt, Receipt, ReceiptType
 from schemas.text import printable
 from sdi_client.receipt_files import read_receipt_file
+from sdi_client.sdicoop.messages import NamedFile
 
 BATCH_SIZE = 100
 # SdI's slowest receipt is 18 days on its way, so by then the id it waits for is known or lost.
@@ -31,10 +33,15 @@ class _Letter:
 
 def store(gateway: Gateway, source: str, name: str, content: bytes) -> str:
     """Put the bytes in the inbox, whatever they are. Acknowledge them only after this returns."""
+    return store_all(gateway, source, [NamedFile(name, content)])[0]
+
+
+def store_all(gateway: Gateway, source: str, files: Sequence[NamedFile]) -> list[str]:
+    incoming = [Incoming(source, printable(file.name[:200]), file.content) for file in files]
     with gateway.db.write() as tx:
-        digest = inbox.add(tx, source, printable(name[:200]), content, gateway.clock())
+        digests = inbox.add(tx, incoming, gateway.clock())
     gateway.wake(Queue.RECEIPTS)
-    return digest
+    return digests
 
 
 def store_upload(gateway: Gateway, name: str, content: bytes) -> str:

@@ -7,7 +7,7 @@ with no result. Once its lease runs out that counts as "SdI may have it", never 
 import logging
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from gateway import mailing
@@ -16,6 +16,7 @@ from gateway.domain import channel_health
 from gateway.domain.case import Attempt, Case
 from gateway.domain.channel_health import ChannelHealth
 from gateway.domain.events import Change, EventType
+from gateway.domain.values import replace
 from gateway.store import due, files, health
 from gateway.work import Work, in_batch, set_aside
 from schemas.text import printable

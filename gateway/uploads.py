@@ -1,6 +1,6 @@
 """A file on its way in: checked, and turned into a revision of an invoice."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from hashlib import sha256
@@ -11,6 +11,7 @@ from gateway.domain.access import Access
 from gateway.domain.case import Case, Revision, Signing
 from gateway.domain.events import Change, CheckedFile, EventType
 from gateway.domain.states import Attention, State
+from gateway.domain.values import replace
 from gateway.lookup import show
 from gateway.signing import signer_for
 from gateway.store import companies, files
@@ -30,6 +31,7 @@ class Upload:
     bulk: bool = False
     detail: Json = field(default_factory=dict)
     """More for the history to say about this revision."""
+    request_id: str | None = None
 
     @cached_property
     def digest(self) -> str:
@@ -103,6 +105,7 @@ def add_revision(
         actor=access.actor,
         detail={"revision": revision.number} | _lowered(report) | upload.detail,
         file=CheckedFile(upload.content, findings),
+        request_id=upload.request_id,
     )
     overview = Overview(invoice, work.apply(change).status, revision, findings, work.now)
     verdict = Verdict.INVALID if revision.fault else Verdict.ACCEPTED

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from gateway.context import Gateway, Queue
 from gateway.domain.case import Case, Status
 from gateway.domain.events import Change, EventType
 from gateway.domain.status import derive
+from gateway.domain.values import replace
 from gateway.store import cases, due, events
 from gateway.store.database import Tx, Unavailable
 

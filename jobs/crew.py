@@ -17,6 +17,7 @@ from gateway.store.database import Unavailable
 log = logging.getLogger(__name__)
 
 _BEAT_INTERVAL = timedelta(seconds=10)
+_GATHER = 0.05
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Crew:
     """For each channel."""
     senders: Executor
     stopping: threading.Event
+    gather_seconds: float = 0
+    """While work keeps coming, how long it piles up to share a job and a transaction."""
     meter: Meter = field(default_factory=Meter)
     _beats: dict[str, datetime] = field(default_factory=dict)
     _errands: dict[tuple[str, str], Future[bool]] = field(default_factory=dict)
@@ -66,4 +69,4 @@ class Crew:
 def hire(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> Crew:
     # A thread for every send and errand that can be under way, so one that hangs starves no other.
     threads = (parallel_sends + 1) * len(gateway.channels) + 1
-    return Crew(gateway, parallel_sends, ThreadPoolExecutor(threads, "send"), stopping)
+    return Crew(gateway, parallel_sends, ThreadPoolExecutor(threads, "send"), stopping, _GATHER)

@@ -13,8 +13,10 @@ _BATCHES_PER_RUN = 50
 def poll(crew: Crew) -> None:
     crew.beat("poll")
     for _ in range(_BATCHES_PER_RUN):
-        if crew.stopping.is_set() or _apply_batch(crew) < receipts.BATCH_SIZE:
+        if crew.stopping.is_set() or not (count := _apply_batch(crew)):
             return
+        if count < receipts.BATCH_SIZE:
+            crew.stopping.wait(crew.gather_seconds)
     crew.gateway.wake(Queue.RECEIPTS)
 
 

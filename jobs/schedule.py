@@ -41,7 +41,7 @@ def _invoices_to_review(tx: Tx, now: datetime) -> object:
 
 
 def _receipts_to_apply(tx: Tx, now: datetime) -> object:
-    return list(inbox.due(tx, now, 1))
+    return inbox.due(tx, now, 1)
 
 
 DUTIES = (

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_SHIFT = timedelta(hours=1)
 # How long quick replies wait for slow ones, to share their transaction.
-_GATHER_SECONDS = 0.1
+_LANDING_SECONDS = 0.1
 _OUTAGE_SECONDS = 1
 
 
@@ -30,29 +30,36 @@ def submit(crew: Crew) -> None:
     shift_ends = gateway.clock() + LONGEST_SHIFT
     flying: dict[Future[Reply], Parcel] = {}
     landed: list[Landing] = []
+    is_behind = True
+
+    def on_duty() -> bool:
+        return not crew.stopping.is_set() and gateway.clock() < shift_ends
+
     while True:
-        on_duty = not crew.stopping.is_set() and gateway.clock() < shift_ends
         try:
             if landed:
                 sending.record(gateway, landed)
                 landed.clear()
-            if on_duty:
+            if not is_behind and not flying:
+                crew.stopping.wait(crew.gather_seconds)
+            if on_duty():
                 crew.beat("submit")
                 busy = Counter(parcel.channel for parcel in flying.values())
                 room = {name: _lanes(crew, name) - busy[name] for name in gateway.channels}
-                for parcel in sending.claim(gateway, room):
-                    flying[crew.senders.submit(_send, crew, parcel)] = parcel
+                claimed = sending.claim(gateway, room)
+                flying |= {crew.senders.submit(_send, crew, parcel): parcel for parcel in claimed}
+                is_behind = any(room[parcel.channel] <= len(claimed) for parcel in claimed)
         except Unavailable as error:
             # Replies are kept for when it is back: each spares an invoice a spell as uncertain.
-            if not flying and not (landed and on_duty):
+            if not flying and not (landed and on_duty()):
                 raise
             log.error("The database is unavailable: %s", error)
             crew.stopping.wait(_OUTAGE_SECONDS)
         if not flying and not landed:
             break
-        done = wait(flying, _GATHER_SECONDS).done
+        done = wait(flying, _LANDING_SECONDS).done
         landed += [(flying.pop(send), send.result()) for send in list(flying) if send in done]
-    if not on_duty:
+    if not on_duty():
         gateway.wake(Queue.SUBMIT)
 
 

@@ -1,42 +1,70 @@
-"""TrasmissioneFatture, the service that SdI calls with receipts. It has a listener of its own."""
+"""TrasmissioneFatture, the service that SdI calls with receipts. It has a listener of its own.
 
+It only stores bytes, so it runs on one event loop, at half the cost of a thread for each call.
+"""
+
+import asyncio
 import logging
 from collections.abc import Mapping
 
-from flask import Flask, Response, request
-from werkzeug.exceptions import Forbidden
+from aiohttp import web
 
 from gateway import receipts
-from gateway.api.problems import answer_errors_as_problems
 from gateway.context import Gateway
+from gateway.store.database import Unavailable
 from schemas.receipts import MAX_RECEIPT_SIZE
-from sdi_client.sdicoop.listener import caller_has_subject
+from sdi_client.sdicoop.listener import has_subject
 from sdi_client.sdicoop.messages import NamedFile, read_file
 from sdi_client.sdicoop.mtom import BadMessage, Message
 
 log = logging.getLogger(__name__)
 
+_GATHER_SECONDS = 0.004
 
-def create_callback(gateway: Gateway, sdi_subject: Mapping[str, str]) -> Flask:
-    app = Flask(__name__, static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_RECEIPT_SIZE
-    answer_errors_as_problems(app)
 
-    # Any path: the address is whatever was registered at accreditation.
-    @app.post("/")
-    @app.post("/<path:path>")
-    def receive(path: str = "") -> Response:
-        if not caller_has_subject(request.environ, sdi_subject):
-            log.warning("Refused a callback from %s, which is not SdI", request.remote_addr)
-            raise Forbidden("Only SdI may call this service.")
-        message = Message(request.content_type or "", request.get_data(cache=False))
+def create_callback(gateway: Gateway, sdi_subject: Mapping[str, str]) -> web.Application:
+    tray = _Tray(gateway)
+
+    async def receive(request: web.Request) -> web.Response:
+        if not has_subject(request.get_extra_info("peercert"), sdi_subject):
+            log.warning("Refused a callback from %s, which is not SdI", request.remote)
+            return web.Response(status=403, text="Only SdI may call this service.")
+        message = Message(request.headers.get("Content-Type", ""), await request.read())
         try:
             file = read_file(message)
         except BadMessage:
             # Refusing would only bring the same message back in 12 hours. Keep it for a person.
             file = NamedFile("unreadable-callback", message.body)
-        receipts.store(gateway, "sdicoop", file.name, file.content)
-        # The usual answer to a one-way operation. Some SOAP clients fail on an empty 200.
-        return Response(status=202, content_type="text/xml")
+        # 202 is the usual answer to a one-way operation. Some SOAP clients fail on an empty 200.
+        return web.Response(status=202 if await tray.store(file) else 503, content_type="text/xml")
 
+    app = web.Application(client_max_size=MAX_RECEIPT_SIZE)
+    # Any path: the address is whatever was registered at accreditation.
+    app.router.add_post("/{path:.*}", receive)
     return app
+
+
+class _Tray:
+    """Receipts that arrive within a moment of each other share a transaction."""
+
+    def __init__(self, gateway: Gateway) -> None:
+        self._gateway = gateway
+        self._files: list[NamedFile] = []
+        self._stored: asyncio.Task[bool]
+
+    async def store(self, file: NamedFile) -> bool:
+        """True once it is on disk."""
+        if not self._files:
+            self._stored = asyncio.create_task(self._empty())
+        self._files.append(file)
+        return await asyncio.shield(self._stored)
+
+    async def _empty(self) -> bool:
+        await asyncio.sleep(_GATHER_SECONDS)
+        files, self._files = self._files, []
+        try:
+            await asyncio.to_thread(receipts.store_all, self._gateway, "sdicoop", files)
+        except Unavailable as error:
+            log.error("The database is unavailable: %s", error)
+            return False
+        return True

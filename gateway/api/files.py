@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import IO, cast
 
-from flask import Response, request
+from flask import Response, g, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.http import parse_options_header
 from werkzeug.sansio import multipart
@@ -39,7 +39,7 @@ def upload(query: inputs.AboutFile) -> Upload:
         raise RequestEntityTooLarge("SdI takes no invoice file over 5 MB (00003).") from error
     # Some clients send the whole path.
     name = inputs.text("the file name", name and intake.base_name(name))
-    return Upload(content, name, reference or None)
+    return Upload(content, name, reference or None, request_id=g.request_id)
 
 
 def batch(spool: IO[bytes]) -> list[Source]:

@@ -64,7 +64,7 @@ class AboutFile(Input):
 def query(model: type[Model], lists: Collection[str]) -> Model:
     """The parameters named in `lists` may be repeated, or joined by commas."""
     given: dict[str, Any] = {}
-    for name, values in request.args.lists():
+    for name, values in request.args.lists() if request.query_string else ():
         if name in lists:
             given[name] = ",".join(values).split(",")
         elif len(values) > 1:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gateway import intake
+from gateway.admission import Candidate, admit_all
 from gateway.batches import progress
 from gateway.batches.progress import Result
 from gateway.batches.sources import Source, count_files, members
@@ -63,7 +64,7 @@ def _checked(gateway: Gateway, sources: Sequence[Source], like: Upload) -> Itera
 
 def _take(gateway: Gateway, access: Access, batch_id: int, group: list[_File]) -> None:
     def admit(work: Work, files: Sequence[_File]) -> list[None]:
-        outcomes = intake.admit_all(work, access, [(file.upload, file.report) for file in files])
+        outcomes = admit_all(work, [Candidate(access, file.upload, file.report) for file in files])
         batches.add_results(work.tx, batch_id, list(map(_result, files, outcomes)))
         return []
 

@@ -1,9 +1,10 @@
 """Everything that is known about one invoice. Facts are added, never taken away."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from gateway.domain.states import Attention, Command, State
+from gateway.domain.values import replace
 from schemas.receipts import Receipt, SdiError
 from schemas.summary import Summary
 from sdi_client.channel import Result

@@ -1,10 +1,11 @@
 """When a channel is paused, so that an outage is one problem and not one per invoice."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 
 from gateway.domain.case import Attempt
 from gateway.domain.timing import Timing
+from gateway.domain.values import replace
 from sdi_client.channel import Result
 
 FAILURES_TO_PAUSE = 20

@@ -51,3 +51,5 @@ class Change:
     detail: dict[str, Any] = field(default_factory=dict)
     file: CheckedFile | None = None
     """For the latest revision, if it is new or has been checked again."""
+    request_id: str | None = None
+    """For the log, since one thread may store the changes of many requests."""

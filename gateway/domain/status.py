@@ -3,7 +3,7 @@
 Nothing else decides a state. Receipts count as a set, so their order and repeats do not matter.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from gateway.domain.case import Case, Status
@@ -14,6 +14,7 @@ from gateway.domain.states import Attention, Command, State
 from gateway.domain.timing import Timing
 from gateway.domain.transmission import Transmission, transmissions
 from gateway.domain.unsigned import awaiting_signature
+from gateway.domain.values import replace
 from sdi_client.channel import Result
 
 # After this many spent names in a row, a person should move the counter.

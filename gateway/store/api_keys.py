@@ -4,9 +4,10 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, insert, select, update
+from sqlalchemy import bindparam, insert, select, update
 
 from gateway.store.database import Tx
+from gateway.store.prepared import Prepared
 from gateway.store.tables.access import api_key_companies, api_keys
 
 
@@ -23,7 +24,7 @@ class ApiKey:
     """When the key as it was before its last rotation stops working."""
 
 
-_EVERY = (
+_KEYS = (
     select(
         *api_keys.c["id", "label", "read_only", "created_at", "revoked_at", "sha256", "old_until"],
         api_keys.c.all_companies,
@@ -32,8 +33,10 @@ _EVERY = (
     .outerjoin_from(api_keys, api_key_companies)
     .order_by(api_keys.c.id)
 )
-_WITH_DIGEST = _EVERY.where(
-    (api_keys.c.sha256 == bindparam("digest")) | (api_keys.c.old_sha256 == bindparam("digest"))
+_DIGEST: Any = bindparam("digest")
+_EVERY = Prepared(_KEYS)
+_WITH_DIGEST = Prepared(
+    _KEYS.where((api_keys.c.sha256 == _DIGEST) | (api_keys.c.old_sha256 == _DIGEST))
 )
 
 
@@ -76,9 +79,9 @@ def _change_if_active(tx: Tx, id: int, **fields: Any) -> bool:
     return tx.execute(active.values(fields)).rowcount == 1
 
 
-def _keys(tx: Tx, query: Executable, **parameters: str) -> list[ApiKey]:
+def _keys(tx: Tx, query: Prepared, **parameters: str) -> list[ApiKey]:
     keys = []
-    for _, group in groupby(tx.execute(query, parameters).all(), lambda row: row[0]):
+    for _, group in groupby(query.rows(tx, **parameters), lambda row: row[0]):
         rows = list(group)
         *fields, all_companies, _ = rows[0]
         company_ids = None if all_companies else frozenset(row[-1] for row in rows if row[-1])

@@ -1,6 +1,6 @@
 """Batches, and the result of each of their files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -9,9 +9,10 @@ from sqlalchemy import bindparam, delete, func, insert, select
 
 from gateway.domain.access import Access
 from gateway.store.database import Tx
+from gateway.store.prepared import Prepared
 from gateway.store.records import AnyRow
 from gateway.store.tables.batches import batch_files, batches
-from gateway.store.tables.invoices import invoices, revisions
+from gateway.store.tables.invoices import invoices
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class FileResult(NamedTuple):
     problem: dict[str, Any] | None = None
 
 
-_ADD_FILE = insert(batch_files)
+_ADD_FILE = Prepared(insert(batch_files))
 _ITS = batch_files.c.batch_id == bindparam("of")
 _RESULTS = select(batch_files.c.result, func.count()).where(_ITS).group_by(batch_files.c.result)
 _STATES = (
@@ -47,9 +48,6 @@ _FILES = (
     .order_by(batch_files.c.position)
     .limit(bindparam("most"))
 )
-_KNOWN = select(revisions.c.sha256).where(
-    revisions.c.sha256.in_(bindparam("digests", expanding=True))
-)
 
 
 def add(tx: Tx, public_id: str, access: Access, total: int, now: datetime) -> Batch:
@@ -61,11 +59,7 @@ def add(tx: Tx, public_id: str, access: Access, total: int, now: datetime) -> Ba
 
 
 def add_results(tx: Tx, batch_id: int, results: Sequence[FileResult]) -> None:
-    tx.execute(_ADD_FILE, [each._asdict() | {"batch_id": batch_id} for each in results])
-
-
-def known_digests(tx: Tx, digests: Collection[str]) -> set[str]:
-    return set(tx.scalars(_KNOWN, {"digests": list(digests)}))
+    _ADD_FILE.run(tx, [each._asdict() | {"batch_id": batch_id} for each in results])
 
 
 def find(tx: Tx, public_id: str) -> Batch | None:

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
+from itertools import chain
 from typing import Any, TypeVar
 
-from sqlalchemy import Executable, Select, Table, bindparam, insert, select, update
+from sqlalchemy import Table, bindparam, insert, select, true, update
 
 from gateway.domain.case import Arrival, Case, Name
 from gateway.domain.events import Change
+from gateway.domain.values import replace
 from gateway.store import documents, records
 from gateway.store.database import Tx
+from gateway.store.prepared import Prepared, among
 from gateway.store.tables.access import companies
 from gateway.store.tables.invoices import (
     attempts,
@@ -25,53 +27,60 @@ from schemas.file_names import stem
 
 Fact = TypeVar("Fact")
 
-_IDS = bindparam("ids", expanding=True, type_=invoices.c.id.type)
+_ALL = true()
 
 
-def _facts_query(table: Table, order: str, *columns: Any) -> Select[*tuple[Any, ...]]:
+def _facts(table: Table, order: str, *columns: Any, where: Any = _ALL) -> Prepared:
     query = select(table.c.invoice_id, *columns) if columns else select(table)
-    return query.where(table.c.invoice_id.in_(_IDS)).order_by(table.c.invoice_id, table.c[order])
+    query = query.where(among(table.c.invoice_id, "ids"), where)
+    return Prepared(query.order_by(table.c.invoice_id, table.c[order]))
 
 
 # In id order, so that two batches cannot deadlock.
-_LOCK = (
+_LOCK = Prepared(
     select(*records.INVOICE_COLUMNS)
     .join_from(invoices, companies)
-    .where(invoices.c.id.in_(_IDS))
+    .where(among(invoices.c.id, "ids"))
     .order_by(invoices.c.id)
     .with_for_update(of=invoices, key_share=True)
 )
-_REVISIONS = _facts_query(revisions, "number", *records.REVISION_COLUMNS)
-_NAMES = _facts_query(file_names, "position")
-_ATTEMPTS = _facts_query(attempts, "number")
-_DECISIONS = _facts_query(decisions, "position")
-_ARRIVALS = _facts_query(receipts, "id", *receipts.c["id", "arrived_at", "reading"]).where(
-    receipts.c.standing == "applied"
+_REVISIONS = _facts(revisions, "number", *records.REVISION_COLUMNS)
+_NAMES = _facts(file_names, "position")
+_ATTEMPTS = _facts(attempts, "number")
+_DECISIONS = _facts(decisions, "position")
+_ARRIVALS = _facts(
+    receipts,
+    "id",
+    *receipts.c["id", "arrived_at", "reading"],
+    where=receipts.c.standing == "applied",
 )
 
-_ADD_INVOICE = insert(invoices).returning(invoices.c.id)
-_ADD_REVISION, _ADD_NAME, _ADD_ATTEMPT, _ADD_DECISION = map(
-    insert, (revisions, file_names, attempts, decisions)
+_ADD_INVOICE = Prepared(insert(invoices).returning(invoices.c.id))
+_ADD_REVISION, _ADD_NAME, _ADD_ATTEMPT, _ADD_DECISION = (
+    Prepared(insert(table)) for table in (revisions, file_names, attempts, decisions)
 )
-_UPDATE_INVOICE = update(invoices).where(invoices.c.id == bindparam("of"))
+_UPDATE_INVOICE = Prepared(update(invoices).where(invoices.c.id == bindparam("of")))
 _UPDATE_REVISION, _UPDATE_ATTEMPT = (
-    update(table).where(table.c.invoice_id == bindparam("of"), table.c.number == bindparam("nth"))
-    for table in (revisions, attempts)
+    Prepared(
+        update(each).where(each.c.invoice_id == bindparam("of"), each.c.number == bindparam("nth"))
+    )
+    for each in (revisions, attempts)
 )
-_NOTE_SIGNING = _UPDATE_REVISION.values(signing=bindparam("signing"))
 _ENDING = ("result", "ended_at", "sdi_id", "detail", "notice", "noticed_at")
+
+_Write = tuple[Prepared, dict[str, Any]]
 
 
 def lock(tx: Tx, ids: Collection[int]) -> dict[int, Case]:
     """The cases, which no one else can change until this transaction ends."""
     if not ids:
         return {}
-    wanted = {"ids": list(ids)}
-    rows = tx.execute(_LOCK, wanted).all()
+    ids = list(ids)
+    rows = _LOCK.rows(tx, ids=ids)
 
-    def load(query: Executable, read: Callable[[Any], Fact]) -> dict[int, list[Fact]]:
+    def load(query: Prepared, read: Callable[[Any], Fact]) -> dict[int, list[Fact]]:
         by_invoice = defaultdict(list)
-        for row in tx.execute(query, wanted).all():
+        for row in query.rows(tx, ids=ids):
             by_invoice[row.invoice_id].append(read(row))
         return by_invoice
 
@@ -102,12 +111,11 @@ def save(tx: Tx, changes: Sequence[Change], now: datetime) -> list[Change]:
     Arrivals are not written here: a receipt is in the inbox before it is anyone's.
     """
     changes = [change if change.before else _add_invoice(tx, change, now) for change in changes]
-    batches: dict[Executable, list[dict[str, Any]]] = defaultdict(list)
-    for change in changes:
-        for statement, row in _writes(change, now):
-            batches[statement].append(row)
-    for statement, rows in batches.items():
-        tx.execute(statement, rows)
+    batches: dict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
+    for statement, row in chain(_updates(changes, now), *map(_new_facts, changes)):
+        batches[statement, *row].append(row)
+    for (statement, *_), rows in batches.items():
+        statement.run(tx, rows)
     for change in changes:
         documents.follow(tx, change.before, change.after)
     return changes
@@ -115,33 +123,41 @@ def save(tx: Tx, changes: Sequence[Change], now: datetime) -> list[Change]:
 
 def _add_invoice(tx: Tx, change: Change, now: datetime) -> Change:
     case, invoice = change.after, change.after.invoice
-    row = _invoice_row(case, now) | {
+    row = _invoice_row(case) | {
+        "updated_at": now,
         "public_id": invoice.public_id,
         "company_id": invoice.company.id,
         "created_at": invoice.created_at,
     }
-    id = tx.execute(_ADD_INVOICE, row).scalar_one()
+    [id] = _ADD_INVOICE.column(tx, **row)
     return replace(change, after=replace(case, invoice=replace(invoice, id=id)))
 
 
-def _invoice_row(case: Case, now: datetime) -> dict[str, Any]:
+def _invoice_row(case: Case) -> dict[str, Any]:
     counterparty = case.revision(case.status.revision).summary.counterparty
     return records.write_status(case.status) | {
         "reference": case.invoice.reference,
         "bulk": case.invoice.bulk,
-        "updated_at": now,
         "counterparty_name": counterparty.name and counterparty.name.casefold(),
         "counterparty_vat_number": counterparty.vat_number,
         "counterparty_fiscal_code": counterparty.fiscal_code,
     }
 
 
-def _writes(change: Change, now: datetime) -> Iterator[tuple[Executable, dict[str, Any]]]:
+def _updates(changes: Sequence[Change], now: datetime) -> Iterator[_Write]:
+    """One for each invoice, and only of the columns that differ: the others' indexes then rest."""
+    stored = {each.after.invoice.id: each.before for each in reversed(changes)}
+    for id, after in {each.after.invoice.id: each.after for each in changes}.items():
+        if before := stored[id]:
+            was = _invoice_row(before)
+            row = {name: value for name, value in _invoice_row(after).items() if value != was[name]}
+            yield _UPDATE_INVOICE, row | {"updated_at": now, "of": id}
+
+
+def _new_facts(change: Change) -> Iterator[_Write]:
     after = change.after
     before = change.before or Case(after.invoice, (), after.status)
     id = after.invoice.id
-    if change.before:
-        yield _UPDATE_INVOICE, _invoice_row(after, now) | {"of": id}
     revision = after.revisions[-1]
     if change.file:
         row = records.write_revision(revision)
@@ -152,7 +168,7 @@ def _writes(change: Change, now: datetime) -> Iterator[tuple[Executable, dict[st
             yield _UPDATE_REVISION, row | {"of": id, "nth": revision.number}
     elif revision is not before.revisions[-1]:
         signing = records.write_revision(revision)["signing"]
-        yield _NOTE_SIGNING, {"signing": signing, "of": id, "nth": revision.number}
+        yield _UPDATE_REVISION, {"signing": signing, "of": id, "nth": revision.number}
     for position, name in _added(before.names, after.names):
         place = {"invoice_id": id, "position": position, "stem": stem(name.file_name)}
         yield _ADD_NAME, vars(name) | place

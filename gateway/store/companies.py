@@ -4,12 +4,14 @@ from sqlalchemy import bindparam, select, update
 
 from gateway.domain.case import Company
 from gateway.store.database import Tx, insert_if_new
+from gateway.store.prepared import Prepared
 from gateway.store.records import read_company
 from gateway.store.tables.access import companies
 from schemas.file_names import name_prefix
 
-_FIND = select(companies).where(companies.c.vat_number == bindparam("vat_number"))
-_LOCK = _FIND.with_for_update(key_share=True)
+_WITH_VAT_NUMBER = select(companies).where(companies.c.vat_number == bindparam("vat_number"))
+_FIND = Prepared(_WITH_VAT_NUMBER)
+_LOCK = Prepared(_WITH_VAT_NUMBER.with_for_update(key_share=True))
 
 
 def add(tx: Tx, vat_number: str, name: str, channel: str) -> bool:
@@ -26,8 +28,8 @@ def change(tx: Tx, id: int, settings: dict[str, Any]) -> None:
 
 def find(tx: Tx, vat_number: str, *, lock: bool = False) -> Company | None:
     """With `lock`, no one else can take one of the company's numbers until the transaction ends."""
-    row = tx.execute(_LOCK if lock else _FIND, {"vat_number": vat_number}).first()
-    return read_company(row, row.id) if row else None
+    rows = (_LOCK if lock else _FIND).rows(tx, vat_number=vat_number)
+    return next((read_company(row, row.id) for row in rows), None)
 
 
 def every(tx: Tx) -> list[Company]:

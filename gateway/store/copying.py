@@ -3,7 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import JSON, Column, LargeBinary, Table, Text, cast, delete, func, insert, select
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    LargeBinary,
+    Table,
+    Text,
+    cast,
+    delete,
+    func,
+    insert,
+    select,
+    type_coerce,
+)
 from sqlalchemy import column as bare_column
 from sqlalchemy import table as bare_table
 
@@ -11,6 +24,7 @@ from gateway.store import installation, sequences
 from gateway.store.database import Tx, UnusableDatabase, is_postgresql
 from gateway.store.records import AnyRow
 from gateway.store.tables import whole_schema
+from gateway.store.tables.columns import Packed
 
 # Memory stays flat: a file is up to 5 MB, and any other row is small.
 _FILES_AT_ONCE, _ROWS_AT_ONCE = 20, 1000
@@ -39,14 +53,14 @@ def count_rows(tx: Tx, table: Table) -> int:
 
 
 def _read(tx: Tx, table: Table) -> Batches:
-    has_files = any(isinstance(column.type, LargeBinary) for column in table.c)
-    query = select(*(cast(each, Text) if _is_json(each) else each for each in table.c))
+    has_files = any(isinstance(column.type, Packed) for column in table.c)
+    query = select(*map(_as_stored, table.c))
     at_once = _FILES_AT_ONCE if has_files else _ROWS_AT_ONCE
     yield from tx.execute(query.execution_options(yield_per=at_once)).partitions()
 
 
 def _write_sqlite(tx: Tx, table: Table, batches: Batches) -> None:
-    columns = (bare_column(each.name, Text if _is_json(each) else each.type) for each in table.c)
+    columns = (bare_column(each.name, _as_stored(each).type) for each in table.c)
     add, names = insert(bare_table(table.name, *columns)), table.c.keys()
     for rows in batches:
         tx.execute(add, [dict(zip(names, row, strict=True)) for row in rows])
@@ -68,6 +82,8 @@ def _write_postgresql(tx: Tx, table: Table, batches: Batches) -> None:
         raise UnusableDatabase(f"PostgreSQL did not take {table.name}: {reason}") from error
 
 
-def _is_json(column: Column[Any]) -> bool:
-    """JSON travels as text: that is faster, and keeps its null apart from SQL's."""
-    return isinstance(column.type, JSON)
+def _as_stored(column: Column[Any]) -> ColumnElement[Any]:
+    """Files stay packed, and JSON travels as text, which keeps its null apart from SQL's."""
+    if isinstance(column.type, Packed):
+        return type_coerce(column, LargeBinary)
+    return cast(column, Text) if isinstance(column.type, JSON) else column

@@ -5,12 +5,12 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from sqlalchemy import URL, Connection, Insert, Table, create_engine, event, exc, make_url
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_url
+
+from gateway.store.prepared import insertion_if_new
 
 Tx: TypeAlias = Connection
 
@@ -21,6 +21,8 @@ _SQLITE_SETUP = (
     "PRAGMA journal_mode = WAL",
     "PRAGMA synchronous = FULL",
     "PRAGMA foreign_keys = ON",
+    # 16 MB, so that a page which every commit changes is copied back less often.
+    "PRAGMA wal_autocheckpoint = 4000",
 )
 _POSTGRESQL_SETUP = (
     f"SET lock_timeout = '{_WAIT_SECONDS}s'",
@@ -54,6 +56,7 @@ class Database:
             pool_use_lifo=True,
         )
         self._writer = threading.Lock()
+        self._driver: Any = self._engine.dialect.loaded_dbapi
         event.listen(self._engine, "connect", self._set_up)
 
     def close(self) -> None:
@@ -64,7 +67,14 @@ class Database:
     def read(self) -> Iterator[Tx]:
         try:
             with self._engine.connect() as tx:
-                yield tx
+                try:
+                    yield tx
+                except self._driver.Error as error:
+                    # From a prepared statement, which SQLAlchemy has not seen fail.
+                    if not self._is_outage(tx, error):
+                        raise
+                    tx.invalidate()
+                    raise Unavailable(str(error)) from error
         except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
             raise Unavailable(str(getattr(error, "orig", error))) from error
         except exc.DBAPIError as error:
@@ -76,10 +86,16 @@ class Database:
     def write(self) -> Iterator[Tx]:
         """A transaction that is on disk when the block ends. No network call belongs in it."""
         with self._turn(), self.read() as tx:
+            tx.begin()
             if self.file:
-                tx.exec_driver_sql("BEGIN IMMEDIATE")
+                tx.connection.cursor().execute("BEGIN IMMEDIATE")
             yield tx
             tx.commit()
+
+    def _is_outage(self, tx: Tx, error: Any) -> bool:
+        is_cut_off = tx.dialect.is_disconnect(error, tx.connection, None)
+        outages = self._driver.OperationalError, self._driver.InterfaceError
+        return is_cut_off or isinstance(error, outages)
 
     def _turn(self) -> AbstractContextManager[None]:
         return self._sqlite_turn() if self.file else nullcontext()
@@ -127,11 +143,4 @@ def is_postgresql(tx: Tx) -> bool:
 
 def insert_if_new(tx: Tx, table: Table, row: dict[str, Any]) -> bool:
     """False if a unique constraint already has such a row."""
-    result = tx.execute(_insert_if_new(table, is_postgresql(tx)), row)
-    return result.rowcount == 1
-
-
-@cache
-def _insert_if_new(table: Table, for_postgresql: bool) -> Insert:
-    statement = postgresql.insert(table) if for_postgresql else sqlite.insert(table)
-    return statement.on_conflict_do_nothing().execution_options(preserve_rowcount=True)
+    return insertion_if_new(table).run(tx, [row]) == 1

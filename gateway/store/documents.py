@@ -8,14 +8,16 @@ from sqlalchemy import bindparam, delete, insert, select
 
 from gateway.domain.case import Case
 from gateway.store.database import Tx
+from gateway.store.prepared import Prepared, among
 from gateway.store.tables.invoices import documents
 from schemas.summary import Document, DuplicateKey, loose_number
 
-_ADD = insert(documents)
+_ADD = Prepared(insert(documents))
 _REMOVE = delete(documents).where(documents.c.invoice_id == bindparam("of"))
-_WITH_NUMBERS = select(documents).where(
-    documents.c.loose_number.in_(bindparam("numbers", expanding=True)),
-    documents.c.owner.in_(bindparam("owners", expanding=True)),
+_WITH_NUMBERS = Prepared(
+    select(documents).where(
+        among(documents.c.loose_number, "numbers"), among(documents.c.owner, "owners")
+    )
 )
 
 
@@ -40,9 +42,9 @@ def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
     by_number = defaultdict(list)
     for document in new:
         by_number[loose_number(document.number)].append(document)
-    wanted = {"numbers": list(by_number), "owners": list({document.owner for document in new})}
+    owners = list({document.owner for document in new})
     found = Neighbours([], [])
-    for row in tx.execute(_WITH_NUMBERS, wanted).all():
+    for row in _WITH_NUMBERS.rows(tx, numbers=list(by_number), owners=owners):
         kind = "TD04" if row.credit_note else "TD01"
         stored = Document(row.owner, kind, row.number, row.date, row.year, False, None, None)
         for document in by_number[row.loose_number]:
@@ -71,7 +73,7 @@ def follow(tx: Tx, before: Case | None, after: Case) -> None:
         rows.append(document.key._asdict() | place | {"held": held and document.key not in taken})
         # An invalid lot may repeat its own keys.
         taken.add(document.key)
-    tx.execute(_ADD, rows)
+    _ADD.run(tx, rows)
 
 
 def _holdings(case: Case) -> list[tuple[Document, bool]]:

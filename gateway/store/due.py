@@ -9,6 +9,7 @@ from gateway.domain.events import VARCO, EventType
 from gateway.domain.states import Attention, State
 from gateway.store import events
 from gateway.store.database import Tx
+from gateway.store.prepared import Prepared
 from gateway.store.tables.access import companies
 from gateway.store.tables.invoices import invoices
 
@@ -19,7 +20,7 @@ def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> Column
     return theirs & (invoices.c.send_at <= bindparam("now"))
 
 
-_COMPANIES = (
+_COMPANIES = Prepared(
     select(companies.c.id, companies.c.channel)
     .where(
         ~companies.c.on_hold,
@@ -27,14 +28,14 @@ _COMPANIES = (
     )
     .order_by(companies.c.id)
 )
-_TO_SEND = (
+_TO_SEND = Prepared(
     select(invoices.c.id)
     .where(_is_due(bindparam("company"), bindparam("bulk")))
     .order_by(invoices.c.send_at, invoices.c.id)
     .limit(bindparam("most"))
     .with_for_update(skip_locked=True, key_share=True)
 )
-_TO_REVIEW = (
+_TO_REVIEW = Prepared(
     select(invoices.c.id)
     .where(invoices.c.review_at <= bindparam("now"))
     .order_by(invoices.c.review_at)
@@ -45,7 +46,7 @@ _TO_REVIEW = (
 def companies_by_channel(tx: Tx, now: datetime) -> dict[str, list[int]]:
     """Those that have something to send."""
     found: dict[str, list[int]] = {}
-    for company_id, channel in tx.execute(_COMPANIES, {"now": now}):
+    for company_id, channel in _COMPANIES.rows(tx, now=now):
         found.setdefault(channel, []).append(company_id)
     return found
 
@@ -55,13 +56,12 @@ def lock_to_send(tx: Tx, company_id: int, now: datetime, most: int) -> list[int]
     ids: list[int] = []
     for bulk in (False, True):
         if len(ids) < most:
-            wanted = {"company": company_id, "bulk": bulk, "now": now, "most": most - len(ids)}
-            ids += tx.scalars(_TO_SEND, wanted)
+            ids += _TO_SEND.column(tx, company=company_id, bulk=bulk, now=now, most=most - len(ids))
     return ids
 
 
 def to_review(tx: Tx, now: datetime, most: int) -> list[int]:
-    return list(tx.scalars(_TO_REVIEW, {"now": now, "most": most}))
+    return _TO_REVIEW.column(tx, now=now, most=most)
 
 
 def in_states(tx: Tx, states: Collection[State]) -> list[int]:

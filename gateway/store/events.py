@@ -12,12 +12,13 @@ from gateway.domain.events import Change
 from gateway.domain.states import State
 from gateway.store import deliveries
 from gateway.store.database import Tx, is_postgresql
+from gateway.store.prepared import Prepared
 from gateway.store.records import AnyRow
 from gateway.store.tables.access import companies
 from gateway.store.tables.invoices import events, invoices
 
-_ADD = insert(events)
-_ADD_AND_TELL = _ADD.returning(*events.c["id", "company_id", "state"])
+_ADD = Prepared(insert(events))
+_ADD_AND_TELL = insert(events).returning(*events.c["id", "company_id", "state"])
 _EVENTS = (
     select(events, *invoices.c["public_id", "reference"], companies.c.vat_number)
     .join_from(events, invoices)
@@ -30,8 +31,10 @@ _WITH_IDS = _EVENTS.where(events.c.id.in_(bindparam("ids", expanding=True)))
 # Writers share this lock; a reader takes it alone for an instant, to learn a safe horizon.
 _FEED_LOCK = 0x7661_7263_6F01
 _AWAIT_WRITERS = select(func.pg_advisory_xact_lock(_FEED_LOCK))
-_ANY_WEBHOOK = select(deliveries.ANY_WEBHOOK)
-_ANY_WEBHOOK_AS_A_WRITER = _ANY_WEBHOOK.add_columns(func.pg_advisory_xact_lock_shared(_FEED_LOCK))
+_ANY_WEBHOOK_AS_A_WRITER = Prepared(
+    select(deliveries.ANY_WEBHOOK),
+    postgresql=select(deliveries.ANY_WEBHOOK, func.pg_advisory_xact_lock_shared(_FEED_LOCK)),
+)
 
 
 @dataclass(frozen=True)
@@ -70,9 +73,9 @@ def add_rows(tx: Tx, rows: Sequence[dict[str, Any]], now: datetime) -> bool:
     if not rows:
         return False
     rows = [row | {"at": now} for row in rows]
-    if tx.scalar(_ANY_WEBHOOK_AS_A_WRITER if is_postgresql(tx) else _ANY_WEBHOOK):
+    if _ANY_WEBHOOK_AS_A_WRITER.column(tx)[0]:
         return deliveries.queue(tx, tx.execute(_ADD_AND_TELL, rows).all(), now)
-    tx.execute(_ADD, rows)
+    _ADD.run(tx, rows)
     return False
 
 

@@ -1,6 +1,6 @@
 """The exact bytes of revisions."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from hashlib import sha256
 
 from sqlalchemy import bindparam, select
@@ -8,13 +8,17 @@ from sqlalchemy import bindparam, select
 from gateway.domain.case import Revision
 from gateway.store import records
 from gateway.store.database import Tx
+from gateway.store.prepared import Prepared, among
 from gateway.store.tables.invoices import revisions
 from schemas.findings import Finding
 
-_WITH_DIGEST = select(revisions.c.invoice_id).where(revisions.c.sha256 == bindparam("digest"))
-_CONTENTS = select(*revisions.c["invoice_id", "number", "content"]).where(
-    revisions.c.invoice_id.in_(bindparam("ids", expanding=True)),
-    revisions.c.number.in_(bindparam("numbers", expanding=True)),
+_WITH_DIGESTS = Prepared(
+    select(*revisions.c["sha256", "invoice_id"]).where(among(revisions.c.sha256, "digests"))
+)
+_CONTENTS = Prepared(
+    select(*revisions.c["invoice_id", "number", "content"]).where(
+        among(revisions.c.invoice_id, "ids"), among(revisions.c.number, "numbers")
+    )
 )
 _THIS = (revisions.c.invoice_id == bindparam("of")) & (revisions.c.number == bindparam("nth"))
 _FINDINGS = select(revisions.c.findings).where(_THIS)
@@ -26,7 +30,11 @@ class Corrupt(Exception):
 
 def invoice_with(tx: Tx, digest: str) -> int | None:
     """The invoice that has, or once had, these bytes."""
-    return tx.scalars(_WITH_DIGEST, {"digest": digest}).first()
+    return invoices_with(tx, [digest]).get(digest)
+
+
+def invoices_with(tx: Tx, digests: Collection[str]) -> dict[str, int]:
+    return dict(_WITH_DIGESTS.rows(tx, digests=list(digests)))
 
 
 def revision(tx: Tx, invoice_id: int, number: int) -> Revision | None:
@@ -39,7 +47,7 @@ def contents(tx: Tx, wanted: Mapping[int, Revision]) -> dict[int, bytes]:
     """The bytes of one revision of each invoice, checked against their hash."""
     numbers = list({each.number for each in wanted.values()})
     found = {}
-    for id, number, content in tx.execute(_CONTENTS, {"ids": list(wanted), "numbers": numbers}):
+    for id, number, content in _CONTENTS.rows(tx, ids=list(wanted), numbers=numbers):
         if number == wanted[id].number:
             if sha256(content).hexdigest() != wanted[id].sha256:
                 raise Corrupt(f"revision {number} no longer has the bytes that were posted")

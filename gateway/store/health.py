@@ -6,9 +6,10 @@ from sqlalchemy import bindparam, select, update
 
 from gateway.domain.channel_health import ChannelHealth
 from gateway.store.database import Tx, insert_if_new
+from gateway.store.prepared import Prepared
 from gateway.store.tables.installation import channels, heartbeats
 
-_CHANNELS = select(channels)
+_CHANNELS = Prepared(select(channels))
 _TAKE_PROBE = update(channels).where(
     channels.c.name == bindparam("of"), channels.c.probe_at <= bindparam("now")
 )
@@ -16,7 +17,7 @@ _TAKE_PROBE = update(channels).where(
 
 def of_channels(tx: Tx) -> dict[str, ChannelHealth]:
     """A channel that has never had trouble is absent."""
-    return {name: ChannelHealth(*health) for name, *health in tx.execute(_CHANNELS)}
+    return {name: ChannelHealth(*health) for name, *health in _CHANNELS.rows(tx)}
 
 
 def save_channel(tx: Tx, name: str, health: ChannelHealth) -> None:

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import bindparam, delete, select, update
 
 from gateway.store.database import Tx, insert_if_new
+from gateway.store.prepared import Prepared
 from gateway.store.tables.access import idempotency_keys as keys
 
 _THIS = (keys.c.actor == bindparam("by")) & (keys.c.key == bindparam("named"))
 _FIND = select(keys.c.sha256, keys.c.result).where(_THIS)
-_COMPLETE = update(keys).where(_THIS)
+_COMPLETE = Prepared(update(keys).where(_THIS))
+_ABANDON = delete(keys).where(_THIS)
 
 
 class Earlier(NamedTuple):
@@ -26,7 +28,11 @@ def begin(tx: Tx, actor: str, key: str, digest: str, now: datetime) -> Earlier |
 
 
 def complete(tx: Tx, actor: str, key: str, result: dict[str, Any]) -> None:
-    tx.execute(_COMPLETE, {"by": actor, "named": key, "result": result})
+    _COMPLETE.run(tx, [{"by": actor, "named": key, "result": result}])
+
+
+def abandon(tx: Tx, actor: str, key: str) -> None:
+    tx.execute(_ABANDON, {"by": actor, "named": key})
 
 
 def expire(tx: Tx, before: datetime, most: int) -> int:

@@ -1,15 +1,17 @@
 """Receipts as they came, and what has been made of each."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from hashlib import sha256
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, bindparam, select, update
 
 from gateway.store import records
 from gateway.store.database import Tx, insert_if_new
+from gateway.store.prepared import Prepared, among, insertion_if_new
 from gateway.store.tables.invoices import invoices, receipts
 from schemas.receipts import Receipt
 
@@ -23,6 +25,12 @@ class Standing(StrEnum):
     UNREADABLE = "unreadable"
     IGNORED = "ignored"
     """About a supplier's invoice, or no longer in need of a look."""
+
+
+class Incoming(NamedTuple):
+    source: str
+    name: str
+    content: bytes
 
 
 @dataclass(frozen=True)
@@ -50,29 +58,34 @@ class Item:
 
 
 _LOOSE = receipts.c.invoice_id.is_(None)
-_DUE = (
+_ADD = insertion_if_new(receipts)
+_WAKE = Prepared(update(receipts).where(among(receipts.c.sha256, "digests"), _LOOSE))
+_DUE = Prepared(
     select(*receipts.c["id", "arrived_at", "content"])
     .where(receipts.c.due_at <= bindparam("now"))
     .order_by(receipts.c.due_at, receipts.c.id)
     .limit(bindparam("most"))
 )
 # Guarded, so that a slower poller cannot undo a faster one's match.
-_FILE = update(receipts).where(receipts.c.id == bindparam("of"), _LOOSE)
-_RECONSIDER = update(receipts).where(
-    _LOOSE,
-    receipts.c.sdi_id.in_(bindparam("sdi_ids", expanding=True)),
-    receipts.c.standing == Standing.UNMATCHED,
+_FILE = Prepared(update(receipts).where(receipts.c.id == bindparam("of"), _LOOSE))
+_RECONSIDER = Prepared(
+    update(receipts).where(
+        _LOOSE, among(receipts.c.sdi_id, "sdi_ids"), receipts.c.standing == bindparam("only")
+    )
 )
 
 
-def add(tx: Tx, source: str, name: str, content: bytes, now: datetime) -> str:
-    """Store the bytes unless they are there already. Returns their digest."""
-    digest = sha256(content).hexdigest()
-    row = {"sha256": digest, "source": source, "name": name, "content": content}
+def add(tx: Tx, files: Sequence[Incoming], now: datetime) -> list[str]:
+    """Store those whose bytes are not there already. Returns their digests."""
+    digests = [sha256(file.content).hexdigest() for file in files]
     fresh = {"arrived_at": now, "due_at": now, "standing": Standing.NEW}
-    if not insert_if_new(tx, receipts, row | fresh):
-        tx.execute(update(receipts).where(receipts.c.sha256 == digest, _LOOSE).values(due_at=now))
-    return digest
+    rows = [
+        file._asdict() | fresh | {"sha256": digest}
+        for file, digest in zip(files, digests, strict=True)
+    ]
+    if _ADD.run(tx, rows) < len(rows):
+        _WAKE.run(tx, [{"digests": digests, "due_at": now}])
+    return digests
 
 
 def add_unreadable(
@@ -91,8 +104,8 @@ def withdraw(tx: Tx, contents: Collection[bytes]) -> None:
     tx.execute(update(receipts).where(these, shown).values(standing=Standing.IGNORED))
 
 
-def due(tx: Tx, now: datetime, most: int) -> Iterator[tuple[int, datetime, bytes]]:
-    yield from tx.execute(_DUE, {"now": now, "most": most})
+def due(tx: Tx, now: datetime, most: int) -> list[tuple[int, datetime, bytes]]:
+    return _DUE.rows(tx, now=now, most=most)
 
 
 def file(tx: Tx, filings: Sequence[Filing]) -> None:
@@ -108,14 +121,13 @@ def file(tx: Tx, filings: Sequence[Filing]) -> None:
         }
         for filing in sorted(filings, key=lambda filing: filing.id)
     ]
-    if rows:
-        tx.execute(_FILE, rows)
+    _FILE.run(tx, rows)
 
 
 def reconsider(tx: Tx, sdi_ids: Collection[str], now: datetime) -> None:
     """Make due again the unmatched receipts that bear one of these ids."""
     if sdi_ids:
-        tx.execute(_RECONSIDER, {"sdi_ids": list(sdi_ids), "due_at": now})
+        _RECONSIDER.run(tx, [{"sdi_ids": list(sdi_ids), "only": Standing.UNMATCHED, "due_at": now}])
 
 
 def of_invoice(tx: Tx, invoice_id: int) -> list[Item]:

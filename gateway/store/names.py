@@ -2,31 +2,34 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import bindparam, select, text, update
+from sqlalchemy import select, text, update
 
 from gateway.store.database import Tx
+from gateway.store.prepared import Prepared, among
 from gateway.store.tables.invoices import file_names, name_counters
 from schemas.file_names import stem
 
-_HOLDERS = select(file_names.c.stem, file_names.c.invoice_id).where(
-    file_names.c.stem.in_(bindparam("stems", expanding=True))
+_HOLDERS = Prepared(
+    select(file_names.c.stem, file_names.c.invoice_id).where(among(file_names.c.stem, "stems"))
 )
-_ADVANCE = text("""
-    INSERT INTO name_counters (prefix, last) VALUES (:prefix, :floor)
-    ON CONFLICT (prefix) DO UPDATE
-    SET last = CASE WHEN name_counters.last < :floor THEN :floor ELSE name_counters.last + 1 END
-    RETURNING last
-""")
+_ADVANCE = Prepared(
+    text("""
+        INSERT INTO name_counters AS counter (prefix, last) VALUES (:prefix, :floor)
+        ON CONFLICT (prefix) DO UPDATE
+        SET last = CASE WHEN counter.last < :floor THEN :floor ELSE counter.last + 1 END
+        RETURNING last
+    """).columns(name_counters.c.last)
+)
 
 
 def holders(tx: Tx, names: Collection[str]) -> dict[str, int]:
     """The invoice that has each of these names, by stem."""
-    return dict(tx.execute(_HOLDERS, {"stems": list(map(stem, names))}).all())
+    return dict(_HOLDERS.rows(tx, stems=list(map(stem, names))))
 
 
 def advance_counter(tx: Tx, prefix: str, floor: int) -> int:
     """The counter's next value, which is at least `floor`. It never goes back."""
-    return int(tx.execute(_ADVANCE, {"prefix": prefix, "floor": floor}).scalar_one())
+    return int(_ADVANCE.column(tx, prefix=prefix, floor=floor)[0])
 
 
 def advance_every_counter(tx: Tx, by: int) -> None:

@@ -88,12 +88,21 @@ class Transport(HTTPAdapter):
         self._context.load_cert_chain(credentials.certificate, credentials.key, password="")
         self._context.sslsocket_class = _WatchedSocket
         super().__init__(pool_maxsize=_MAX_CONNECTIONS, max_retries=0)
+        self._pool = self.poolmanager.connection_from_url(url)
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         super().init_poolmanager(*args, **kwargs, ssl_context=self._context)
 
     def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
         """Leave the context alone: requests would add the public authorities to it."""
+
+    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
+        """There is one address, so it need not be worked out for every call."""
+        return self._pool
+
+    def build_response(self, req: Any, resp: Any) -> Any:
+        """urllib3's own, since nothing here needs cookies or text."""
+        return resp
 
     def call(self, action: str, message: Message, seconds: float) -> tuple[int, Message]:
         """The HTTP status and the reply."""
@@ -102,17 +111,21 @@ class Transport(HTTPAdapter):
         _call.deadline, _call.wrote = time.monotonic() + seconds, False
         request = requests.PreparedRequest()
         request.method, request.url, request.body = "POST", self._url, message.body
-        request.prepare_headers(
-            {
-                "Content-Type": message.content_type,
-                "Content-Length": str(len(message.body)),
-                "SOAPAction": f'"{action}"',
-            }
-        )
+        headers: Any = {
+            "Content-Type": message.content_type,
+            "Content-Length": str(len(message.body)),
+            "SOAPAction": f'"{action}"',
+        }
+        request.headers = headers
         try:
-            with self.send(request, timeout=(min(seconds, _CONNECT_SECONDS), seconds)) as response:
-                body = response.raw.read(_MAX_REPLY_SIZE, decode_content=True)
-                return response.status_code, Message(response.headers.get("Content-Type", ""), body)
+            reply: Any = self.send(request, timeout=(min(seconds, _CONNECT_SECONDS), seconds))
+            try:
+                body = reply.read(_MAX_REPLY_SIZE, decode_content=True)
+                return reply.status, Message(reply.headers.get("Content-Type", ""), body)
+            finally:
+                # Read to its end it has given its connection back. Otherwise this ends that too.
+                reply.close()
+                reply.release_conn()
         except (OSError, HTTPError) as error:
             raise (NoReply if _call.wrote else NothingSent)(_root_cause(error)) from error
 

@@ -3,6 +3,9 @@
 import logging
 import threading
 import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, takewhile
 
 from sdi_client.sdicoop.messages import notification_action, write_notification
 from sdi_client.sdicoop.transport import NoReply, NothingSent, Transport
@@ -13,23 +16,29 @@ log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 0.5
 _CALL_SECONDS = 10
+_LANES = 8
 
 
 def start_courier(ledger: Ledger, callback: Transport) -> threading.Event:
     """Set the event that this returns whenever the ledger owes something new."""
     news = threading.Event()
+    lanes = ThreadPoolExecutor(_LANES, "courier")
 
     def deliver_for_ever() -> None:
         while True:
             news.clear()
-            owed = ledger.owed()
-            if not owed:
+            if not (owed := ledger.owed()):
                 news.wait()
-            for notice_id, notice in owed.items():
-                if not _deliver(callback, notice):
-                    time.sleep(_RETRY_SECONDS)
-                    break
-                ledger.mark_delivered(notice_id)
+            by_file: dict[str, dict[int, Notice]] = defaultdict(dict)
+            for id, notice in owed.items():
+                by_file[notice.sdi_id][id] = notice
+            taken = list(chain(*lanes.map(deliver_in_order, by_file.values())))
+            ledger.mark_delivered(*taken)
+            if len(taken) < len(owed):
+                time.sleep(_RETRY_SECONDS)
+
+    def deliver_in_order(notices: dict[int, Notice]) -> list[int]:
+        return list(takewhile(lambda id: _deliver(callback, notices[id]), notices))
 
     threading.Thread(target=deliver_for_ever, name="courier", daemon=True).start()
     return news

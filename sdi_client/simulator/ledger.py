@@ -102,6 +102,6 @@ class Ledger:
             for id, type, sdi_id, name, content in rows
         }
 
-    def mark_delivered(self, notice_id: int) -> None:
+    def mark_delivered(self, *notice_ids: int) -> None:
         with self.transaction():
-            self._db.execute("DELETE FROM outbox WHERE id = ?", [notice_id])
+            self._db.executemany("DELETE FROM outbox WHERE id = ?", [(id,) for id in notice_ids])

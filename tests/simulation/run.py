@@ -35,6 +35,12 @@ class Broken(AssertionError):
         self.breaches = found
 
 
+class _Gateway(Gateway):
+    def together(self, store, item):
+        """Each actor is a process of its own."""
+        return store(self, [item])[0]
+
+
 class _NeverStopping:
     def is_set(self):
         return False
@@ -53,7 +59,7 @@ class Run:
         db.reset(self.stage, self.dice)
         self.sdi = FaultyPec(self) if seed % 2 else FaultySdI(self)
         channels = {"main": self.sdi.channel}
-        self.gateway = Gateway(db, "live", LIVE, channels, lambda _: None, bytes, self.clock)
+        self.gateway = _Gateway(db, "live", LIVE, channels, lambda _: None, bytes, self.clock)
         self.people = People(self)
         self.rival_rate = self.meddling = 0
         self._checked, self.moves = None, set()

@@ -47,12 +47,12 @@ class Redis:
 
     def start(self):
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        self._process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(["redis-server", *options], stdout=subprocess.DEVNULL)
         eventually(lambda: listens(self.port))
 
     def stop(self):
-        self._process.kill()
-        self._process.wait()
+        self.process.kill()
+        self.process.wait()
 
     def client(self):
         return redis.Redis.from_url(self.url)
@@ -66,7 +66,9 @@ class Redis:
 
 
 class PostgreSQL:
-    def __init__(self):
+    def __init__(self, *, durable=False):
+        """Tests kill processes, never the machine, so they need not wait for the disk."""
+        self._fsync = "on" if durable else "off"
         self.port = free_port()
         self._names = (f"varco_{number}" for number in itertools.count())
         self._folder = Path(tempfile.mkdtemp(prefix="varco-postgresql-"))
@@ -88,15 +90,14 @@ class PostgreSQL:
         return self.url(name)
 
     def start(self):
-        # The tests kill processes, never the machine, so the disk need not be waited for.
-        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", "fsync=off"]
-        self._process = self._run("postgres", *options, "-c", "max_connections=300")
+        options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", "-c", f"fsync={self._fsync}"]
+        self.process = self._run("postgres", *options, "-c", "max_connections=300")
         eventually(self._answers)
 
     def stop(self):
         """As in a crash: no checkpoint, and no goodbye to clients."""
-        self._process.send_signal(signal.SIGQUIT)
-        self._process.wait()
+        self.process.send_signal(signal.SIGQUIT)
+        self.process.wait()
 
     def __enter__(self):
         if self._user:

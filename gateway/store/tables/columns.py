@@ -1,6 +1,8 @@
 """The types and conventions that every table shares."""
 
+import zlib
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -10,23 +12,67 @@ from sqlalchemy import (
     Dialect,
     Index,
     Integer,
+    LargeBinary,
     MetaData,
     TypeDecorator,
     text,
 )
+from sqlalchemy.types import UserDefinedType
+
+_LARGEST_COMPRESSED = 64 * 1024
 
 
-class Moment(TypeDecorator[datetime]):
-    """An aware time, kept in UTC. SQLite would drop the zone."""
-
+class _ZonedMoment(TypeDecorator[datetime]):
     impl = DateTime(timezone=True)
     cache_ok = True
 
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.astimezone(UTC)
 
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+class _TextMoment(UserDefinedType[datetime]):
+    """SQLite has no type for it, so it is text in UTC, which sorts as time does."""
+
+    cache_ok = True
+
+    def get_col_spec(self, **options: Any) -> str:
+        return "DATETIME"
+
+    def bind_processor(self, dialect: Dialect) -> Any:
+        return _as_text
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Any:
+        return lambda text: text and datetime.fromisoformat(f"{text}Z")
+
+
+# The rows of one transaction share a few moments.
+@lru_cache(maxsize=64)
+def _as_text(moment: datetime | None) -> str | None:
+    if moment is None:
+        return None
+    return moment.astimezone(UTC).isoformat(" ", "microseconds").removesuffix("+00:00")
+
+
+Moment = _ZonedMoment().with_variant(_TextMoment(), "sqlite")
+
+
+class Packed(TypeDecorator[bytes]):
+    """A file in zlib's format, which makes an invoice a quarter of its size."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        if value is None:
+            return None
+        # A large one is mostly an attachment: it would gain little, and hold up other writers.
+        return zlib.compress(value, level=1 if len(value) <= _LARGEST_COMPRESSED else 0)
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
+        try:
+            return value and zlib.decompress(value)
+        except zlib.error:
+            return value  # Damaged, as the check of its hash will say.
 
 
 # SQLite numbers rows by itself only in a column typed exactly INTEGER.

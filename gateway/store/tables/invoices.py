@@ -10,12 +10,11 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
-    LargeBinary,
     Table,
     Text,
 )
 
-from gateway.store.tables.columns import Id, Moment, metadata, partial_index, required
+from gateway.store.tables.columns import Id, Moment, Packed, metadata, partial_index, required
 
 
 def _invoice_id(**options: Any) -> Column[Any]:
@@ -75,7 +74,7 @@ revisions = Table(
     required("summary", JSON),
     required("findings", JSON),
     # Last, so that SQLite reads the other columns without passing over it.
-    required("content", LargeBinary),
+    required("content", Packed),
     Index("revisions_by_sha256", "sha256"),
     partial_index("revisions_by_original_name", "original_name", where="original_name IS NOT NULL"),
 )
@@ -168,7 +167,7 @@ receipts = Table(
     Column("sdi_id", Text),
     Column("problem", Text),
     Column("reading", JSON(none_as_null=True)),
-    required("content", LargeBinary),
+    required("content", Packed),
     partial_index("receipts_due", "due_at", "id", where="due_at IS NOT NULL"),
     partial_index("receipts_by_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
     partial_index("receipts_loose", "sdi_id", where="invoice_id IS NULL"),

@@ -1,7 +1,7 @@
+import sqlite3
 from contextlib import closing
 
 import pytest
-from sqlalchemy.exc import IntegrityError
 
 from gateway import intake
 from gateway.uploads import Upload
@@ -27,7 +27,7 @@ def test_every_row_arrives_and_the_old_file_takes_no_more(filled, operator, post
     assert new.body["state"] == "pending"
 
     assert "moved to PostgreSQL" in operator.is_refused("verify")
-    with pytest.raises(IntegrityError, match="has been moved"):
+    with pytest.raises(sqlite3.IntegrityError, match="has been moved"):
         intake.post(filled.gateway, history.STAFF, Upload(invoice("1001")))
 
 

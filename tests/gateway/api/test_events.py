@@ -5,6 +5,7 @@ import pytest
 from sqlalchemy import text
 
 from gateway import intake
+from gateway.admission import Candidate, admit_all
 from gateway.domain.access import Access
 from gateway.uploads import Upload
 from gateway.work import working
@@ -25,7 +26,8 @@ def test_the_feed_does_not_pass_an_event_that_commits_after_a_later_one(world):
 
     with ThreadPoolExecutor() as pool:
         with working(world.gateway) as slow:
-            intake.admit_all(slow, Access("test"), [intake.check(world.gateway, Upload(invoice()))])
+            checked = intake.check(world.gateway, Upload(invoice()))
+            admit_all(slow, [Candidate(Access("test"), *checked)])
             slow.flush()
             world.accept(invoice(seller=OTHER_SELLER))
             reading = pool.submit(ids_after, world.api)

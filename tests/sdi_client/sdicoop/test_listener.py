@@ -1,16 +1,12 @@
-import ssl
-from unittest.mock import Mock
-
 import pytest
 
-from sdi_client.sdicoop.listener import SDI_SUBJECT, caller_has_subject
+from sdi_client.sdicoop.listener import SDI_SUBJECT, has_subject
 
 SDI = list(SDI_SUBJECT.items())
 
 
 def calling_as(attributes):
-    certificate = {"subject": [[attribute] for attribute in attributes]}
-    return {"gunicorn.socket": Mock(ssl.SSLSocket, getpeercert=lambda: certificate)}
+    return {"subject": [[attribute] for attribute in attributes]}
 
 
 @pytest.mark.parametrize(
@@ -24,9 +20,9 @@ def calling_as(attributes):
     ids=["SdI", "one missing", "two names", "longer names"],
 )
 def test_the_subject_must_bear_each_attribute_exactly_and_once(attributes, believed):
-    assert caller_has_subject(calling_as(attributes), SDI_SUBJECT) is believed
+    assert has_subject(calling_as(attributes), SDI_SUBJECT) is believed
 
 
 def test_nobody_is_believed_without_tls_or_without_a_subject_to_compare():
-    assert not caller_has_subject({"HTTP_X_SSL_CLIENT_DN": "CN=SdI"}, SDI_SUBJECT)
-    assert not caller_has_subject(calling_as(SDI), {})
+    assert not has_subject(None, SDI_SUBJECT)
+    assert not has_subject(calling_as(SDI), {})

@@ -1,0 +1,130 @@
+"""What a checked file becomes: a new invoice, a correction of one, or a repeat."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from gateway import numbers, uploads
+from gateway.domain.access import Access
+from gateway.domain.case import Case, Company, Invoice, Status
+from gateway.domain.states import ALLOWED, Command, State
+from gateway.ids import new_id
+from gateway.refusals import Forbidden, Refusal
+from gateway.store import documents, files
+from gateway.uploads import Admission, Upload
+from gateway.work import Work
+from schemas import Report
+from schemas.summary import Summary, loose_number
+
+# A refused invoice was issued, so replacing it takes a deliberate PUT.
+_CORRECTED_BY_POSTING = ALLOWED[Command.CORRECT] - {State.REFUSED}
+
+
+class Candidate(NamedTuple):
+    access: Access
+    upload: Upload
+    report: Report
+
+
+def admit_all(work: Work, candidates: Sequence[Candidate]) -> list[Admission | Refusal]:
+    """As if each were posted in turn, but what is plainly new is looked up and stored together."""
+    companies = _lock_companies(work, candidates)
+    known = files.invoices_with(work.tx, [each.upload.digest for each in candidates])
+    summaries = [each.report.summary for each in candidates if each.report.summary]
+    contested = _contested_numbers(work, summaries)
+    outcomes: list[Admission | Refusal] = []
+    for access, upload, report in candidates:
+        if (
+            (summary := report.summary)
+            and (company := companies.get((_owners(summary), access.company_ids)))
+            # Its own name for the file could be that of the one before.
+            and not company.own_file_names
+            and upload.digest not in known
+            and contested.isdisjoint(_loose_keys(summary))
+        ):
+            blank, lowered = _blank(work, company), report.lowering(company.lowered_rules)
+            outcomes.append(uploads.add_revision(work, access, blank, upload, lowered, summary))
+            continue
+        work.flush()
+        try:
+            outcomes.append(_admit(work, access, upload, report))
+        except Refusal as refusal:
+            outcomes.append(refusal)
+        work.flush()
+    return outcomes
+
+
+def _lock_companies(work: Work, candidates: Sequence[Candidate]) -> dict[object, Company]:
+    """By their owners and the caller's reach. In order, so that two batches cannot deadlock."""
+    wanted = {
+        (_owners(report.summary), access.company_ids): (access, report.summary)
+        for access, _, report in candidates
+        if report.summary
+    }
+    companies: dict[object, Company] = {}
+    for key in sorted(wanted, key=lambda key: key[0]):
+        with suppress(Forbidden):
+            companies[key] = numbers.lock_owners(work, *wanted[key])
+    return companies
+
+
+def _contested_numbers(work: Work, summaries: list[Summary]) -> set[tuple[str, str]]:
+    """Those that are at all like a stored one, or like another among these."""
+    same, similar = documents.neighbours(work.tx, [d for each in summaries for d in each.documents])
+    uses = Counter(key for summary in summaries for key in _loose_keys(summary))
+    stored = {(each.key.owner, loose_number(each.key.number)) for each in same + similar}
+    return stored | {key for key, count in uses.items() if count > 1}
+
+
+def _owners(summary: Summary) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(document.owner for document in summary.documents))
+
+
+def _loose_keys(summary: Summary) -> list[tuple[str, str]]:
+    return [(document.owner, loose_number(document.number)) for document in summary.documents]
+
+
+def _admit(work: Work, access: Access, upload: Upload, report: Report) -> Admission:
+    summary = report.summary
+    if summary is None:
+        return uploads.turned_away(report)
+    try:
+        company = numbers.lock_owners(work, access, summary)
+    except Forbidden:
+        if report.valid:
+            raise
+        # The fault may be in the VAT number itself, and the findings say so.
+        return uploads.turned_away(report)
+    overlaps, similar = documents.neighbours(work.tx, summary.documents)
+    report = numbers.with_lookalikes(report.lowering(company.lowered_rules), similar)
+
+    if (known := files.invoice_with(work.tx, upload.digest)) is not None:
+        return uploads.seen_before(work, access, work.lock_one(known), upload, report)
+
+    others = work.lock({overlap.invoice_id for overlap in overlaps})
+    held = [overlap for overlap in overlaps if overlap.held]
+    holders = {overlap.invoice_id for overlap in held}
+    for id in sorted(others, reverse=True):
+        if holders <= {id} and _corrects(summary, others[id]):
+            return uploads.add_revision(work, access, others[id], upload, report, summary)
+    if not held:
+        return uploads.add_revision(work, access, _blank(work, company), upload, report, summary)
+    if report.valid:
+        raise numbers.in_use(others[held[0].invoice_id], held[0])
+    return uploads.turned_away(report)
+
+
+def _corrects(summary: Summary, case: Case) -> bool:
+    earlier = case.revisions[-1].summary
+    return (
+        case.status.state in _CORRECTED_BY_POSTING
+        and {each.key for each in summary.documents} == {each.key for each in earlier.documents}
+        # The fault being corrected may be that the counterparty was missing.
+        and (summary.counterparty.is_same_as(earlier.counterparty) or not any(earlier.counterparty))
+    )
+
+
+def _blank(work: Work, company: Company) -> Case:
+    invoice = Invoice(0, new_id("inv", work.now), company, None, work.now)
+    return Case(invoice, (), Status(State.INVALID, 0))

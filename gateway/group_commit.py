@@ -1,0 +1,83 @@
+"""Lets requests that arrive together share a transaction, and so one wait for the disk."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Generic, TypeVar
+
+from gateway.store.database import Unavailable
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_LONGEST_WAIT_SECONDS = 0.005
+_IDLE_SECONDS = 10
+
+
+class _Ticket(Generic[Item, Outcome]):
+    outcome: Outcome
+    error: BaseException | None = None
+
+    def __init__(self, item: Item) -> None:
+        self.item, self.pending = item, threading.Lock()
+        self.pending.acquire()
+
+
+class GroupCommit(Generic[Item, Outcome]):
+    """One thread stores for all, which also keeps its caches warm. Each waits for its outcome."""
+
+    def __init__(self, store: Callable[[Sequence[Item]], Sequence[Outcome]]) -> None:
+        self._store = store
+        self._tickets: SimpleQueue[_Ticket[Item, Outcome]] = SimpleQueue()
+        self._door, self._is_serving = threading.Lock(), False
+
+    def __call__(self, item: Item) -> Outcome:
+        ticket: _Ticket[Item, Outcome] = _Ticket(item)
+        with self._door:
+            if not self._is_serving:
+                threading.Thread(target=self._serve, name="commit", daemon=True).start()
+                self._is_serving = True
+            self._tickets.put(ticket)
+        ticket.pending.acquire()
+        if ticket.error:
+            raise ticket.error
+        return ticket.outcome
+
+    def _serve(self) -> None:
+        expected = 1
+        while True:
+            if group := self._gather(expected):
+                self._settle(group)
+                # Those who were here a moment ago are likely to be back. A lone caller never waits.
+                expected = len(group) + self._tickets.qsize()
+                for ticket in group:
+                    ticket.pending.release()
+                continue
+            with self._door:
+                if self._tickets.empty():
+                    self._is_serving = False
+                    return
+
+    def _gather(self, expected: int) -> list[_Ticket[Item, Outcome]]:
+        group = []
+        with suppress(Empty):
+            group.append(self._tickets.get(timeout=_IDLE_SECONDS))
+            deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+            while True:
+                left = deadline - time.monotonic() if len(group) < expected else 0
+                group.append(self._tickets.get(timeout=max(0, left)))
+        return group
+
+    def _settle(self, group: list[_Ticket[Item, Outcome]]) -> None:
+        try:
+            outcomes = self._store([ticket.item for ticket in group])
+            for ticket, outcome in zip(group, outcomes, strict=True):
+                ticket.outcome = outcome
+        except BaseException as error:
+            for ticket in group:
+                if len(group) == 1 or isinstance(error, Unavailable):
+                    ticket.error = error
+                else:
+                    self._settle([ticket])  # The fault may lie with one of the others.
