@@ -1,7 +1,5 @@
-"""What validation costs beside lxml's parse and XSD check alone: `python -m bench.validation`."""
+"""What validation costs beside lxml's parse and XSD check alone."""
 
-import argparse
-import json
 import random
 import statistics
 import subprocess
@@ -9,12 +7,14 @@ import sys
 import tempfile
 import time
 from datetime import UTC, date, datetime
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from pathlib import Path
 
 from lxml import etree
 from lxml.builder import E
 
+from bench.figures import Figure, median_ms
+from bench.invoices import CENT, WORDS, add_summaries
 from schemas import validate
 from schemas.format import ORDINARY
 from schemas.sample import sample_invoice
@@ -24,8 +24,6 @@ from schemas.validation import MAX_FILE_SIZE
 DAY = date(2026, 12, 15)
 NOW = datetime(2026, 12, 15, 12, tzinfo=UTC)
 ROUNDS = 15
-CENT = Decimal("0.01")
-WORDS = ("vite", "dado", "acciaio", "zincato", "fornitura", "posa", "qualità", "M8", "conf.")
 
 
 def plain_invoice(lines: int, seed: int) -> bytes:
@@ -61,14 +59,7 @@ def varied_invoice(lines: int, seed: int) -> bytes:
                 E.AliquotaIVA(rate),
             )
         )
-    gross = Decimal(0)
-    for rate, net in sums.items():
-        vat = (net * Decimal(rate) / 100).quantize(CENT, ROUND_HALF_UP)
-        gross += net + vat
-        goods.append(
-            E.DatiRiepilogo(E.AliquotaIVA(rate), E.ImponibileImporto(str(net)), E.Imposta(str(vat)))
-        )
-    root.find(".//ImportoTotaleDocumento").text = str(gross)
+    gross = add_summaries(root, sums)
     instalment = E.DettaglioPagamento(
         E.ModalitaPagamento("MP05"),
         E.DataScadenzaPagamento("2027-01-31"),
@@ -79,81 +70,48 @@ def varied_invoice(lines: int, seed: int) -> bytes:
     return etree.tostring(root, xml_declaration=True, encoding="UTF-8", pretty_print=True)
 
 
-def side_by_side(make, lines: int) -> dict:
+def beside_lxml():
+    for make in (plain_invoice, varied_invoice):
+        for lines, target in ((10, 4), (1000, 3), (5000, None)):
+            alone, ours, ratio = _side_by_side(make, lines)
+            name = f"{make.__name__.replace('_', ' ')}, {lines:,} lines"
+            yield Figure(f"{name}: lxml's parse and XSD check", alone, "ms")
+            yield Figure(f"{name}: Varco", ours, "ms")
+            yield Figure(f"{name}: ratio", ratio, "×", at_most=target)
+    yield _wrong_on_every_line("a decimal comma", "00200", b">12.50<", b">12,50<")
+    yield _wrong_on_every_line("a wrong total", "00423", b">25.00<", b">26.00<")
+    yield _cold_start()
+
+
+def _side_by_side(make, lines: int) -> list[float]:
     files = [make(lines, seed) for seed in range(1, 2 + 2000 // lines)]
     parser, schema = etree.XMLParser(), compiled_schema(ORDINARY)
 
     def cpu_ms(check) -> float:
         start = time.process_time()
-        if not all(map(check, files)):
-            raise SystemExit("a benchmark invoice is not valid")
+        assert all(map(check, files)), "a benchmark invoice is not valid"
         return (time.process_time() - start) / len(files) * 1000
 
-    rounds = [
-        (
-            cpu_ms(lambda file: schema.validate(etree.fromstring(file, parser))),
-            cpu_ms(lambda file: not validate(file, now=NOW).findings),
-        )
-        for _ in range(ROUNDS)
-    ]
-    return {
-        "case": f"{make.__name__.replace('_', ' ')}, {lines} lines",
-        "lxml_ms": statistics.median(alone for alone, _ in rounds),
-        "varco_ms": statistics.median(ours for _, ours in rounds),
-        "ratio": statistics.median(ours / alone for alone, ours in rounds),
-    }
+    rounds = []
+    for _ in range(ROUNDS):
+        alone = cpu_ms(lambda file: schema.validate(etree.fromstring(file, parser)))
+        ours = cpu_ms(lambda file: not validate(file, now=NOW).findings)
+        rounds.append((alone, ours, ours / alone))
+    return list(map(statistics.median, zip(*rounds, strict=True)))
 
 
-def wall_time(case: str, action) -> dict:
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        action()
-        times.append((time.perf_counter() - start) * 1000)
-    return {"case": case, "varco_ms": statistics.median(times)}
-
-
-def wrong_on_every_line(what: str, code: str, old: bytes, new: bytes) -> dict:
+def _wrong_on_every_line(what: str, code: str, old: bytes, new: bytes) -> Figure:
     lines = MAX_FILE_SIZE * 1000 // len(plain_invoice(1000, 1)) * 99 // 100
     file = plain_invoice(lines, 1).replace(old, new)
-    if code not in {finding.code for finding in validate(file, now=NOW).errors}:
-        raise SystemExit(f"the benchmark file lacks {code}")
-    return wall_time(f"5 MB, {what} on every line", lambda: validate(file, now=NOW))
+    assert code in {finding.code for finding in validate(file, now=NOW).errors}
+    spent = median_ms(lambda: validate(file, now=NOW), 5)
+    return Figure(f"5 MB, {what} on every line", spent, "ms", at_most=2000)
 
 
-def cold_start() -> dict:
+def _cold_start() -> Figure:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "invoice.xml")
         path.write_bytes(sample_invoice("1", date(2024, 1, 1), lines=10))
         command = [sys.executable, "-m", "cli", "validate", path]
-        return wall_time(
-            "varco validate, one file, new process",
-            lambda: subprocess.run(command, check=True, capture_output=True),
-        )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
-    as_json = parser.parse_args().json
-    rows = [
-        *(
-            side_by_side(make, lines)
-            for make in (plain_invoice, varied_invoice)
-            for lines in (10, 1000, 5000)
-        ),
-        wrong_on_every_line("a decimal comma", "00200", b">12.50<", b">12,50<"),
-        wrong_on_every_line("a wrong total", "00423", b">25.00<", b">26.00<"),
-        cold_start(),
-    ]
-    if as_json:
-        print(json.dumps(rows, indent=2))
-        return
-    print(f"{'':42}{'lxml ms':>10}{'Varco ms':>10}{'ratio':>10}")
-    for row in rows:
-        figures = (row.get(name) for name in ("lxml_ms", "varco_ms", "ratio"))
-        print(f"{row['case']:42}" + "".join(f"{n:10.2f}" if n else " " * 10 for n in figures))
-
-
-if __name__ == "__main__":
-    main()
+        spent = median_ms(lambda: subprocess.run(command, check=True, capture_output=True))
+    return Figure("varco validate, one file, new process", spent, "ms", at_most=300)

@@ -1,0 +1,1 @@
+"""Varco beside the yardstick, and against its own targets. See docs/speed.md."""

@@ -1,0 +1,42 @@
+import json
+import logging
+
+import click
+
+from bench import cost, interfaces, large_store, validation, waits
+
+SCENARIOS = {
+    "cost": cost.beside_the_yardstick,
+    "postgresql": cost.on_postgresql,
+    "idle": waits.idle,
+    "slow": waits.slow_sdi,
+    "backlog": waits.backlog,
+    "million": large_store.on_sqlite,
+    "million-postgresql": large_store.on_postgresql,
+    "interfaces": interfaces.at_two_sizes,
+    "validation": validation.beside_lxml,
+}
+
+
+@click.command()
+@click.argument("scenarios", nargs=-1, type=click.Choice(list(SCENARIOS)))
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each figure.")
+def bench(scenarios, as_json):
+    """Measure Varco. Without a name, `cost`; with all of them, about an hour."""
+    logging.disable(logging.WARNING)
+    for name in scenarios or ["cost"]:
+        for figure in SCENARIOS[name]():
+            if as_json:
+                click.echo(json.dumps({"scenario": name, **figure._asdict(), "met": figure.met}))
+                continue
+            line = (
+                f"{figure.work:<72}{figure.value:>10,.{2 * (figure.value < 100)}f} {figure.unit:<6}"
+            )
+            if figure.met is not None:
+                sign, target = ("≥", figure.at_least) if figure.at_least else ("≤", figure.at_most)
+                line += f"{sign} {target:<7g}{'met' if figure.met else 'MISSED'}"
+            click.echo(line.rstrip())
+
+
+if __name__ == "__main__":
+    bench(prog_name="scripts/bench")

@@ -1,0 +1,174 @@
+"""`varco serve` with default settings beside the simulator, and the means to load and time it."""
+
+import http.client
+import json
+import sqlite3
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
+from hashlib import sha256
+from pathlib import Path
+
+import psutil
+
+from bench.figures import milliseconds
+from bench.invoices import SELLERS, fresh_invoices
+from gateway.context import system_clock
+from gateway.store import installation
+from gateway.store.database import Database
+from tests.chaos.sdi import running_sdi
+from tests.support.sandbox import VARCO, environment, running, varco
+from tests.support.servers import PostgreSQL, Redis, eventually, free_port, listens
+from tests.support.world import World
+
+CLIENTS = 8
+SET_UPS = ("embedded", "rq")
+
+
+class Rig:
+    def __init__(self, stack: ExitStack, set_up: str, settings: dict) -> None:
+        self._stack = stack
+        self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.port = free_port()
+        self.sdi = stack.enter_context(running_sdi("sdicoop", self.folder, self.port))
+        self.sdi.trouble(delay=0)
+        self.settings = {"config": self.folder / "varco.toml", "log_level": "INFO"} | settings
+        self.redis = self.postgresql = None
+        if set_up != "embedded":
+            self.redis = stack.enter_context(Redis())
+            self.settings["redis_url"] = self.redis.url
+        if set_up == "postgresql":
+            self.postgresql = stack.enter_context(PostgreSQL(durable=True))
+            self.settings["database_url"] = self.postgresql.new_database()
+        self.varco("init")
+        self.key = self.varco("key", "create", "bench", "--all-companies").strip()
+        self._counted = [self.redis.process] if self.redis else []
+        self.add("serve")
+        eventually(lambda: listens(self.port) and listens(self.sdi.callback_port))
+
+    def add(self, *command: str) -> None:
+        log = self._stack.enter_context((self.folder / "log").open("ab"))
+        process = running([*VARCO, *command], env=environment(**self.settings), stderr=log)
+        self._counted.append(self._stack.enter_context(process))
+
+    def warm_up(self) -> None:
+        self.post_all(fresh_invoices(300))
+        self.drain()
+
+    def hold(self, is_held: bool = True) -> None:
+        for seller in SELLERS:
+            self.varco("company", "set", seller, "--hold" if is_held else "--no-hold")
+
+    def varco(self, *arguments: object) -> str:
+        done = varco(*arguments, **self.settings)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def processes(self) -> list[psutil.Process]:
+        """All of Varco's, and Redis."""
+        return [member for root in self._counted for member in family(root)]
+
+    def cpu_ms(self) -> Counter:
+        """Spent so far, by command."""
+        spent = Counter()
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                spent[role(process)] += cpu_ms(process)
+        return spent
+
+    def connect(self) -> "Connection":
+        return Connection(self.port, self.key)
+
+    def post_all(self, bodies: list[bytes]) -> list[float]:
+        """From eight clients at once. Returns the milliseconds that each request took."""
+
+        def post_share(client: int) -> list[float]:
+            with closing(self.connect()) as connection:
+                post = partial(connection.fetch, "POST", "/v1/invoices")
+                return [milliseconds(partial(post, body)) for body in bodies[client::CLIENTS]]
+
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            return [ms for share in pool.map(post_share, range(CLIENTS)) for ms in share]
+
+    def post_batches(self, zips) -> None:
+        with closing(self.connect()) as connection:
+            for each in zips:
+                connection.fetch("POST", "/v1/batches", each)
+
+    def is_busy(self) -> bool:
+        with closing(self.connect()) as connection:
+            return any(
+                connection.call("GET", f"/v1/invoices?limit=1&state={state}")["items"]
+                for state in ("pending", "sending", "uncertain", "sent")
+            )
+
+    def drain(self) -> None:
+        while self.is_busy():
+            time.sleep(0.25)
+
+    def largest_process_mb(self) -> float:
+        return max(process.memory_info().rss for process in self.processes()) / 1e6
+
+    def stored_bytes(self) -> int:
+        with closing(sqlite3.connect(self.folder / "varco.db")) as db:
+            query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            return db.execute(query).fetchone()[0]
+
+    def check(self, bodies: list[bytes]) -> None:
+        """Each of these is issued once by the ledger, and Varco shows nothing but delivered."""
+        with self.sdi.ledger() as ledger:
+            issued = Counter(entry.sha256 for entry in ledger.entries() if entry.issued)
+        assert all(issued[sha256(body).hexdigest()] == 1 for body in bodies)
+        others = "invalid,rejected,failed,cancelled,undelivered"
+        with closing(self.connect()) as connection:
+            assert not connection.call("GET", f"/v1/invoices?limit=1&state={others}")["items"]
+
+
+class Connection(http.client.HTTPConnection):
+    def __init__(self, port: int, key: str) -> None:
+        super().__init__("127.0.0.1", port)
+        self.headers = {"Authorization": f"Bearer {key}"}
+
+    def fetch(self, method: str, path: str, body: bytes | None = None) -> bytes:
+        self.request(method, path, body, self.headers)
+        response = self.getresponse()
+        answer = response.read()
+        assert response.status < 300, (response.status, answer[:500])
+        return answer
+
+    def call(self, method: str, path: str, body: bytes | None = None) -> dict:
+        return json.loads(self.fetch(method, path, body))
+
+
+@contextmanager
+def rig(set_up: str, **settings: object):
+    """`set_up` is embedded, rq (on SQLite, like the yardstick) or postgresql (on RQ)."""
+    with ExitStack() as stack:
+        yield Rig(stack, set_up, settings)
+
+
+def open_world(url: str) -> World:
+    """The use cases in this process, where no server would add to what is measured."""
+    with closing(Database(url)) as db:
+        installation.prepare(db, "live", system_clock())
+    world = World(url)
+    world.clock.now = system_clock()
+    return world
+
+
+def family(root: subprocess.Popen) -> list[psutil.Process]:
+    process = psutil.Process(root.pid)
+    return [process, *process.children(recursive=True)]
+
+
+def cpu_ms(process: psutil.Process) -> float:
+    return sum(process.cpu_times()[:4]) * 1000
+
+
+def role(process: psutil.Process) -> str:
+    command = process.cmdline()
+    return " ".join(command[len(VARCO) :]).replace("--queue ", "") if "cli" in command else "redis"
