@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from charset_normalizer import from_bytes
+from bs4 import UnicodeDammit
 from stdnum.it import iva
 
 from gateway import companies
@@ -51,7 +51,7 @@ def import_csv(gateway: Gateway, content: bytes) -> Imported:
 def _text(content: bytes) -> str:
     if len(content) > LARGEST_FILE:
         raise Unprocessable("bad_csv", "The file is over 2 MB.")
-    return str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best() or "")
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:

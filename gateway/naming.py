@@ -43,7 +43,7 @@ def next_name(tx: Tx, case: Case, now: datetime) -> Name:
     own = _own_name(revision)
     if company.own_file_names and own and not objection(tx, own, revision.extension):
         return Name(own, revision.number, now)
-    floor = _FIRST + max(0, (now - _FIRST_AT) // timedelta(minutes=1))
+    floor = lowest_count(now)
     if case.names and (last := transmissions(case)[-1]).collided:
         is_ours = last.name.file_name != _own_name(case.revision(last.name.revision))
         floor = max(floor, counter_of(last.name.file_name) + _LEAP if is_ours else 0)
@@ -53,6 +53,10 @@ def next_name(tx: Tx, case: Case, now: datetime) -> Name:
         # A company that names its own files may have got there first.
         if not names.holders(tx, [file_name]):
             return Name(file_name, revision.number, now)
+
+
+def lowest_count(now: datetime) -> int:
+    return _FIRST + max(0, (now - _FIRST_AT) // timedelta(minutes=1))
 
 
 def _own_name(revision: Revision) -> str | None:

@@ -10,6 +10,7 @@ from gateway.domain.case import Attempt, Case
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import ALLOWED, Command
 from gateway.domain.transmission import transmissions
+from gateway.naming import lowest_count
 from gateway.store import due, names
 from gateway.work import Work, in_batch, set_aside, working
 from sdi_client.channel import Result
@@ -23,7 +24,7 @@ def mark_restored(gateway: Gateway) -> int:
     """Call it before any worker runs. Returns how many invoices a person must now resolve."""
     with working(gateway) as work:
         skipped = random.Random(work.now.timestamp()).randint(*_NAMES_SKIPPED)
-        names.advance_every_counter(work.tx, skipped)
+        names.advance_every_counter(work.tx, lowest_count(work.now), skipped)
         ids = due.in_states(work.tx, ALLOWED[Command.RESTORE])
     for start in range(0, len(ids), _BATCH_SIZE):
         _mark_batch(gateway, ids[start : start + _BATCH_SIZE])

@@ -10,12 +10,17 @@ def allowing_for_restore(case: Case, status: Status) -> Status:
     if not since or status.state not in ALLOWED[Command.RESTORE]:
         return status
     latest = case.revisions[-1].number
-    shown = next((decision.outcome for decision in since if decision.outcome), None)
-    if shown is None:
+    said = next((decision for decision in since if decision.outcome), None)
+    if said is None or said.outcome is None:
         return Status(State.UNCERTAIN, latest, Attention.RESTORED, since[0].file_name)
-    if shown.issued and shown is not status.state:
+    if status.state is State.REFUSED and len(case.arrivals) > said.receipts_before:
+        return status
+    if said.outcome.issued and said.outcome is not status.state:
         # What was issued is a correction or a retry that the backup does not have.
-        return Status(shown, latest)
+        return Status(said.outcome, latest)
+    if status.state is State.PENDING and not any(d.command is Command.RETRY for d in since):
+        # It had no name yet, and may have been cancelled since.
+        return Status(State.FAILED, latest, Attention.FAILED)
     return status
 
 

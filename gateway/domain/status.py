@@ -150,7 +150,10 @@ def _under_way(
     if taken or (bounced and departures):
         if taken:
             status = replace(status, state=State.SENT, sdi_id=taken[0].sdi_id)
-        return flagged(status, Attention.OVERDUE, departures[-1].over_at + timing.receipt_wait)
+        overdue_at = departures[-1].over_at + timing.receipt_wait
+        if sent.is_stuck_in_the_mail:
+            status = replace(status, attention=Attention.DELAYED)
+        return flagged(status, Attention.OVERDUE, overdue_at)
 
     tries = [attempt for attempt in sent.attempts if attempt.number > round.attempts_before]
     send_at = next_try(tries, timing) if tries else round.started_at

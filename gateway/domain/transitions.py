@@ -69,7 +69,7 @@ TRANSITIONS = (
     _row("sending sent uncertain", On.RECEIPT, "pending cancelled"),
     _row(ALLOWED[Command.RESOLVE], On.RESOLVED, RESOLUTIONS),
     _row(ALLOWED[Command.RESTORE], On.RESTORED, "uncertain"),
-    _row("uncertain", On.RESOLVED, "invalid pending cancelled"),
+    _row("uncertain", On.RESOLVED, "invalid cancelled"),
 )
 
 

@@ -6,6 +6,7 @@ from gateway.domain.case import Arrival, Attempt, Case, Decision, Name
 from gateway.domain.states import Command
 from schemas.file_names import stem
 from schemas.receipts import Receipt, ReceiptType
+from sdi_client.pec.notices import NoticeKind
 
 NAME_SEEN_BEFORE = "00002"
 NUMBER_ISSUED_BEFORE = "00404"
@@ -30,6 +31,13 @@ class Transmission:
     def collided(self) -> bool:
         """Our only copy bounced, so someone else had spent the name."""
         return bool(self.bounces) and len(self.departures) == 1
+
+    @property
+    def is_stuck_in_the_mail(self) -> bool:
+        """A mail has failed to reach SdI, and none is known to have. A further copy may fare so."""
+        notices = {attempt.notice for attempt in self.attempts}
+        failures = {NoticeKind.LATE, NoticeKind.UNDELIVERED}
+        return NoticeKind.DELIVERED not in notices and not notices.isdisjoint(failures)
 
     @property
     def number_taken(self) -> bool:

@@ -2,19 +2,25 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import select, text, update
+from sqlalchemy import case, select, text, update
 
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared, among
 from gateway.store.tables.invoices import file_names, name_counters
 from schemas.file_names import stem
 
+# The row from which a new counter starts, once a backup has been restored.
+_ANY_OTHER = "*"
+
 _HOLDERS = Prepared(
     select(file_names.c.stem, file_names.c.invoice_id).where(among(file_names.c.stem, "stems"))
 )
 _ADVANCE = Prepared(
-    text("""
-        INSERT INTO name_counters AS counter (prefix, last) VALUES (:prefix, :floor)
+    text(f"""
+        INSERT INTO name_counters AS counter (prefix, last)
+        VALUES (:prefix, coalesce(
+            (SELECT last FROM name_counters WHERE prefix = '{_ANY_OTHER}' AND last > :floor), :floor
+        ))
         ON CONFLICT (prefix) DO UPDATE
         SET last = CASE WHEN counter.last < :floor THEN :floor ELSE counter.last + 1 END
         RETURNING last
@@ -32,5 +38,8 @@ def advance_counter(tx: Tx, prefix: str, floor: int) -> int:
     return int(_ADVANCE.column(tx, prefix=prefix, floor=floor)[0])
 
 
-def advance_every_counter(tx: Tx, by: int) -> None:
-    tx.execute(update(name_counters).values(last=name_counters.c.last + by))
+def advance_every_counter(tx: Tx, floor: int, by: int) -> None:
+    """Also those that do not exist yet."""
+    advance_counter(tx, _ANY_OTHER, floor)
+    last = name_counters.c.last
+    tx.execute(update(name_counters).values(last=case((last < floor, floor), else_=last) + by))

@@ -42,3 +42,8 @@ def test_one_bad_line_adds_nothing_and_a_second_import_changes_nothing(world):
 def test_what_is_no_such_table_is_refused(world, content):
     with pytest.raises(Unprocessable):
         import_csv(world.gateway, content)
+
+
+def test_utf8_in_another_alphabet_is_not_taken_for_windows_text(world):
+    content = "Partita IVA;Denominazione\n00000010157;Рагу Домуви\n".encode()
+    assert [each[1] for each in import_csv(world.gateway, content).added] == ["Рагу Домуви"]

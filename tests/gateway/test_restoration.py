@@ -1,7 +1,15 @@
+from dataclasses import replace
+
 import pytest
 
+from gateway import intake
+from gateway.domain.access import Access
+from gateway.naming import counter_of, lowest_count
 from gateway.restoration import mark_restored
+from gateway.uploads import Upload
+from schemas.sample import SELLER
 from sdi_client.channel import Result
+from tests.support.tokens import file_signer
 from tests.support.world import broken, invoice
 
 RESTORED = ("uncertain", "restored")
@@ -101,3 +109,39 @@ def test_a_second_restore_asks_again(world):
     world.command(id, "resolve", outcome="rejected")
     mark_restored(world.gateway)
     assert world.look(id) == RESTORED
+
+
+def test_a_refusal_that_comes_after_the_resolution_is_shown(world):
+    id = world.accept(invoice(code="RIFIUT"))
+    world.work()
+    mark_restored(world.gateway)
+    assert world.command(id, "resolve", outcome="delivered").json["state"] == "delivered"
+    world.settle()
+    assert world.look(id) == ("refused", "refused")
+
+
+def test_an_invoice_that_awaited_its_signature_is_sent_only_when_retried(world):
+    gateway = replace(world.gateway, signers={SELLER: file_signer(key=None)})
+    world.crew = replace(world.crew, gateway=gateway)
+    unsigned = Upload(invoice(code="UFAAAA", signed=False))
+    id = intake.post(gateway, Access("test"), unsigned).body["id"]
+    mark_restored(gateway)
+    world.wait(days=5)
+    for command, issued in (
+        ({"name": "resolve", "outcome": "failed"}, []),
+        ({"name": "retry"}, ["1"]),
+    ):
+        world.command(id, **command)
+        world.work()
+        world.wait(minutes=1)
+        assert world.issued() == issued
+
+
+@pytest.mark.parametrize("has_sent_before", [False, True])
+def test_a_new_or_long_idle_counter_moves_past_the_names_that_were_lost(world, has_sent_before):
+    if has_sent_before:
+        world.send(invoice("1"))
+    world.clock.advance(days=800)
+    first_lost = lowest_count(world.clock())
+    mark_restored(world.gateway)
+    assert counter_of(world.get(world.accept(invoice("2")))["file_name"]) >= first_lost + 250_000

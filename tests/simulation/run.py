@@ -94,10 +94,12 @@ class Run:
         return next(sale for sale in self.sales if digest in sale.digests)
 
     def was_tried(self, sale, file_name):
-        return any(event["detail"].get("file_name") == file_name for event in self.history(sale))
+        return any(
+            event["detail"].get("file_name") == file_name for event in self._history(sale.id)
+        )
 
-    def history(self, sale):
-        return lookup.history(self.gateway, ANYONE, sale.id, 0, 10_000)["items"]
+    def _history(self, id):
+        return lookup.history(self.gateway, ANYONE, id, 0, 10_000)["items"]
 
     def _choose_weather(self):
         """Each run has only some kinds of fault, so that rare ones are not drowned out."""
@@ -190,10 +192,14 @@ class Run:
             raise Broken(self, found)
 
     def _check_files_and_history(self):
-        for sale in (sale for sale in self.sales if sale.id):
-            events = self.history(sale)
-            numbers = [e["detail"]["revision"] for e in events if "revision" in e["detail"]]
-            kept = (lookup.file(self.gateway, ANYONE, sale.id, number)[1] for number in numbers)
-            if set(sale.acknowledged) - {sha256(content).hexdigest() for content in kept}:
+        for sale in self.sales:
+            kept = set()
+            # A refused lot that is posted again becomes a second invoice.
+            for id in set(sale.acknowledged.values()):
+                events = self._history(id)
+                numbers = [e["detail"]["revision"] for e in events if "revision" in e["detail"]]
+                files = (lookup.file(self.gateway, ANYONE, id, number)[1] for number in numbers)
+                kept |= {sha256(content).hexdigest() for content in files}
+                self.moves |= {(a["state"], b["type"], b["state"]) for a, b in pairwise(events)}
+            if set(sale.acknowledged) - kept:
                 raise Broken(self, [Breach("lost", sale.name, "an acknowledged file is gone")])
-            self.moves |= {(a["state"], b["type"], b["state"]) for a, b in pairwise(events)}

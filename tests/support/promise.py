@@ -76,9 +76,12 @@ def _judge(sale, invoices, entries, settled):
     for invoice in invoices:
         # A refusal that has been corrected is history.
         current = [e for e in entries if e["issued"] and e["sha256"] == invoice["sha256"]]
-        truth = next((e["outcome"] for e in standing + current), sale.issued_elsewhere)
+        # So is a refused lot whose documents have gone on as another invoice.
+        elsewhere = {other["sha256"] for other in invoices if other is not invoice}
+        own = [e for e in standing if not (current and e["sha256"] in elsewhere)] + current
+        truth = next((e["outcome"] for e in own), sale.issued_elsewhere)
         said = f"{invoice['state']} ({invoice['attention']}), and SdI has {truth or 'nothing'}"
-        if not _is_true(sale, invoice, truth, issued_here=bool(standing + current)):
+        if not _is_true(sale, invoice, truth, issued_here=bool(own)):
             yield "wrong outcome", said
         elif settled and not _is_finished_or_shown(sale, invoice, truth):
             yield "wrong outcome" if invoice["attention"] else "unseen", said

@@ -182,6 +182,8 @@ def _typed_edits(content: bytes) -> tuple[list[Edit], dict[str, tuple[str, Text]
         path, _, text = taken.partition("=")
         edits[path] = Edit(path, text or None)
     if removed := visit.text("remove", 1000):
+        # Emptying its last field would remove the group too, and then this one the next.
+        edits = {path: edit for path, edit in edits.items() if not path.startswith(f"{removed}/")}
         edits[removed] = Edit(removed, None)
     # Removals go last and from the end, so that no edit moves the field of another.
     removals = [each for each in edits.values() if each.text is None]

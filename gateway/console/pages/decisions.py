@@ -63,6 +63,11 @@ def _ask(
     action: Action, chosen: list[Overview], left_out: int = 0, refusal: Refusal | None = None
 ) -> Response:
     fitting = [each for each in chosen if action in actions.offered(each)]
+    if action is Action.RESOLVE:
+        # They are asked another question, which the answer for the rest must not settle.
+        fitting = [
+            e for e in fitting if e.status.attention is not Attention.NUMBER_TAKEN
+        ] or fitting
     if not fitting:
         raise Unprocessable("nothing_chosen", "None of these invoices allows that.")
     return page(

@@ -173,3 +173,15 @@ def test_a_damaged_draft_is_refused(world, anna, draft):
     id, page = edit_page(world, anna, invoice("1", "SCARTO0"))
     assert page.press("Check").press(SEND, draft=draft).status == 422
     assert world.get(id)["revision"] == 1
+
+
+def test_removing_a_group_whose_only_field_is_empty_leaves_the_next_group(world, anna):
+    order = b"<DatiOrdineAcquisto><IdDocumento>%s</IdDocumento></DatiOrdineAcquisto>"
+    end = b"</DatiGeneraliDocumento>"
+    content = invoice().replace(end, end + order % b"" + order % b"PO-2" + order % b"PO-3")
+    id, page = edit_page(world, anna, content)
+    removable = page.tree.xpath("//button[@name='remove']/@value")
+    [first] = [path for path in removable if path.endswith("DatiOrdineAcquisto[1]")]
+    page.press("Check", remove=first).press("Check").press(SEND)
+    assert file_of(world, id).count(b">PO-") == 2
+    assert world.get(id)["state"] == "pending"

@@ -144,3 +144,13 @@ def test_a_refused_invoice_leaves_once_it_is_dealt_with(world, anna):
     asked = anna.open("/").press("Mark as dealt with", id=[id])
     assert asked.press("Mark as dealt with", reason="Credit note 4").numbers == []
     assert world.look(id) == ("refused", None)
+
+
+def test_resolving_many_does_not_answer_whether_a_taken_number_is_the_same_sale(world, anna):
+    world.used_elsewhere("IT01234560017_00001.xml", invoice("1"))
+    taken, overdue = world.send(invoice("1")), world.send(invoice("2", "SILENTE"))
+    world.wait(days=6)
+    asked = anna.open("/").press("Record the outcome", id=[taken, overdue])
+    asked.press(asked.texts("//main//form//button")[-1], outcome="rejected", reason="portal")
+    assert world.look(taken) == ("uncertain", "number_taken")
+    assert world.look(overdue) == ("rejected", "rejected")

@@ -149,6 +149,7 @@ def test_a_mail_that_has_not_reached_sdi_is_no_mc_and_is_sent_again(world, kind,
     notify(world, "accettazione", mail)
     assert world.get(id)["state"] == state
     world.wait(minutes=minutes)
+    assert world.look(id) == ("sent", "delayed")
     world.hear_from_sdi()
     assert (world.look(id), world.issued()) == (("delivered", None), ["1"])
 
