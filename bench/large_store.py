@@ -41,6 +41,7 @@ _API_SEARCHES = (
 )
 _CALLS = (
     *(f"/v1/invoices?{query}" for query in _API_SEARCHES),
+    *("/v1/invoices/inv_560/events", "/v1/invoices?state=delivered&attention=true"),
     *("/v1/events", "/v1/events?after=2000000", f"/v1/events?company={SELLER}&after=2000000"),
 )
 
@@ -65,7 +66,9 @@ def _measure(kind, large_url, empty_url):
             yield _slowest(
                 f"{name}: console, {page}", clients, [a.format(id=id) for a in addresses]
             )
-        yield _slowest(f"{name}: API", [large.api, large.client_for([SELLER])], _CALLS)
+        most = [SELLER, *(f"IT{id:011}" for id in range(3, 70))]
+        keys = [large.api, large.client_for([SELLER]), large.client_for(most)]
+        yield _slowest(f"{name}: API", keys, _CALLS)
         yield Figure(f"{name}: census", median_ms(partial(census, large.crew)), "ms")
         yield Figure(f"{name}: scrape", median_ms(partial(exposition, large.gateway)), "ms")
         yield Figure(

@@ -14,6 +14,7 @@ from gateway.store import deliveries
 from gateway.store.database import Tx, is_postgresql
 from gateway.store.prepared import Prepared
 from gateway.store.records import AnyRow
+from gateway.store.scope import within
 from gateway.store.tables.access import companies
 from gateway.store.tables.invoices import events, invoices
 
@@ -83,15 +84,15 @@ def page(
     tx: Tx, access: Access, after: int, limit: int, invoice_id: int | None = None
 ) -> list[Event]:
     """Oldest first. No event with a lower id than these can appear later."""
-    query = _EVENTS.where(events.c.id > after).limit(limit)
-    if access.company_ids is not None:
-        query = query.where(events.c.company_id.in_(access.company_ids))
+    # The ids first: with the joins, several companies' events would all be read and sorted.
+    query = select(events.c.id).where(events.c.id > after).order_by(events.c.id).limit(limit)
+    query = query.where(within(access, events.c.company_id))
     if invoice_id is not None:
         # One invoice's events are written under its lock, so they commit in order.
         query = query.where(events.c.invoice_id == invoice_id)
     elif is_postgresql(tx):
         query = query.where(events.c.id <= horizon(tx))
-    return list(map(_event, tx.execute(query)))
+    return list(with_ids(tx, tx.scalars(query).all()).values())
 
 
 def horizon(tx: Tx) -> int:

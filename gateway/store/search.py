@@ -12,6 +12,7 @@ from gateway.domain.case import Invoice, Revision, Status
 from gateway.domain.states import Attention, State
 from gateway.store import records
 from gateway.store.database import Tx
+from gateway.store.scope import within
 from gateway.store.tables.access import companies
 from gateway.store.tables.invoices import documents, file_names, invoices, revisions
 from schemas.file_names import stem
@@ -41,6 +42,11 @@ class Filters:
     original_name: str | None = None
     sdi_id: str | None = None
 
+    @property
+    def is_narrow(self) -> bool:
+        names = self.number, self.reference, self.file_name, self.original_name, self.sdi_id
+        return any((*names, self.attention))
+
 
 _OVERVIEWS = (
     select(*records.INVOICE_COLUMNS, *records.REVISION_COLUMNS, revisions.c.findings)
@@ -65,12 +71,20 @@ def with_ids(tx: Tx, access: Access, ids: Collection[int]) -> dict[int, Overview
 
 def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int) -> list[Overview]:
     """Newest first, starting below the invoice whose id is `after`."""
-    query = _OVERVIEWS.where(*_conditions(filters)).order_by(invoices.c.id.desc()).limit(limit)
-    if access.company_ids is not None:
-        query = query.where(invoices.c.company_id.in_(access.company_ids))
+    state: ColumnElement[Any] = invoices.c.state
+    company_id: ColumnElement[Any] = invoices.c.company_id
+    if filters.is_narrow:
+        # The sums hide the columns from the planner, which might read a million rows by them.
+        state, company_id = state + "", company_id + 0
+    query = select(invoices.c.id).where(within(access, company_id), *_conditions(filters))
     if after is not None:
         query = query.where(invoices.c.id < after)
-    return list(map(_overview, tx.execute(query)))
+    query = query.order_by(invoices.c.id.desc()).limit(limit)
+    # One at a time, since the index has each state in order and several together are not.
+    parts = [query.where(state == each) for each in set(filters.states)] or [query]
+    ids = sorted((id for part in parts for id in tx.scalars(part)), reverse=True)[:limit]
+    found = with_ids(tx, access, ids)
+    return [found[id] for id in ids if id in found]
 
 
 def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
@@ -78,8 +92,6 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
         return invoices.c.id.in_(select(column.table.c.invoice_id).where(column == value))
 
     conditions: list[ColumnElement[bool]] = []
-    if filters.states:
-        conditions.append(invoices.c.state.in_(filters.states))
     if filters.attention is False:
         conditions.append(invoices.c.attention.is_(None))
     elif filters.attention:
@@ -87,7 +99,8 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
     if isinstance(filters.attention, Attention):
         conditions.append(invoices.c.attention == filters.attention)
     if filters.company:
-        conditions.append(companies.c.vat_number == filters.company)
+        named = select(companies.c.id).where(companies.c.vat_number == filters.company)
+        conditions.append(invoices.c.company_id == named.scalar_subquery())
     if filters.number:
         conditions.append(has(documents.c.loose_number, loose_number(filters.number)))
     if filters.reference:
