@@ -4,6 +4,7 @@ If one criterion alone matches few invoices, those are fetched and sorted. Other
 criterion matches many, so the index of dates is walked, a stretch at a time.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
@@ -55,7 +56,7 @@ def page(
     tx: Tx, access: Access, query: Query, after: Key | None, limit: int
 ) -> tuple[list[Key], Key | None]:
     """Some of the matches, and where to go on from. There may be more after a short page."""
-    criteria = _criteria(access, query)
+    criteria = _criteria(tx, access, query)
     narrow = next((each for each in criteria if _count(tx, each) <= FEW), None)
     day = documents.c.date.concat("") if narrow else documents.c.date
     order = (day, documents.c.invoice_id, documents.c.position)
@@ -86,17 +87,16 @@ def _count(tx: Tx, criterion: _Criterion) -> int:
     return tx.execute(select(func.count()).select_from(first)).scalar_one()
 
 
-def _criteria(access: Access, query: Query) -> list[_Criterion]:
-    criteria = [_text(query.text)] if query.text else []
+def _criteria(tx: Tx, access: Access, query: Query) -> list[_Criterion]:
+    criteria = [_text(tx, query.text)] if query.text else []
     if query.state:
         criteria.append(_own(invoices.c.state, query.state))
     if access.company_ids is not None:
-        ids = select(invoices.c.id).where(invoices.c.company_id.in_(access.company_ids))
-        criteria.append(_Criterion(ids, (invoices.c.company_id + 0).in_(access.company_ids)))
+        criteria.append(_of_companies(access.company_ids))
     return criteria
 
 
-def _text(text: str) -> _Criterion:
+def _text(tx: Tx, text: str) -> _Criterion:
     tax_id = "".join(text.split()).upper()
     vat_numbers = (tax_id, f"IT{tax_id}")
     owners = select(companies.c.id).where(companies.c.vat_number.in_(vat_numbers))
@@ -107,10 +107,7 @@ def _text(text: str) -> _Criterion:
             select(numbered.c.invoice_id).where(numbered.c.loose_number == number),
             documents.c.loose_number == number,
         ),
-        _Criterion(
-            select(invoices.c.id).where(invoices.c.company_id.in_(owners)),
-            (invoices.c.company_id + 0).in_(owners),
-        ),
+        _of_companies(tx.scalars(owners).all()),
         _own(invoices.c.public_id, text),
         _own(invoices.c.reference, text),
         _own(invoices.c.sdi_id, plain_sdi_id(text)),
@@ -122,6 +119,13 @@ def _text(text: str) -> _Criterion:
     ]
     sources = (option.invoice_ids for option in options)
     return _Criterion(union_all(*sources), or_(*(option.test for option in options)))
+
+
+def _of_companies(ids: Collection[int]) -> _Criterion:
+    # In the index's order, or PostgreSQL scans the table in the hope of finding enough soon.
+    theirs = select(invoices.c.id).where(invoices.c.company_id.in_(ids))
+    first = theirs.order_by(invoices.c.company_id, invoices.c.id).limit(FEW + 1).subquery()
+    return _Criterion(first.select(), (invoices.c.company_id + 0).in_(ids))
 
 
 def _own(column: ColumnElement[Any], *values: str) -> _Criterion:
