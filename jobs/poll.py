@@ -6,13 +6,12 @@ from gateway import receipts
 from gateway.context import Queue
 from jobs.crew import Crew
 
-# Then the other duties of the queue get a turn.
-_BATCHES_PER_RUN = 50
-
 
 def poll(crew: Crew) -> None:
     crew.beat("poll")
-    for _ in range(_BATCHES_PER_RUN):
+    # On RQ a longer run would let wake-ups pile up, and the queue's other jobs expire behind them.
+    turn_ends = crew.gateway.clock() + crew.gateway.timing.tick / 2
+    while crew.gateway.clock() < turn_ends:
         if crew.stopping.is_set() or not (count := _apply_batch(crew)):
             return
         if count < receipts.BATCH_SIZE:
