@@ -16,6 +16,7 @@ from cli.sections import (
     SdICoopSettings,
     SignerSettings,
     SimulatorSettings,
+    host_and_port,
 )
 from cli.settings import BadSettings, Settings
 from gateway.context import EVERY_COMPANY
@@ -57,7 +58,7 @@ def open_pec(settings: PecSettings) -> PecChannel:
     return PecChannel(
         settings.address,
         open_outbox(settings, account),
-        ImapMailbox(account, _server(settings.imap)),
+        ImapMailbox(account, Server(*host_and_port(settings.imap))),
         Sorter(settings.address, _signer_of(settings), settings.sdi_providers),
         folders=settings.folders,
         poll_interval=timedelta(seconds=settings.poll_seconds),
@@ -70,7 +71,7 @@ def open_pec(settings: PecSettings) -> PecChannel:
 def open_outbox(settings: PecSettings, account: Account | None = None) -> "SmtpOutbox":
     from sdi_client.pec.smtp import SmtpOutbox
 
-    server = _server(settings.smtp)
+    server = Server(*host_and_port(settings.smtp))
     return SmtpOutbox(account or _account(settings), server, starttls=settings.starttls)
 
 
@@ -113,11 +114,6 @@ def _account(settings: PecSettings) -> Account:
     tls = ssl.create_default_context(cafile=settings.ca or DEFAULT_CA_BUNDLE_PATH)
     username = settings.username or settings.address
     return Account(settings.address, username, settings.read_password, tls)
-
-
-def _server(address: str) -> Server:
-    host, _, port = address.rpartition(":")
-    return Server(host.strip("[]"), int(port))
 
 
 def _signer_of(settings: PecSettings) -> Callable[[Envelope, datetime], set[str]]:

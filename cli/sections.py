@@ -28,6 +28,11 @@ def beside_config(path: Path) -> Path:
     return config_file().parent / path
 
 
+def host_and_port(address: str) -> tuple[str, int]:
+    host, _, port = address.rpartition(":")
+    return host.strip("[]"), int(port)
+
+
 def read_password_file(file: Path) -> str:
     try:
         return file.read_text("utf-8-sig").rstrip("\n")

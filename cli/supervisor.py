@@ -13,6 +13,7 @@ from types import TracebackType
 from typing import Self
 
 from cli.memory_limit import MemoryLimit
+from cli.sections import host_and_port
 from cli.settings import BadSettings, load_settings
 
 log = logging.getLogger(__name__)
@@ -111,10 +112,9 @@ def follow_supervisor() -> None:
 
 def require_free(address: str) -> None:
     """Say so at once if a port is taken; a child would only fail and be started again."""
-    host, _, port = address.rpartition(":")
-    family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+    family = socket.AF_INET6 if address.startswith("[") else socket.AF_INET
     try:
-        socket.create_server((host.strip("[]"), int(port)), family=family).close()
+        socket.create_server(host_and_port(address), family=family).close()
     except (OSError, OverflowError) as error:
         raise BadSettings(f"cannot listen on {address}: {error}") from error
 
