@@ -10,7 +10,7 @@ from schemas import Finding, Report, validate
 from schemas.archive import Member
 from schemas.reading import unwrap
 from schemas.reading.encoding import as_text
-from schemas.text import Language, Text, printable, shortened
+from schemas.text import Language, Text, excerpt, printable
 
 _EXCERPT_WIDTH = 100
 _VALID = Text("valido", "valid")
@@ -70,4 +70,4 @@ def _excerpt(line: str, finding: Finding) -> str:
         tag = finding.path.rpartition("/")[2].partition("[")[0]
         start = line.find(f"<{tag}>{(finding.found or '')[:40]}")
         line = f"…{line[start:]}" if start > 0 else line
-    return printable(shortened(line, _EXCERPT_WIDTH))
+    return excerpt(line, _EXCERPT_WIDTH)

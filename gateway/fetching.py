@@ -14,7 +14,7 @@ from gateway.store import mailboxes
 from gateway.store.database import Tx
 from gateway.store.mailboxes import DAY, Bookmark, MailboxState
 from schemas.receipts import MAX_RECEIPT_SIZE
-from schemas.text import printable, shortened
+from schemas.text import excerpt, printable
 from sdi_client.pec.channel import Folder, Listed, MailboxFault, PecChannel, Reader
 from sdi_client.pec.sorting import Doubtful, concerns_us
 
@@ -54,7 +54,7 @@ def fetch(gateway: Gateway, name: str, stopping: Callable[[], bool] = lambda: Fa
             share = reader.used_share()
             finished = all(_read(gateway, name, reader, f, time_is_up) for f in channel.folders)
     except MailboxFault as fault:
-        _note_failure(gateway, name, printable(shortened(str(fault), 300)))
+        _note_failure(gateway, name, excerpt(str(fault), 300))
         return False
     now = gateway.clock()
     turn = {"read_at": began, "fetch_at": now + channel.poll_interval} if finished else {}

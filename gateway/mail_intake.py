@@ -13,7 +13,7 @@ from gateway.context import Gateway, Queue
 from gateway.store import inbox, mailboxes, names
 from gateway.store.database import Tx
 from gateway.store.inbox import Incoming
-from schemas.text import printable, shortened
+from schemas.text import excerpt, printable
 from sdi_client.pec.envelope import header
 from sdi_client.pec.notices import ProviderNotice
 from sdi_client.pec.sdi_mail import SdiMail
@@ -46,7 +46,7 @@ def take_in(gateway: Gateway, channel: str, mails: Sequence[Fetched]) -> None:
                 problem = printable(f"a mail was not believed, because {found.reason}")
                 inbox.add_unreadable(tx, source, subject, mail.head, problem, now)
             elif isinstance(found, SdiMail) and not found.receipts:
-                quote = printable(shortened(found.text, _LONGEST_QUOTE))
+                quote = excerpt(found.text, _LONGEST_QUOTE)
                 problem = f"SdI wrote, with no receipt: {quote}"
                 inbox.add_unreadable(tx, source, _name(found.subject), mail.raw, problem, now)
             elif isinstance(found, SdiMail) and not found.brings_supplier_invoice:

@@ -12,7 +12,7 @@ from gateway.domain.events import Change, EventType
 from gateway.store import mailboxes, names
 from gateway.work import Work, in_batch, set_aside
 from schemas.file_names import stem
-from schemas.text import printable, shortened
+from schemas.text import excerpt
 from sdi_client.channel import Result
 from sdi_client.pec.channel import Label, PecChannel
 from sdi_client.pec.notices import ProviderNotice, Reference
@@ -79,7 +79,7 @@ def _noticed(work: Work, case: Case, attempt: Attempt, notice: ProviderNotice) -
     after = case.with_attempt(replace(attempt, notice=notice.kind, noticed_at=work.now))
     told = {"provider_id": notice.provider_id, "message": notice.error}
     detail = {"attempt": attempt.number, "notice": notice.kind}
-    detail |= {name: printable(shortened(text, 300)) for name, text in told.items() if text}
+    detail |= {name: excerpt(text, 300) for name, text in told.items() if text}
     return Change(case, after, EventType.MAIL_NOTICE, _PROVIDER, detail)
 
 

@@ -21,7 +21,7 @@ from schemas.faults import Refusal, describe
 from schemas.reading import open_invoice
 from schemas.signatures import check_signatures
 from schemas.summary import Summary
-from schemas.text import printable, shortened
+from schemas.text import excerpt
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,7 @@ def _record(work: Work, done: Sequence[_Done]) -> list[None]:
             continue
         if isinstance(result, _Signed):
             work.apply(_signed(work, case, result))
-        elif signing and signing.problem != (problem := printable(shortened(str(result), 300))):
+        elif signing and signing.problem != (problem := excerpt(str(result), 300)):
             log.error("Invoice %s cannot be signed: %s", case.invoice.public_id, problem)
             after = case.with_latest(
                 replace(order.revision, signing=replace(signing, problem=problem))

@@ -28,6 +28,11 @@ def printable(value: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in value)
 
 
+def excerpt(value: str, most: int) -> str:
+    """Others' text, made fit for one line of a message or a log."""
+    return printable(shortened(value, most))
+
+
 def quoted(value: str) -> str:
     """A value from a user's file, fit to stand in a sentence."""
-    return f'"{printable(shortened(value, 80))}"'
+    return f'"{excerpt(value, 80)}"'
