@@ -121,7 +121,7 @@ def _corrects(summary: Summary, case: Case) -> bool:
         case.status.state in _CORRECTED_BY_POSTING
         and {each.key for each in summary.documents} == {each.key for each in earlier.documents}
         # The fault being corrected may be that the counterparty was missing.
-        and (summary.counterparty.is_same_as(earlier.counterparty) or not any(earlier.counterparty))
+        and (summary.counterparty.is_same_as(earlier.counterparty) or earlier.counterparty.is_blank)
     )
 
 

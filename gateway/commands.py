@@ -1,13 +1,12 @@
 """What a person can decide about an invoice: cancel, retry, resolve, acknowledge."""
 
-from dataclasses import replace
-
 from gateway import lookup, numbers, uploads
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Decision, Status
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import ALLOWED, PUBLIC_OUTCOMES, RESOLUTIONS, Attention, Command, State
+from gateway.domain.values import replace
 from gateway.refusals import Conflict, Unprocessable
 from gateway.store import files
 from gateway.views import Json, moment_json

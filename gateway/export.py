@@ -14,6 +14,8 @@ from hashlib import sha256
 from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
+from msgspec.structs import astuple
+
 from gateway import companies
 from gateway.context import Gateway
 from gateway.domain.access import Access
@@ -148,12 +150,10 @@ def _member(path: str, day: date) -> zipfile.ZipInfo:
 
 
 def _rows(entry: Entry) -> list[list[str]]:
-    summary, about = (
-        entry.revision.summary,
-        (entry.public_id, entry.status.state, entry.status.sdi_id),
-    )
+    summary = entry.revision.summary
+    about = entry.public_id, entry.status.state, entry.status.sdi_id
     documents = ((d.type, d.number, d.date, d.currency, d.total) for d in summary.documents)
-    return [list(map(_cell, (*about, *each, *summary.counterparty))) for each in documents]
+    return [list(map(_cell, (*about, *each, *astuple(summary.counterparty)))) for each in documents]
 
 
 def _cell(value: object) -> str:

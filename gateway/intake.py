@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from msgspec.structs import asdict
+
 from gateway import uploads
 from gateway.admission import Candidate, admit_all
 from gateway.context import Gateway
@@ -89,10 +91,12 @@ def _store(gateway: Gateway, requests: Sequence[_Checked]) -> list[_Outcome]:
         fresh = [request for request in requests if request.key not in repeats]
         admitted = admit_all(work, [request.candidate for request in fresh])
         for request, outcome in zip(fresh, admitted, strict=True):
-            if request.key and isinstance(outcome, Refusal):
+            if request.key is None:
+                continue
+            if isinstance(outcome, Refusal):
                 idempotency.abandon(work.tx, *request.key)
-            elif request.key:
-                idempotency.complete(work.tx, *request.key, vars(outcome))
+            else:
+                idempotency.complete(work.tx, *request.key, asdict(outcome))
         outcomes = iter(admitted)
         return [repeats.get(request.key) or next(outcomes) for request in requests]
 

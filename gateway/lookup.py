@@ -1,11 +1,11 @@
 """Reads invoices, their files, receipts and history, for those who may see them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from gateway import companies
 from gateway.context import Gateway
 from gateway.domain.access import Access
+from gateway.domain.values import replace
 from gateway.refusals import NotFound, no_such_invoice
 from gateway.store import events, files, inbox, search
 from gateway.store import statuses as status_rows

@@ -2,13 +2,13 @@
 
 import hmac
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC
 
 from gateway import backlog
 from gateway.context import Gateway
 from gateway.domain.case import Attempt, Case
 from gateway.domain.events import Change, EventType
+from gateway.domain.values import replace
 from gateway.store import mailboxes, names
 from gateway.work import Work, in_batch, set_aside
 from schemas.file_names import stem

@@ -1,9 +1,8 @@
 """Guards invoice numbers: whose they are, and that no two invoices have the same."""
 
-from dataclasses import replace
-
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company
+from gateway.domain.values import replace
 from gateway.refusals import Conflict, Forbidden
 from gateway.store import companies, documents
 from gateway.work import Work

@@ -1,13 +1,12 @@
 """Sends an invoice although it breaks a content rule: Varco may be wrong, and SdI decides."""
 
-from dataclasses import replace
-
 from gateway import lookup, numbers, uploads
 from gateway.context import Gateway
 from gateway.correction import require_revision
 from gateway.domain.access import Access
 from gateway.domain.events import Change, CheckedFile, EventType
 from gateway.domain.states import Attention, State
+from gateway.domain.values import replace
 from gateway.refusals import Conflict, Unprocessable
 from gateway.store import files
 from gateway.store.search import Overview

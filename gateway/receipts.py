@@ -1,8 +1,9 @@
 """Receipts from every source are stored raw first, then read, matched and applied in batches."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Arrival, Case
@@ -23,8 +24,7 @@ BATCH_SIZE = 100
 _KEEP_MATCHING = timedelta(days=30)
 
 
-@dataclass(frozen=True)
-class _Letter:
+class _Letter(Struct, frozen=True):
     id: int
     arrived_at: datetime
     receipt: Receipt | None

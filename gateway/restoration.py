@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import replace
 
 from gateway.commands import decision
 from gateway.context import Gateway
@@ -10,6 +9,7 @@ from gateway.domain.case import Attempt, Case
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import ALLOWED, Command
 from gateway.domain.transmission import transmissions
+from gateway.domain.values import replace
 from gateway.naming import lowest_count
 from gateway.store import due, names
 from gateway.work import Work, in_batch, set_aside, working

@@ -7,8 +7,9 @@ with no result. Once its lease runs out that counts as "SdI may have it", never 
 import logging
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
+
+from msgspec import Struct
 
 from gateway import mailing
 from gateway.context import Gateway
@@ -28,8 +29,7 @@ log = logging.getLogger(__name__)
 _LONGEST_DETAIL = 300
 
 
-@dataclass(frozen=True)
-class Parcel:
+class Parcel(Struct, frozen=True):
     invoice_id: int
     channel: str
     attempt: Attempt

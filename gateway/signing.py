@@ -6,7 +6,7 @@ used inside a transaction, and a signature that is not stored is never seen by a
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 
@@ -14,6 +14,7 @@ from gateway.certificates import subject_of
 from gateway.context import EVERY_COMPANY, Gateway
 from gateway.domain.case import Case, Revision
 from gateway.domain.events import Change, CheckedFile, EventType
+from gateway.domain.values import replace
 from gateway.signers import Signer, SignerFault
 from gateway.store import files, unsigned
 from gateway.work import Work, in_batch, set_aside

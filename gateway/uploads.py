@@ -5,6 +5,8 @@ from enum import StrEnum
 from functools import cached_property
 from hashlib import sha256
 
+from msgspec import Struct
+
 from gateway import naming
 from gateway.context import Gateway
 from gateway.domain.access import Access
@@ -44,8 +46,7 @@ class Verdict(StrEnum):
     INVALID = "invalid"
 
 
-@dataclass(frozen=True)
-class Admission:
+class Admission(Struct, frozen=True):
     """The answer to an upload, in a form that can be stored and given again."""
 
     verdict: Verdict

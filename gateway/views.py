@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from msgspec.structs import asdict
+
 from gateway.domain.case import Status
 from gateway.domain.states import State
 from gateway.store.events import Event
@@ -33,7 +35,7 @@ def invoice_json(overview: Overview, environment: str) -> Json:
         "reference": invoice.reference,
         "sdi_id": status.sdi_id,
         "company": invoice.company.vat_number,
-        "counterparty": summary.counterparty._asdict(),
+        "counterparty": asdict(summary.counterparty),
         "format": summary.format,
         "documents": [_document_json(*each, status) for each in enumerate(summary.documents)],
         "findings": findings_json([*rejections, *overview.findings]),

@@ -8,10 +8,11 @@ the signature does not cover what is inside it.
 import io
 import zipfile
 import zlib
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from schemas.days import ROME
 from schemas.xml import Element, NotXml, parse_xml
@@ -90,8 +91,7 @@ class DocumentReference(NamedTuple):
     position: int | None
 
 
-@dataclass(frozen=True)
-class Receipt:
+class Receipt(Struct, frozen=True, omit_defaults=True):
     type: ReceiptType
     sdi_id: str
     file_name: str

@@ -1,8 +1,10 @@
 """The verdict on one invoice file."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
+
+from msgspec import Struct, structs
 
 from schemas.findings import Finding
 from schemas.rules import REFUSING_CODES
@@ -12,8 +14,7 @@ from schemas.summary import Summary
 LOWERABLE_CODES = REFUSING_CODES - {"00409", "00475"}
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(Struct, frozen=True):
     findings: tuple[Finding, ...]
     summary: Summary | None = None
     """None if the file is too damaged to tell whose it is and under which numbers."""
@@ -37,11 +38,12 @@ class Report:
 
     def lowering(self, codes: Collection[str]) -> Self:
         """With the errors of these codes as warnings. Only `LOWERABLE_CODES` have any effect."""
-        lowered = LOWERABLE_CODES.intersection(codes)
+        if not (lowered := LOWERABLE_CODES.intersection(codes)):
+            return self
         findings = tuple(
             replace(finding, severity="warning", lowered=True)
             if finding.severity == "error" and finding.code in lowered
             else finding
             for finding in self.findings
         )
-        return replace(self, findings=findings)
+        return structs.replace(self, findings=findings)

@@ -1,10 +1,12 @@
 """Who invoices whom under which numbers. Read leniently, so a faulty file has a summary too."""
 
 import re
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from schemas.xml import Element
 
@@ -28,7 +30,7 @@ _LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
 _BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
 
-class Party(NamedTuple):
+class Party(Struct, frozen=True):
     vat_number: str | None
     """Country and code together: `IT01234560017`."""
     fiscal_code: str | None
@@ -43,11 +45,15 @@ class Party(NamedTuple):
     def is_foreign(self) -> bool:
         return self.country not in (None, "IT")
 
+    @property
+    def is_blank(self) -> bool:
+        return not any(astuple(self))
+
     def is_same_as(self, other: "Party") -> bool:
         """Whether they share a tax id or a name: a correction may have mended the rest."""
         return any(
             ours and theirs and ours.casefold() == theirs.casefold()
-            for ours, theirs in zip(self, other, strict=True)
+            for ours, theirs in zip(astuple(self), astuple(other), strict=True)
         )
 
 
@@ -67,7 +73,7 @@ def loose_number(number: str) -> str:
     return _LEADING_ZEROS.sub("", "".join(number.upper().split()))
 
 
-class Document(NamedTuple):
+class Document(Struct, frozen=True):
     """One body of an invoice file."""
 
     owner: str
@@ -91,8 +97,7 @@ class Document(NamedTuple):
         return self.key[:4] == earlier.key[:4] and (not self.art73 or self.date == earlier.date)
 
 
-@dataclass(frozen=True)
-class Summary:
+class Summary(Struct, frozen=True):
     format: str
     seller: Party
     buyer: Party

@@ -25,6 +25,8 @@ def shortened(value: str, longest: int = 120) -> str:
 
 def printable(value: str) -> str:
     """Spells out invisible and control characters, so that they show and cannot act."""
+    if value.isprintable():
+        return value
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in value)
 
 

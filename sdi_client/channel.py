@@ -1,8 +1,9 @@
 """What every channel to SdI offers."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Protocol
+
+from msgspec import Struct
 
 
 class Result(StrEnum):
@@ -22,8 +23,7 @@ class Result(StrEnum):
         return self in (Result.TAKEN, Result.UNKNOWN)
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     result: Result
     sdi_id: str | None = None
     detail: str | None = None

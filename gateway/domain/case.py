@@ -1,7 +1,8 @@
 """Everything that is known about one invoice. Facts are added, never taken away."""
 
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from gateway.domain.states import Attention, Command, State
 from gateway.domain.values import replace
@@ -20,8 +21,7 @@ _FATE_BY_NOTICE = {
 }
 
 
-@dataclass(frozen=True)
-class Company:
+class Company(Struct, frozen=True):
     id: int
     vat_number: str
     name: str
@@ -32,16 +32,14 @@ class Company:
     lowered_rules: list[str]
 
 
-@dataclass(frozen=True)
-class Signing:
+class Signing(Struct, frozen=True):
     """Varco is to sign the file."""
 
     tried_at: datetime | None = None
     problem: str | None = None
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(Struct, frozen=True):
     """One version of the file. Its bytes never change."""
 
     number: int
@@ -57,8 +55,7 @@ class Revision:
     """Set if it is the revision before, as Varco signed it."""
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(Struct, frozen=True):
     """A file name that a revision travels under."""
 
     file_name: str
@@ -66,8 +63,7 @@ class Name:
     assigned_at: datetime
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(Struct, frozen=True):
     """One transmission, recorded before its first byte leaves."""
 
     number: int
@@ -100,8 +96,7 @@ class Attempt:
         return self.ended_at or self.lease_until
 
 
-@dataclass(frozen=True)
-class Arrival:
+class Arrival(Struct, frozen=True):
     """A receipt that has been matched to this invoice."""
 
     id: int
@@ -109,8 +104,7 @@ class Arrival:
     receipt: Receipt
 
 
-@dataclass(frozen=True)
-class Decision:
+class Decision(Struct, frozen=True):
     """A person's command. Counts place it among the other facts: clocks of machines disagree."""
 
     command: Command
@@ -125,8 +119,7 @@ class Decision:
     outcome: State | None = None
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(Struct, frozen=True):
     """What follows from the facts at one moment."""
 
     state: State
@@ -154,8 +147,7 @@ class Status:
         return self.state is not State.CANCELLED and not refused_in_lot
 
 
-@dataclass(frozen=True)
-class Invoice:
+class Invoice(Struct, frozen=True):
     id: int
     public_id: str
     company: Company
@@ -165,8 +157,7 @@ class Invoice:
     """Its latest file came in a batch, so the company's single invoices go first."""
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Struct, frozen=True):
     invoice: Invoice
     revisions: tuple[Revision, ...]
     status: Status

@@ -1,7 +1,8 @@
 """When a channel is paused, so that an outage is one problem and not one per invoice."""
 
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from gateway.domain.case import Attempt
 from gateway.domain.timing import Timing
@@ -11,8 +12,7 @@ from sdi_client.channel import Result
 FAILURES_TO_PAUSE = 20
 
 
-@dataclass(frozen=True)
-class ChannelHealth:
+class ChannelHealth(Struct, frozen=True):
     failures: int = 0
     """Different invoices in a row that SdI did not confirm."""
     paused_since: datetime | None = None

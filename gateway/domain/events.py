@@ -1,8 +1,9 @@
 """The history: when, who, why."""
 
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
+
+from msgspec import Struct, field
 
 from gateway.domain.case import Case
 from schemas.findings import Finding
@@ -34,14 +35,12 @@ class EventType(StrEnum):
     SET_ASIDE = "set_aside"
 
 
-@dataclass(frozen=True)
-class CheckedFile:
+class CheckedFile(Struct, frozen=True):
     content: bytes
     findings: tuple[Finding, ...]
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(Struct, frozen=True):
     """New facts about an invoice, and the event that tells of them."""
 
     before: Case | None

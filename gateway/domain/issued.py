@@ -1,7 +1,8 @@
 """The status of a file that SdI issued: its delivery, and a public body's verdicts."""
 
-from dataclasses import dataclass
 from datetime import datetime
+
+from msgspec import Struct
 
 from gateway.domain.case import Arrival, Revision
 from gateway.domain.states import State
@@ -20,8 +21,7 @@ _LEADS_TO: dict[State | None, set[State]] = {
 }
 
 
-@dataclass(frozen=True)
-class Issue:
+class Issue(Struct, frozen=True):
     state: State
     sdi_id: str | None = None
     verdicts: tuple[State | None, ...] = ()

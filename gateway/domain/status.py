@@ -3,8 +3,9 @@
 Nothing else decides a state. Receipts count as a set, so their order and repeats do not matter.
 """
 
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from gateway.domain.case import Case, Status
 from gateway.domain.issued import Issue, issue_of
@@ -21,8 +22,7 @@ from sdi_client.channel import Result
 MAX_COLLISIONS = 10
 
 
-@dataclass(frozen=True)
-class _Round:
+class _Round(Struct, frozen=True):
     """What people have asked since they last told us to send: by posting, or by a retry."""
 
     started_at: datetime

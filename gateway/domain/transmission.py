@@ -1,6 +1,6 @@
 """What became of one file name, judged by all its attempts and receipts together."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from gateway.domain.case import Arrival, Attempt, Case, Decision, Name
 from gateway.domain.states import Command
@@ -12,8 +12,7 @@ NAME_SEEN_BEFORE = "00002"
 NUMBER_ISSUED_BEFORE = "00404"
 
 
-@dataclass(frozen=True)
-class Transmission:
+class Transmission(Struct, frozen=True):
     name: Name
     attempts: list[Attempt]
     proofs: list[Arrival]

@@ -1,6 +1,6 @@
-"""`dataclasses.replace` for the domain's plain frozen values, at a fifth of its cost.
+"""`replace` for the domain's values, which are msgspec structs.
 
-An invoice's way takes some thirty such copies. Type checkers see the original, and check each call.
+Type checkers are shown the one from `dataclasses`, since only there do they check each field.
 """
 
 from typing import TYPE_CHECKING
@@ -10,8 +10,4 @@ __all__ = ["replace"]
 if TYPE_CHECKING:
     from dataclasses import replace
 else:
-
-    def replace(value, /, **changes):
-        copy = object.__new__(type(value))
-        copy.__dict__.update(value.__dict__, **changes)
-        return copy
+    from msgspec.structs import replace

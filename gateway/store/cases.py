@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import chain
 from typing import Any, TypeVar
 
+from msgspec.structs import asdict
 from sqlalchemy import Table, bindparam, insert, select, true, update
 
 from gateway.domain.case import Arrival, Case, Name
@@ -88,9 +89,7 @@ def lock(tx: Tx, ids: Collection[int]) -> dict[int, Case]:
     their_names = load(_NAMES, lambda row: Name(row.file_name, row.revision, row.assigned_at))
     their_attempts = load(_ATTEMPTS, records.read_attempt)
     their_decisions = load(_DECISIONS, records.read_decision)
-    their_arrivals = load(
-        _ARRIVALS, lambda row: Arrival(row.id, row.arrived_at, records.read_reading(row.reading))
-    )
+    their_arrivals = load(_ARRIVALS, lambda row: Arrival(row.id, row.arrived_at, row.reading))
     return {
         row.id: Case(
             records.read_invoice(row),
@@ -160,25 +159,24 @@ def _new_facts(change: Change) -> Iterator[_Write]:
     id = after.invoice.id
     revision = after.revisions[-1]
     if change.file:
-        row = records.write_revision(revision)
+        row = asdict(revision)
         row["findings"] = [finding.to_record() for finding in change.file.findings]
         if revision.number > len(before.revisions):
             yield _ADD_REVISION, row | {"invoice_id": id, "content": change.file.content}
         else:
             yield _UPDATE_REVISION, row | {"of": id, "nth": revision.number}
     elif revision is not before.revisions[-1]:
-        signing = records.write_revision(revision)["signing"]
-        yield _UPDATE_REVISION, {"signing": signing, "of": id, "nth": revision.number}
+        yield _UPDATE_REVISION, {"signing": revision.signing, "of": id, "nth": revision.number}
     for position, name in _added(before.names, after.names):
         place = {"invoice_id": id, "position": position, "stem": stem(name.file_name)}
-        yield _ADD_NAME, vars(name) | place
+        yield _ADD_NAME, asdict(name) | place
     for position, decision in _added(before.decisions, after.decisions):
-        yield _ADD_DECISION, vars(decision) | {"invoice_id": id, "position": position}
+        yield _ADD_DECISION, asdict(decision) | {"invoice_id": id, "position": position}
     for _, attempt in _added(before.attempts, after.attempts):
-        yield _ADD_ATTEMPT, vars(attempt) | {"invoice_id": id}
+        yield _ADD_ATTEMPT, asdict(attempt) | {"invoice_id": id}
     for was, attempt in zip(before.attempts, after.attempts, strict=False):
         if attempt is not was:
-            ending = {key: vars(attempt)[key] for key in _ENDING}
+            ending = {key: getattr(attempt, key) for key in _ENDING}
             yield _UPDATE_ATTEMPT, ending | {"of": id, "nth": attempt.number}
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, delete, insert, select
 
 from gateway.domain.case import Case
+from gateway.domain.values import replace
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared, among
 from gateway.store.tables.invoices import documents
@@ -48,7 +49,7 @@ def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
         kind = "TD04" if row.credit_note else "TD01"
         stored = Document(row.owner, kind, row.number, row.date, row.year, False, None, None)
         for document in by_number[row.loose_number]:
-            if document.repeats(stored._replace(number=document.number)):
+            if document.repeats(replace(stored, number=document.number)):
                 group = found.same if document.number == row.number else found.similar
                 group.append(Overlap(row.invoice_id, document.key, row.held, row.number))
     return found

@@ -10,6 +10,7 @@ from gateway.domain.states import State
 from gateway.store.database import Tx, insert_if_new
 from gateway.store.loose_receipts import OPEN
 from gateway.store.tables.access import companies
+from gateway.store.tables.columns import inside
 from gateway.store.tables.installation import census
 from gateway.store.tables.invoices import invoices, receipts
 
@@ -74,7 +75,7 @@ def by_attention(tx: Tx) -> dict[str, int]:
 
 
 def flagged(tx: Tx) -> list[Flagged]:
-    code = invoices.c.errors[0, 0].as_string().label("code")
+    code = inside(invoices.c.errors)[0, 0].as_string().label("code")
     rows = select(invoices.c.attention, code, invoices.c.company_id).where(_FLAGGED).subquery()
     counted = select(*rows.c, func.count().label("invoices")).group_by(*rows.c).subquery()
     query = select(counted.c.attention, counted.c.code, companies.c.vat_number, counted.c.invoices)

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from msgspec.structs import asdict
 from sqlalchemy import bindparam, select, update
 
 from gateway.domain.channel_health import ChannelHealth
@@ -21,8 +22,8 @@ def of_channels(tx: Tx) -> dict[str, ChannelHealth]:
 
 
 def save_channel(tx: Tx, name: str, health: ChannelHealth) -> None:
-    if not insert_if_new(tx, channels, vars(health) | {"name": name}):
-        tx.execute(update(channels).where(channels.c.name == name).values(vars(health)))
+    if not insert_if_new(tx, channels, asdict(health) | {"name": name}):
+        tx.execute(update(channels).where(channels.c.name == name).values(asdict(health)))
 
 
 def take_probe(tx: Tx, name: str, now: datetime, next_at: datetime) -> bool:

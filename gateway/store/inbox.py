@@ -7,9 +7,9 @@ from enum import StrEnum
 from hashlib import sha256
 from typing import NamedTuple
 
+from msgspec import Struct
 from sqlalchemy import ColumnElement, bindparam, select, update
 
-from gateway.store import records
 from gateway.store.database import Tx, insert_if_new
 from gateway.store.prepared import Prepared, among, insertion_if_new
 from gateway.store.tables.invoices import invoices, receipts
@@ -33,8 +33,7 @@ class Incoming(NamedTuple):
     content: bytes
 
 
-@dataclass(frozen=True)
-class Filing:
+class Filing(Struct, frozen=True):
     """What the poller made of one receipt."""
 
     id: int
@@ -115,7 +114,7 @@ def file(tx: Tx, filings: Sequence[Filing]) -> None:
             "standing": filing.standing,
             "invoice_id": filing.invoice_id,
             "sdi_id": filing.receipt and filing.receipt.sdi_id,
-            "reading": filing.receipt and records.write_reading(filing.receipt),
+            "reading": filing.receipt,
             "problem": filing.problem,
             "due_at": filing.due_at,
         }
@@ -156,7 +155,7 @@ def items(tx: Tx, *conditions: ColumnElement[bool]) -> list[Item]:
             row.name,
             row.arrived_at,
             Standing(row.standing),
-            row.reading and records.read_reading(row.reading),
+            row.reading,
             row.public_id,
             row.problem,
         )

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ARRAY,
-    JSON,
     ClauseElement,
     ColumnElement,
     Connection,
@@ -24,6 +23,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
+
+from gateway.store.tables.columns import Typed
 
 Values = Mapping[str, Any]
 _Convert = Callable[[Any], Any]
@@ -80,7 +81,8 @@ class _Among(FunctionElement[Any]):
 
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[Any]:
     """`column IN` the list of that name, as the same SQL whatever the list's length."""
-    return _Among(column, bindparam(name, type_=ARRAY(column.type).with_variant(JSON, "sqlite")))
+    as_list = ARRAY(column.type).with_variant(Typed(list), "sqlite")
+    return _Among(column, bindparam(name, type_=as_list))
 
 
 @compiles(_Among)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from msgspec import Struct
 from sqlalchemy import ColumnElement, bindparam, select
 
 from gateway.domain.access import Access
@@ -20,8 +21,7 @@ from schemas.findings import Finding
 from schemas.summary import loose_number
 
 
-@dataclass(frozen=True)
-class Overview:
+class Overview(Struct, frozen=True):
     invoice: Invoice
     status: Status
     revision: Revision

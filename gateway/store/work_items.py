@@ -11,6 +11,7 @@ from gateway.domain.states import Attention, State
 from gateway.domain.transmission import NAME_SEEN_BEFORE
 from gateway.store.database import Tx
 from gateway.store.scope import within
+from gateway.store.tables.columns import inside
 from gateway.store.tables.invoices import events, invoices, receipts, revisions
 from schemas.receipts import ReceiptType
 
@@ -27,7 +28,7 @@ class Row(NamedTuple):
     """When SdI got the first file that it rejected. The notice is never earlier."""
 
 
-_READING = receipts.c.reading
+_READING = inside(receipts.c.reading)
 _FIRST_REJECTION = (
     select(_READING["received_at"].as_string())
     .where(
@@ -42,10 +43,10 @@ _FIRST_REJECTION = (
 _ROWS = select(
     *invoices.c["id", "company_id", "state", "attention"],
     case(
-        (invoices.c.attention == Attention.REJECTED, invoices.c.errors[(0, 0)].as_string()),
-        (invoices.c.attention == Attention.INVALID, revisions.c.findings[(0, "code")].as_string()),
+        (invoices.c.attention == Attention.REJECTED, inside(invoices.c.errors)[0, 0].as_string()),
+        (invoices.c.attention == Attention.INVALID, revisions.c.findings[0, "code"].as_string()),
     ),
-    revisions.c.summary["documents"],
+    inside(revisions.c.summary)["documents"],
     _FIRST_REJECTION,
 ).join(
     revisions,

@@ -1,7 +1,8 @@
 """From bytes as people have them to a parsed invoice, or to the reason why there is none."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from schemas.faults import Fault, Refusal
 from schemas.format import FORMATS
@@ -20,8 +21,7 @@ MAX_FILE_SIZE = 5 * 2**20
 _FORMAT_BY_ROOT = {format.root_tag: format for format in FORMATS}
 
 
-@dataclass(frozen=True)
-class InvoiceFile:
+class InvoiceFile(Struct, frozen=True):
     xml: bytes
     root: Element
     format: Format

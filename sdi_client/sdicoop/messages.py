@@ -4,9 +4,10 @@ We call SdIRiceviFile with a submission and get a reply. SdI calls TrasmissioneF
 notification, which has no reply.
 """
 
-from dataclasses import dataclass
 from datetime import datetime
 from xml.sax.saxutils import escape
+
+from msgspec import Struct
 
 from schemas.receipts import ReceiptType, plain_sdi_id
 from schemas.xml import Element
@@ -32,8 +33,7 @@ _ERRORS = {
 }
 
 
-@dataclass(frozen=True)
-class NamedFile:
+class NamedFile(Struct, frozen=True):
     name: str
     content: bytes
 

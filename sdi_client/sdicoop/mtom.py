@@ -4,11 +4,11 @@ import base64
 import binascii
 import re
 import secrets
-from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from werkzeug.http import parse_options_header
+from msgspec import Struct
+from multipart import parse_options_header
 
 from schemas.xml import Element, NotXml, parse_xml
 
@@ -29,8 +29,7 @@ class Message(NamedTuple):
     body: bytes
 
 
-@dataclass(frozen=True)
-class Unpacked:
+class Unpacked(Struct, frozen=True):
     envelope: Element
     parts: dict[str, bytes]
 

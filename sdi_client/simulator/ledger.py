@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from msgspec import structs
+
 from schemas.receipts import ReceiptType
 from schemas.summary import Document
 from sdi_client.sdicoop.messages import NamedFile
@@ -87,7 +89,7 @@ class Ledger:
         )
         self._db.executemany(
             "INSERT INTO numbers VALUES (?, ?, ?)",
-            [(each.owner, each.number, json.dumps(each._replace(total=None))) for each in taken],
+            [(each.owner, each.number, _as_row(each)) for each in taken],
         )
         self._db.executemany(
             "INSERT INTO outbox VALUES (NULL, ?, ?, ?, ?)",
@@ -105,3 +107,7 @@ class Ledger:
     def mark_delivered(self, *notice_ids: int) -> None:
         with self.transaction():
             self._db.executemany("DELETE FROM outbox WHERE id = ?", [(id,) for id in notice_ids])
+
+
+def _as_row(document: Document) -> str:
+    return json.dumps(structs.astuple(structs.replace(document, total=None)))

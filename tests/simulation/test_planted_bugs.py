@@ -1,12 +1,12 @@
 """The checks can fail: each of these bugs, planted in the real code, breaks some seed."""
 
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 import pytest
 
 from gateway import intake, receipts, sending, work
 from gateway.domain import transmission
+from gateway.domain.values import replace
 from gateway.store.database import Unavailable
 from sdi_client.channel import Result
 from tests.simulation.run import Broken, Run

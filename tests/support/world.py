@@ -86,9 +86,7 @@ class DirectChannel:
         self.fault = lambda *_: Reply(result, detail="planted")
 
     def lose_replies(self):
-        self.fault = lambda *file: replace(
-            self.hand_over(*file), result=Result.UNKNOWN, sdi_id=None
-        )
+        self.fault = lambda *file: Reply(Result.UNKNOWN, detail=self.hand_over(*file).detail)
 
     def mend(self):
         self.fault = None

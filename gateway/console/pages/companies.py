@@ -95,7 +95,7 @@ def _settings(company: Company) -> dict[str, Any]:
     # A channel or a prefix may be another company's.
     if visit.access().company_ids is None:
         given = {name: visit.text(name) for name in ("channel", "name_prefix")}
-        settings |= {name: value for name, value in given.items() if value != vars(company)[name]}
+        settings |= {name: text for name, text in given.items() if text != getattr(company, name)}
     return settings
 
 

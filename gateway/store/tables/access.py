@@ -12,7 +12,7 @@ from sqlalchemy import (
     false,
 )
 
-from gateway.store.tables.columns import Id, Moment, metadata, required
+from gateway.store.tables.columns import Id, Moment, Typed, metadata, required
 
 companies = Table(
     "companies",
@@ -24,7 +24,7 @@ companies = Table(
     required("name_prefix", Text),
     required("own_file_names", Boolean),
     required("on_hold", Boolean),
-    required("lowered_rules", JSON),
+    required("lowered_rules", Typed(list[str])),
 )
 
 api_keys = Table(

@@ -5,17 +5,23 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
+import msgspec
 from sqlalchemy import (
+    JSON,
     BigInteger,
     Column,
+    ColumnElement,
     DateTime,
     Dialect,
     Index,
     Integer,
     LargeBinary,
     MetaData,
+    Text,
     TypeDecorator,
+    cast,
     text,
+    type_coerce,
 )
 from sqlalchemy.types import UserDefinedType
 
@@ -73,6 +79,34 @@ class Packed(TypeDecorator[bytes]):
             return value and zlib.decompress(value)
         except zlib.error:
             return value  # Damaged, as the check of its hash will say.
+
+
+class Typed(TypeDecorator[Any]):
+    """JSON that msgspec reads straight into values of one type, and writes from them."""
+
+    impl = JSON
+    cache_ok = True
+    should_evaluate_none = False
+
+    def __init__(self, kind: Any) -> None:
+        super().__init__()
+        self.kind = kind
+
+    def bind_processor(self, dialect: Dialect) -> Any:
+        return lambda value: None if value is None else msgspec.json.encode(value).decode()
+
+    def column_expression(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
+        # Else psycopg would parse it first.
+        return type_coerce(cast(column, Text), self)
+
+    def result_processor(self, dialect: Dialect, coltype: object) -> Any:
+        decode = msgspec.json.Decoder(self.kind).decode
+        return lambda text: text and decode(text)
+
+
+def inside(column: ColumnElement[Any]) -> ColumnElement[Any]:
+    """A typed column as plain JSON, for SQL to pick a part of."""
+    return type_coerce(column, JSON)
 
 
 # SQLite numbers rows by itself only in a column typed exactly INTEGER.

@@ -14,7 +14,19 @@ from sqlalchemy import (
     Text,
 )
 
-from gateway.store.tables.columns import Id, Moment, Packed, metadata, partial_index, required
+from gateway.domain.case import Signing
+from gateway.domain.states import State
+from gateway.store.tables.columns import (
+    Id,
+    Moment,
+    Packed,
+    Typed,
+    metadata,
+    partial_index,
+    required,
+)
+from schemas.receipts import Receipt, SdiError
+from schemas.summary import Summary
 
 
 def _invoice_id(**options: Any) -> Column[Any]:
@@ -41,8 +53,8 @@ invoices = Table(
     Column("sign_at", Moment),
     Column("send_at", Moment),
     Column("review_at", Moment),
-    Column("errors", JSON(none_as_null=True)),
-    Column("verdicts", JSON(none_as_null=True)),
+    Column("errors", Typed(tuple[SdiError, ...])),
+    Column("verdicts", Typed(tuple[State | None, ...])),
     # In lower case.
     Column("counterparty_name", Text),
     Column("counterparty_vat_number", Text),
@@ -69,9 +81,9 @@ revisions = Table(
     Column("original_name", Text),
     required("extension", Text),
     Column("fault", Text),
-    Column("signing", JSON(none_as_null=True)),
+    Column("signing", Typed(Signing)),
     Column("signed_by", Text),
-    required("summary", JSON),
+    required("summary", Typed(Summary)),
     required("findings", JSON),
     # Last, so that SQLite reads the other columns without passing over it.
     required("content", Packed),
@@ -166,7 +178,7 @@ receipts = Table(
     Column("invoice_id", Id, ForeignKey("invoices.id")),
     Column("sdi_id", Text),
     Column("problem", Text),
-    Column("reading", JSON(none_as_null=True)),
+    Column("reading", Typed(Receipt)),
     required("content", Packed),
     partial_index("receipts_due", "due_at", "id", where="due_at IS NOT NULL"),
     partial_index("receipts_by_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
