@@ -1,12 +1,6 @@
-"""One SOAP call over mutual TLS, with a total deadline and no retry.
+"""One SOAP call over mutual TLS, with a total deadline and no retry."""
 
-requests has only a timeout per read, which a dripping reply outlasts, and its errors do not say
-whether the request left. The socket knows both, so both are settled there.
-"""
-
-import re
 import ssl
-import threading
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +11,12 @@ from requests.adapters import HTTPAdapter
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from urllib3.exceptions import HTTPError
 
+from sdi_client.sdicoop.connection import REPLY_TYPE, Connection, WatchedSocket, this_call
 from sdi_client.sdicoop.mtom import Message
 
 _CONNECT_SECONDS = 10
 _MAX_REPLY_SIZE = 2**20
 _MAX_CONNECTIONS = 256
-# In TLS 1.3 a server judges our certificate after we have begun to write, but before it reads.
-_CERTIFICATE_REFUSED = re.compile(r"\[SSL: \w+_ALERT_(UNKNOWN_CA|\w*CERTIFICATE\w*)]")
 
 
 @dataclass(frozen=True)
@@ -42,41 +35,6 @@ class NoReply(Exception):
     """Some or all of the request was written, and no whole reply came."""
 
 
-class _Call(threading.local):
-    deadline = 0.0
-    wrote = False
-
-
-_call = _Call()
-
-
-class _WatchedSocket(ssl.SSLSocket):
-    def send(self, data: Any, flags: int = 0) -> int:
-        self._keep_deadline()
-        _call.wrote = True
-        try:
-            return super().send(data, flags)
-        except (ssl.SSLEOFError, ConnectionError):
-            # If the server said why it hung up, reading raises that instead.
-            self.read(1)
-            raise
-
-    def read(self, len: int = 1024, buffer: Any = None) -> Any:
-        self._keep_deadline()
-        try:
-            return super().read(len, buffer)
-        except ssl.SSLError as error:
-            if _CERTIFICATE_REFUSED.match(str(error)):
-                _call.wrote = False
-            raise
-
-    def _keep_deadline(self) -> None:
-        left = _call.deadline - time.monotonic()
-        if left <= 0:
-            raise TimeoutError("the deadline passed")
-        self.settimeout(left)
-
-
 class Transport(HTTPAdapter):
     """Used without a Session, which would add redirects, cookies and proxy variables."""
 
@@ -86,9 +44,10 @@ class Transport(HTTPAdapter):
         self._url = url
         self._context = ssl.create_default_context(cafile=credentials.ca or DEFAULT_CA_BUNDLE_PATH)
         self._context.load_cert_chain(credentials.certificate, credentials.key, password="")
-        self._context.sslsocket_class = _WatchedSocket
+        self._context.sslsocket_class = WatchedSocket
         super().__init__(pool_maxsize=_MAX_CONNECTIONS, max_retries=0)
         self._pool = self.poolmanager.connection_from_url(url)
+        self._pool.ConnectionCls = Connection
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         super().init_poolmanager(*args, **kwargs, ssl_context=self._context)
@@ -108,7 +67,7 @@ class Transport(HTTPAdapter):
         """The HTTP status and the reply."""
         if seconds <= 0:
             raise NothingSent("the deadline passed")
-        _call.deadline, _call.wrote = time.monotonic() + seconds, False
+        this_call.deadline, this_call.wrote = time.monotonic() + seconds, False
         request = requests.PreparedRequest()
         request.method, request.url, request.body = "POST", self._url, message.body
         headers: Any = {
@@ -121,13 +80,13 @@ class Transport(HTTPAdapter):
             reply: Any = self.send(request, timeout=(min(seconds, _CONNECT_SECONDS), seconds))
             try:
                 body = reply.read(_MAX_REPLY_SIZE, decode_content=True)
-                return reply.status, Message(reply.headers.get("Content-Type", ""), body)
+                return reply.status, Message(reply.headers.get(REPLY_TYPE, ""), body)
             finally:
                 # Read to its end it has given its connection back. Otherwise this ends that too.
                 reply.close()
                 reply.release_conn()
         except (OSError, HTTPError) as error:
-            raise (NoReply if _call.wrote else NothingSent)(_root_cause(error)) from error
+            raise (NoReply if this_call.wrote else NothingSent)(_root_cause(error)) from error
 
 
 def _root_cause(error: BaseException) -> str:
