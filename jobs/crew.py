@@ -17,7 +17,7 @@ from gateway.store.database import Unavailable
 log = logging.getLogger(__name__)
 
 _BEAT_INTERVAL = timedelta(seconds=10)
-_GATHER = 0.05
+_GATHER_SECONDS, _LONGEST_GATHER = 0.025, 10
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Crew:
     senders: Executor
     stopping: threading.Event
     gather_seconds: float = 0
-    """While work keeps coming, how long it piles up to share a job and a transaction."""
+    """For each item just handled."""
     meter: Meter = field(default_factory=Meter)
     _beats: dict[str, datetime] = field(default_factory=dict)
     _errands: dict[tuple[str, str], Future[bool]] = field(default_factory=dict)
@@ -40,6 +40,10 @@ class Crew:
             with self.gateway.db.write() as tx:
                 health.beat(tx, duty, now)
             self._beats[duty] = now
+
+    def gather(self, handled: int) -> None:
+        """Let work pile up to share a job and a transaction: the faster it comes, the longer."""
+        self.stopping.wait(self.gather_seconds * min(handled + 1, _LONGEST_GATHER))
 
     def attempt(self, duty: str, queue: Queue, run: Callable[["Crew"], None]) -> bool:
         """Run the duty once. If it raises, that is logged, counted and kept for `varco failed`."""
@@ -69,4 +73,5 @@ class Crew:
 def hire(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> Crew:
     # A thread for every send and errand that can be under way, so one that hangs starves no other.
     threads = (parallel_sends + 1) * len(gateway.channels) + 1
-    return Crew(gateway, parallel_sends, ThreadPoolExecutor(threads, "send"), stopping, _GATHER)
+    senders = ThreadPoolExecutor(threads, "send")
+    return Crew(gateway, parallel_sends, senders, stopping, _GATHER_SECONDS)

@@ -8,14 +8,13 @@ from jobs.crew import Crew
 
 
 def poll(crew: Crew) -> None:
-    crew.beat("poll")
     # On RQ a longer run would let wake-ups pile up, and the queue's other jobs expire behind them.
     turn_ends = crew.gateway.clock() + crew.gateway.timing.tick / 2
     while crew.gateway.clock() < turn_ends:
         if crew.stopping.is_set() or not (count := _apply_batch(crew)):
             return
         if count < receipts.BATCH_SIZE:
-            crew.stopping.wait(crew.gather_seconds)
+            crew.gather(count)
     crew.gateway.wake(Queue.RECEIPTS)
 
 

@@ -7,7 +7,6 @@ _BATCHES_PER_RUN = 50
 
 
 def rescue(crew: Crew) -> None:
-    crew.beat("rescue")
     for _ in range(_BATCHES_PER_RUN):
         if crew.stopping.is_set() or review.review_due(crew.gateway) < review.BATCH_SIZE:
             return

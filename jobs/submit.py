@@ -41,7 +41,7 @@ def submit(crew: Crew) -> None:
                 sending.record(gateway, landed)
                 landed.clear()
             if not is_behind and not flying:
-                crew.stopping.wait(crew.gather_seconds)
+                crew.gather(1)
             if on_duty():
                 crew.beat("submit")
                 busy = Counter(parcel.channel for parcel in flying.values())

@@ -60,6 +60,8 @@ class Refusal(Exception):
 
 
 def describe_all(faults: Iterable[Fault], format: Format) -> list[Finding]:
+    if not (faults := list(faults)):
+        return []
     locator = Locator(format)
     findings = []
     counts: Counter[tuple[str, Severity]] = Counter()

@@ -1,4 +1,5 @@
 import click
+import uvloop
 from aiohttp import web
 
 from cli.errors import explained
@@ -30,4 +31,5 @@ def callback() -> None:
         shutdown_timeout=15,
         access_log=None,
         print=None,
+        loop=uvloop.new_event_loop(),
     )

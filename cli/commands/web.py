@@ -1,5 +1,6 @@
 import click
 
+from cli.cpu_policy import take_turns
 from cli.errors import explained
 from cli.http_server import serve_http
 from cli.supervisor import follow_supervisor
@@ -11,6 +12,7 @@ from cli.wiring import assemble_to_run
 @explained()
 def web() -> None:
     """Run the API alone."""
+    take_turns()
     follow_supervisor()
     parts = assemble_to_run()
     serve_http(lambda: web_app(parts), parts.settings.bind, processes=parts.settings.web_processes)

@@ -1,5 +1,6 @@
 import click
 
+from cli.cpu_policy import take_turns
 from cli.errors import explained
 from cli.supervisor import Supervisor, follow_supervisor, stop_on_signals, stop_this_process
 from cli.wiring import assemble_to_run
@@ -14,6 +15,7 @@ from jobs.upkeep import kept_up
 @explained()
 def worker(queue: str | None) -> None:
     """Run the jobs: on RQ if a Redis is configured, else in an embedded loop."""
+    take_turns()
     follow_supervisor()
     parts = assemble_to_run()
     if parts.settings.redis_url and not queue:

@@ -19,7 +19,7 @@ from sdi_client.sdicoop.mtom import BadMessage, Message
 
 log = logging.getLogger(__name__)
 
-_GATHER_SECONDS = 0.004
+_GATHER_SECONDS = 0.008
 
 
 def create_callback(gateway: Gateway, sdi_subject: Mapping[str, str]) -> web.Application:
@@ -30,13 +30,9 @@ def create_callback(gateway: Gateway, sdi_subject: Mapping[str, str]) -> web.App
             log.warning("Refused a callback from %s, which is not SdI", request.remote)
             return web.Response(status=403, text="Only SdI may call this service.")
         message = Message(request.headers.get("Content-Type", ""), await request.read())
-        try:
-            file = read_file(message)
-        except BadMessage:
-            # Refusing would only bring the same message back in 12 hours. Keep it for a person.
-            file = NamedFile("unreadable-callback", message.body)
         # 202 is the usual answer to a one-way operation. Some SOAP clients fail on an empty 200.
-        return web.Response(status=202 if await tray.store(file) else 503, content_type="text/xml")
+        status = 202 if await tray.store(message) else 503
+        return web.Response(status=status, content_type="text/xml")
 
     app = web.Application(client_max_size=MAX_RECEIPT_SIZE)
     # Any path: the address is whatever was registered at accreditation.
@@ -49,22 +45,31 @@ class _Tray:
 
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
-        self._files: list[NamedFile] = []
+        self._messages: list[Message] = []
         self._stored: asyncio.Task[bool]
 
-    async def store(self, file: NamedFile) -> bool:
+    async def store(self, message: Message) -> bool:
         """True once it is on disk."""
-        if not self._files:
+        if not self._messages:
             self._stored = asyncio.create_task(self._empty())
-        self._files.append(file)
+        self._messages.append(message)
         return await asyncio.shield(self._stored)
 
     async def _empty(self) -> bool:
         await asyncio.sleep(_GATHER_SECONDS)
-        files, self._files = self._files, []
+        messages, self._messages = self._messages, []
         try:
-            await asyncio.to_thread(receipts.store_all, self._gateway, "sdicoop", files)
+            # This holds up the loop, but whoever calls meanwhile needs the same database.
+            receipts.store_all(self._gateway, "sdicoop", list(map(_file_in, messages)))
         except Unavailable as error:
             log.error("The database is unavailable: %s", error)
             return False
         return True
+
+
+def _file_in(message: Message) -> NamedFile:
+    try:
+        return read_file(message)
+    except BadMessage:
+        # Refusing would only bring the same message back in 12 hours. Keep it for a person.
+        return NamedFile("unreadable-callback", message.body)

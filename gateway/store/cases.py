@@ -56,9 +56,9 @@ _ARRIVALS = _facts(
     where=receipts.c.standing == "applied",
 )
 
-_ADD_INVOICE = Prepared(insert(invoices).returning(invoices.c.id))
-_ADD_REVISION, _ADD_NAME, _ADD_ATTEMPT, _ADD_DECISION = (
-    Prepared(insert(table)) for table in (revisions, file_names, attempts, decisions)
+_IDS = Prepared(select(*invoices.c["public_id", "id"]).where(among(invoices.c.public_id, "ids")))
+_ADD_INVOICE, _ADD_REVISION, _ADD_NAME, _ADD_ATTEMPT, _ADD_DECISION = (
+    Prepared(insert(table)) for table in (invoices, revisions, file_names, attempts, decisions)
 )
 _UPDATE_INVOICE = Prepared(update(invoices).where(invoices.c.id == bindparam("of")))
 _UPDATE_REVISION, _UPDATE_ATTEMPT = (
@@ -109,27 +109,37 @@ def save(tx: Tx, changes: Sequence[Change], now: datetime) -> list[Change]:
 
     Arrivals are not written here: a receipt is in the inbox before it is anyone's.
     """
-    changes = [change if change.before else _add_invoice(tx, change, now) for change in changes]
+    changes = _number_new_invoices(tx, changes, now)
     batches: dict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
     for statement, row in chain(_updates(changes, now), *map(_new_facts, changes)):
         batches[statement, *row].append(row)
     for (statement, *_), rows in batches.items():
         statement.run(tx, rows)
     for change in changes:
-        documents.follow(tx, change.before, change.after)
+        if change.before:
+            documents.follow(tx, change.before, change.after)
+    documents.add(tx, [change.after for change in changes if not change.before])
     return changes
 
 
-def _add_invoice(tx: Tx, change: Change, now: datetime) -> Change:
-    case, invoice = change.after, change.after.invoice
-    row = _invoice_row(case) | {
+def _number_new_invoices(tx: Tx, changes: Sequence[Change], now: datetime) -> list[Change]:
+    rows = [_first_row(change.after, now) for change in changes if not change.before]
+    _ADD_INVOICE.run(tx, rows)
+    ids = dict(_IDS.rows(tx, ids=[row["public_id"] for row in rows])) if rows else {}
+
+    def numbered(case: Case) -> Case:
+        return replace(case, invoice=replace(case.invoice, id=ids[case.invoice.public_id]))
+
+    return [each if each.before else replace(each, after=numbered(each.after)) for each in changes]
+
+
+def _first_row(case: Case, now: datetime) -> dict[str, Any]:
+    return _invoice_row(case) | {
         "updated_at": now,
-        "public_id": invoice.public_id,
-        "company_id": invoice.company.id,
-        "created_at": invoice.created_at,
+        "public_id": case.invoice.public_id,
+        "company_id": case.invoice.company.id,
+        "created_at": case.invoice.created_at,
     }
-    [id] = _ADD_INVOICE.column(tx, **row)
-    return replace(change, after=replace(case, invoice=replace(invoice, id=id)))
 
 
 def _invoice_row(case: Case) -> dict[str, Any]:

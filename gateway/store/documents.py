@@ -1,8 +1,8 @@
 """Which invoice holds each of SdI's duplicate keys."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, insert, select
 
@@ -55,26 +55,33 @@ def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
     return found
 
 
-def follow(tx: Tx, before: Case | None, after: Case) -> None:
+def add(tx: Tx, new: Sequence[Case]) -> None:
+    _ADD.run(tx, [row for case in new for row in _rows(case, set())])
+
+
+def follow(tx: Tx, before: Case, after: Case) -> None:
     """Keep the invoice's rows in step with the revision and the keys that its status has."""
     wanted = _holdings(after)
-    id = after.invoice.id
-    taken: set[DuplicateKey] = set()
-    if before:
-        if wanted == _holdings(before):
-            return
-        tx.execute(_REMOVE, {"of": id})
-        # A late receipt can revive an invoice whose number has gone to another. It is still true.
-        rivals = neighbours(tx, [document for document, _ in wanted]).same
-        taken = {overlap.key for overlap in rivals if overlap.held}
-    rows = []
-    for position, (document, held) in enumerate(wanted, start=1):
-        place = {"invoice_id": id, "position": position, "date": document.date}
-        place["loose_number"] = loose_number(document.number)
-        rows.append(document.key._asdict() | place | {"held": held and document.key not in taken})
+    if wanted == _holdings(before):
+        return
+    tx.execute(_REMOVE, {"of": after.invoice.id})
+    # A late receipt can revive an invoice whose number has gone to another. It is still true.
+    rivals = neighbours(tx, [document for document, _ in wanted]).same
+    _ADD.run(tx, list(_rows(after, {overlap.key for overlap in rivals if overlap.held})))
+
+
+def _rows(case: Case, taken: set[DuplicateKey]) -> Iterator[dict[str, Any]]:
+    for position, (document, held) in enumerate(_holdings(case), start=1):
+        key = document.key
+        yield key._asdict() | {
+            "invoice_id": case.invoice.id,
+            "position": position,
+            "date": document.date,
+            "loose_number": loose_number(document.number),
+            "held": held and key not in taken,
+        }
         # An invalid lot may repeat its own keys.
-        taken.add(document.key)
-    _ADD.run(tx, rows)
+        taken.add(key)
 
 
 def _holdings(case: Case) -> list[tuple[Document, bool]]:

@@ -5,8 +5,8 @@ bookkeeping for each call and each row, which costs several times what the datab
 """
 
 from collections import namedtuple
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -32,8 +32,8 @@ _Convert = Callable[[Any], Any]
 
 class _Plan(NamedTuple):
     sql: str
-    parameters: Callable[[Values], Sequence[Any]]
-    record: Callable[[Sequence[Any]], Any]
+    parameters: Callable[[Sequence[Values]], list[list[Any]]]
+    records: Callable[[Iterable[Sequence[Any]]], list[Any]]
 
 
 class Prepared:
@@ -46,8 +46,8 @@ class Prepared:
     def rows(self, tx: Connection, /, **values: Any) -> list[Any]:
         """Named tuples."""
         plan, cursor = self._plan(tx.dialect, values), tx.connection.cursor()
-        cursor.execute(plan.sql, plan.parameters(values))
-        return list(map(plan.record, cursor.fetchall()))
+        cursor.execute(plan.sql, *plan.parameters([values]))
+        return plan.records(cursor.fetchall())
 
     def column(self, tx: Connection, /, **values: Any) -> list[Any]:
         return [row[0] for row in self.rows(tx, **values)]
@@ -57,7 +57,7 @@ class Prepared:
         if not rows:
             return 0
         plan, cursor = self._plan(tx.dialect, rows[0]), tx.connection.cursor()
-        cursor.executemany(plan.sql, list(map(plan.parameters, rows)))
+        cursor.executemany(plan.sql, plan.parameters(rows))
         return cursor.rowcount
 
     def _plan(self, dialect: Dialect, values: Values) -> _Plan:
@@ -102,24 +102,27 @@ def _compile(statement: Any, dialect: Any, keys: list[str]) -> _Plan:
     write = _converter([binds[n].type.dialect_impl(dialect).bind_processor(dialect) for n in names])
 
     columns = getattr(statement, "exported_columns", {})
-    make = namedtuple("Record", columns.keys(), rename=True)._make  # type: ignore
+    make = partial(tuple.__new__, namedtuple("Record", columns.keys(), rename=True))
     types = [column.type.dialect_impl(dialect) for column in columns]
     read = _converter([each.result_processor(dialect, None) for each in types])
-    return _Plan(
-        compiled.string,
-        lambda row: write(pick({**constants, **row} if constants else row)),
-        lambda row: make(read(row)),
-    )
+
+    def parameters(rows: Sequence[Values]) -> list[list[Any]]:
+        return write(map(pick, [{**constants, **row} for row in rows] if constants else rows))
+
+    return _Plan(compiled.string, parameters, lambda rows: list(map(make, read(rows))))
 
 
-def _converter(steps: list[_Convert | None]) -> Callable[[Sequence[Any]], list[Any]]:
+def _converter(
+    steps: list[_Convert | None],
+) -> Callable[[Iterable[Sequence[Any]]], list[list[Any]]]:
     needed = [(index, step) for index, step in enumerate(steps) if step]
 
-    def convert(row: Sequence[Any]) -> list[Any]:
-        values = list(row)
+    def convert(given: Iterable[Sequence[Any]]) -> list[list[Any]]:
+        rows = list(map(list, given))
         for index, step in needed:
-            if values[index] is not None:
-                values[index] = step(values[index])
-        return values
+            for row in rows:
+                if row[index] is not None:
+                    row[index] = step(row[index])
+        return rows
 
     return convert

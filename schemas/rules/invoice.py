@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import ClassVar, NamedTuple, Self
 
 from schemas.format import SIMPLIFIED
@@ -14,6 +15,8 @@ from schemas.summary import Party, Summary, read_parties
 from schemas.xml import Element
 
 ZERO, ONE = Decimal(0), Decimal(1)
+# Rates are few and serve as keys, and a Decimal is slow to hash the first time.
+_rate = lru_cache(64)(Decimal)
 
 
 class Day(NamedTuple):
@@ -165,7 +168,7 @@ def _line(element: Element) -> Line:
     fields = _texts(element)
     return Line(
         element,
-        Decimal(fields["AliquotaIVA"]),
+        _rate(fields["AliquotaIVA"]),
         fields.get("Natura"),
         Decimal(fields["PrezzoTotale"]),
         "Ritenuta" in fields,
@@ -185,7 +188,7 @@ def _fund(element: Element) -> Charge:
     fields = _texts(element)
     return Charge(
         element,
-        Decimal(fields["AliquotaIVA"]),
+        _rate(fields["AliquotaIVA"]),
         fields.get("Natura"),
         Decimal(fields["ImportoContributoCassa"]),
         "Ritenuta" in fields,
@@ -196,7 +199,7 @@ def _vat_summary(element: Element) -> VatSummary:
     fields = _texts(element)
     return VatSummary(
         element,
-        Decimal(fields["AliquotaIVA"]),
+        _rate(fields["AliquotaIVA"]),
         fields.get("Natura"),
         Decimal(fields["ImponibileImporto"]),
         Decimal(fields["Imposta"]),

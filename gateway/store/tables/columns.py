@@ -72,7 +72,10 @@ class Packed(TypeDecorator[bytes]):
         if value is None:
             return None
         # A large one is mostly an attachment: it would gain little, and hold up other writers.
-        return zlib.compress(value, level=1 if len(value) <= _LARGEST_COMPRESSED else 0)
+        level = 1 if len(value) <= _LARGEST_COMPRESSED else 0
+        # Setting up zlib's usual tables takes as long as packing an invoice.
+        packer = zlib.compressobj(level, wbits=13, memLevel=5)
+        return packer.compress(value) + packer.flush()
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         try:
