@@ -30,8 +30,8 @@ from sdi_client.pec.channel import PecChannel
 from sdi_client.pec.envelope import Envelope
 from sdi_client.pec.sorting import Sorter
 from sdi_client.sdicoop.client import SdICoopChannel
+from sdi_client.simulator import SERVICE_PATH
 from sdi_client.simulator.certificates import ensure_certificates, sandbox_signing_key
-from sdi_client.simulator.service import SERVICE_PATH
 
 if TYPE_CHECKING:
     from sdi_client.pec.smime import Authorities

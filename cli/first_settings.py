@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from cli.channels import open_channel
-from cli.http_server import mutual_tls
 from cli.interview import Interview
+from cli.mutual_tls import mutual_tls
 from cli.sections import MAIL_ADDRESS, SDI_URL, beside_config, config_file
 from cli.settings import BadSettings, settings_from
 

@@ -1,8 +1,6 @@
-"""Serves a Flask app with gunicorn, with or without mutual TLS."""
+"""Serves a Flask app with gunicorn."""
 
-import os
 import select
-import ssl
 from collections.abc import Callable
 from typing import Any
 
@@ -11,10 +9,7 @@ from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.workers.gthread import ThreadWorker
 
-from cli.settings import BadSettings
-from sdi_client.sdicoop.listener import server_context
-from sdi_client.sdicoop.transport import Credentials
-
+_THREADS = 16
 _STAY_MILLISECONDS = 50
 
 
@@ -53,21 +48,14 @@ class _Server(BaseApplication):  # type: ignore[misc]
         return self._make_app()
 
 
-def serve_http(
-    make_app: Callable[[], Flask],
-    bind: str,
-    *,
-    processes: int = 1,
-    threads: int = 16,
-    tls: ssl.SSLContext | None = None,
-) -> None:
+def serve_http(make_app: Callable[[], Flask], bind: str, processes: int) -> None:
     """Runs until stopped. `make_app` is called in each process, after the fork."""
     options = {
         "bind": bind,
         "workers": processes,
-        # Threads keep connections alive, and a new TLS connection costs ten calls.
+        # Threads keep connections alive, and let posts share a transaction.
         "worker_class": _Worker,
-        "threads": threads,
+        "threads": _THREADS,
         "keepalive": 75,
         "graceful_timeout": 15,
         "control_socket_disable": True,
@@ -75,16 +63,4 @@ def serve_http(
         # Its warnings quote malformed requests, which may hold a key or part of an invoice.
         "loglevel": "error",
     }
-    if tls:
-        # gunicorn turns TLS on when given any file name; the context is what it then uses.
-        options |= {"certfile": os.devnull, "ssl_context": lambda config, default: tls}
     _Server(make_app, options).run()
-
-
-def mutual_tls(credentials: Credentials) -> ssl.SSLContext:
-    try:
-        return server_context(credentials)
-    except OSError as error:
-        raise BadSettings(
-            f"the listener's certificate, key or ca cannot be used: {error}"
-        ) from error

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from cli.channels import open_signer, watched_certificates
 from cli.checkups import Finding, fault, warning, well
-from cli.http_server import mutual_tls
+from cli.mutual_tls import mutual_tls
 from cli.settings import BadSettings, Settings
 from gateway.certificates import inspect
 from gateway.context import system_clock

@@ -3,7 +3,7 @@ import threading
 import click
 
 from cli.errors import explained
-from cli.http_server import mutual_tls
+from cli.mutual_tls import mutual_tls
 from cli.settings import Settings
 from cli.supervisor import Role, Supervisor, require_free
 from cli.wiring import assemble_to_run

@@ -1,12 +1,13 @@
 import ssl
 
 import click
-from flask import Flask
 
+from cli.cpu_policy import take_turns
 from cli.errors import explained
-from cli.http_server import mutual_tls, serve_http
 from cli.logs import start_logging
+from cli.mutual_tls import mutual_tls
 from cli.settings import BadSettings, load_settings
+from cli.soap_server import serve_soap
 from cli.supervisor import follow_supervisor
 from gateway.context import system_clock
 from sdi_client.sdicoop.transport import Transport
@@ -15,13 +16,12 @@ from sdi_client.simulator.courier import start_courier
 from sdi_client.simulator.ledger import LEDGER_FILE, Ledger
 from sdi_client.simulator.service import create_service
 
-_SIMULATOR_THREADS = 128
-
 
 @click.command()
 @explained()
 def simulator() -> None:
     """Run the stand-in for SdI that a sandbox's settings describe."""
+    take_turns()
     follow_supervisor()
     settings = load_settings()
     start_logging(settings)
@@ -33,10 +33,6 @@ def simulator() -> None:
     # As SdI does. In 1.3 a refused certificate shows only after the request has left.
     tls.maximum_version = ssl.TLSVersion.TLSv1_2
     callback_url = f"https://127.0.0.1:{listener.bind.rpartition(':')[2]}/"
-
-    def make_app() -> Flask:
-        ledger = Ledger(own.folder / LEDGER_FILE)
-        news = start_courier(ledger, Transport(callback_url, credentials))
-        return create_service(ledger, news.set, system_clock)
-
-    serve_http(make_app, f"127.0.0.1:{own.port}", threads=_SIMULATOR_THREADS, tls=tls)
+    ledger = Ledger(own.folder / LEDGER_FILE)
+    news = start_courier(ledger, Transport(callback_url, credentials))
+    serve_soap(create_service(ledger, news.set, system_clock), f"127.0.0.1:{own.port}", tls)

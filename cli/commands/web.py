@@ -15,4 +15,4 @@ def web() -> None:
     take_turns()
     follow_supervisor()
     parts = assemble_to_run()
-    serve_http(lambda: web_app(parts), parts.settings.bind, processes=parts.settings.web_processes)
+    serve_http(lambda: web_app(parts), parts.settings.bind, parts.settings.web_processes)

@@ -1,22 +1,20 @@
 """The simulator's SdIRiceviFile web service, to be served over mutual TLS."""
 
+import asyncio
 import random
-import socket
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
-from flask import Flask, Response, request
+from aiohttp import web
 
 from schemas.days import ROME
 from schemas.receipts import MAX_RECEIPT_SIZE
 from sdi_client.sdicoop.messages import read_file, write_fault, write_reply
 from sdi_client.sdicoop.mtom import BadMessage, Message
+from sdi_client.simulator import SERVICE_PATH
 from sdi_client.simulator.exchange import Answer, receive
 from sdi_client.simulator.ledger import Ledger
-
-SERVICE_PATH = "/ricevi_file"
 
 
 @dataclass(frozen=True)
@@ -33,18 +31,15 @@ class Faults:
 
 def create_service(
     ledger: Ledger, on_file: Callable[[], None], clock: Callable[[], datetime]
-) -> Flask:
-    app = Flask(__name__)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_RECEIPT_SIZE
+) -> web.Application:
     faults = Faults()
 
-    @app.post(SERVICE_PATH)
-    def receive_file() -> Response:
+    async def receive_file(request: web.Request) -> web.Response:
         try:
-            file = read_file(Message(request.content_type or "", request.get_data()))
+            file = read_file(Message(request.headers.get("Content-Type", ""), await request.read()))
         except BadMessage as error:
             return _respond(write_fault(str(error)), 500)
-        time.sleep(faults.delay)
+        await asyncio.sleep(faults.delay)
         now = clock().astimezone(ROME)
         if random.random() < faults.lost_requests:
             answer = Answer(lost=True)
@@ -53,19 +48,20 @@ def create_service(
         else:
             answer = receive(ledger, file, now)
             on_file()
-        if answer.lost or random.random() < faults.lost_replies:
-            # The plain socket's method: the TLS one would let the reply out unencrypted.
-            socket.socket.shutdown(request.environ["gunicorn.socket"], socket.SHUT_RDWR)
+        if request.transport and (answer.lost or random.random() < faults.lost_replies):
+            request.transport.abort()
         return _respond(write_reply(answer.sdi_id, now, answer.error))
 
-    @app.put("/faults")
-    def set_faults() -> Response:
+    async def set_faults(request: web.Request) -> web.Response:
         nonlocal faults
-        faults = Faults(**request.get_json())
-        return Response(status=204)
+        faults = Faults(**await request.json())
+        return web.Response(status=204)
 
+    app = web.Application(client_max_size=MAX_RECEIPT_SIZE)
+    app.add_routes([web.post(SERVICE_PATH, receive_file), web.put("/faults", set_faults)])
     return app
 
 
-def _respond(message: Message, status: int = 200) -> Response:
-    return Response(message.body, status, content_type=message.content_type)
+def _respond(message: Message, status: int = 200) -> web.Response:
+    headers = {"Content-Type": message.content_type}
+    return web.Response(body=message.body, status=status, headers=headers)

@@ -3,7 +3,6 @@
 import json
 from datetime import timedelta
 
-import psutil
 import pytest
 
 from gateway.store import health
@@ -69,8 +68,7 @@ def test_a_frozen_worker_and_then_a_paused_channel_are_alerted_and_called_off(si
         health.beat(tx, "poll", site.gateway.clock() - timedelta(minutes=3))
     eventually(lambda: about(site.chat, "[silent:poll]"))
 
-    psutil.Process(site.sdi.pid).children()[0].kill()
-    site.sdi.terminate()
+    site.sdi.kill()
     site.sdi.wait()
     id = site.api.accept(invoice("s2"))
     worker.kill()

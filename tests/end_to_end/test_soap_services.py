@@ -18,9 +18,9 @@ from sdi_client.sdicoop.client import SdICoopChannel
 from sdi_client.sdicoop.messages import NamedFile, write_notification
 from sdi_client.sdicoop.mtom import Message
 from sdi_client.sdicoop.transport import Transport
+from sdi_client.simulator import SERVICE_PATH
 from sdi_client.simulator.certificates import ensure_certificates
 from sdi_client.simulator.receipts import ReceiptWriter
-from sdi_client.simulator.service import SERVICE_PATH
 from tests.support.servers import eventually
 from tests.support.shared import OFFICIAL, needs_shared
 
