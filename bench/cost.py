@@ -12,7 +12,7 @@ from bench.invoices import fresh_invoices, in_zips
 from bench.rig import SET_UPS, cpu_ms, family, rig
 from tests.support.shared import SHARED
 
-COUNT, ROUNDS = 3_000, 3
+COUNT, ROUNDS = 5_000, 3
 
 
 def beside_the_yardstick():
@@ -100,9 +100,11 @@ def _varco(set_up):
 
 
 def _spent(gateway, bodies, post):
+    gateway.catch_up()
     before = gateway.cpu_ms()
     post(bodies)
     gateway.drain()
+    gateway.catch_up()
     spent = gateway.cpu_ms() - before
     gateway.check(bodies)
     return spent

@@ -18,7 +18,7 @@ import psutil
 from bench.figures import milliseconds
 from bench.invoices import SELLERS, fresh_invoices
 from gateway.context import system_clock
-from gateway.store import installation
+from gateway.store import installation, projections
 from gateway.store.database import Database
 from tests.chaos.sdi import running_sdi
 from tests.support.sandbox import VARCO, environment, running, varco
@@ -109,6 +109,17 @@ class Rig:
     def drain(self) -> None:
         while self.is_busy():
             time.sleep(0.25)
+
+    def catch_up(self) -> None:
+        """Wait for the console's counts too, which follow the events every ten seconds."""
+        url = self.settings.get("database_url", f"sqlite:///{self.folder}/varco.db")
+        with closing(Database(url)) as db:
+
+            def is_level() -> bool:
+                with db.read() as tx:
+                    return projections.position(tx) == projections.last_event(tx)
+
+            eventually(is_level)
 
     def largest_process_mb(self) -> float:
         return max(process.memory_info().rss for process in self.processes()) / 1e6

@@ -7,9 +7,8 @@ import sys
 import threading
 from datetime import UTC, datetime
 
-from flask import g, has_app_context
-
 from cli.settings import Settings
+from gateway.api.stamps import request_id
 from gateway.traces import trace
 from gateway.views import moment_json
 from schemas.text import printable
@@ -46,8 +45,8 @@ def _fields(record: logging.LogRecord) -> dict[str, object]:
         "message": _PASSWORD_IN_URL.sub(r"\1***@", record.getMessage()),
         "pid": record.process,
     }
-    if has_app_context() and "request_id" in g:
-        fields["request_id"] = g.request_id
+    if id := request_id():
+        fields["request_id"] = id
     fields |= {name: value for name in _FACTS if (value := vars(record).get(name)) is not None}
     if record.exc_info and record.exc_info[1]:
         fields["trace"] = trace(record.exc_info[1])

@@ -27,14 +27,23 @@ class Candidate(NamedTuple):
     report: Report
 
 
+class _New(NamedTuple):
+    company: Company
+    access: Access
+    upload: Upload
+    report: Report
+    summary: Summary
+
+
 def admit_all(work: Work, candidates: Sequence[Candidate]) -> list[Admission | Refusal]:
     """As if each were posted in turn, but what is plainly new is looked up and stored together."""
     companies = _lock_companies(work, candidates)
     known = files.invoices_with(work.tx, [each.upload.digest for each in candidates])
     summaries = [each.report.summary for each in candidates if each.report.summary]
     contested = _contested_numbers(work, summaries)
-    outcomes: list[Admission | Refusal] = []
-    for access, upload, report in candidates:
+
+    def as_plainly_new(candidate: Candidate) -> _New | None:
+        access, upload, report = candidate
         if (
             (summary := report.summary)
             and (company := companies.get((_owners(summary), access.company_ids)))
@@ -43,16 +52,38 @@ def admit_all(work: Work, candidates: Sequence[Candidate]) -> list[Admission | R
             and upload.digest not in known
             and contested.isdisjoint(_loose_keys(summary))
         ):
-            blank, lowered = _blank(work, company), report.lowering(company.lowered_rules)
-            outcomes.append(uploads.add_revision(work, access, blank, upload, lowered, summary))
-            continue
-        work.flush()
-        try:
-            outcomes.append(_admit(work, access, upload, report))
-        except Refusal as refusal:
-            outcomes.append(refusal)
-        work.flush()
-    return outcomes
+            return _New(company, access, upload, report.lowering(company.lowered_rules), summary)
+        return None
+
+    outcomes: list[Admission | Refusal] = []
+    run: list[_New] = []
+    for candidate in candidates:
+        if new := as_plainly_new(candidate):
+            run.append(new)
+        else:
+            outcomes += [*_add_together(work, run), _admit_alone(work, candidate)]
+            run = []
+    return [*outcomes, *_add_together(work, run)]
+
+
+def _add_together(work: Work, run: Sequence[_New]) -> list[Admission]:
+    with work.namer.reserving(new.company.name_prefix for new in run if new.report.valid):
+        added = [
+            uploads.add_revision(work, access, _blank(work, company), upload, report, summary)
+            for company, access, upload, report, summary in run
+        ]
+    work.flush()
+    return added
+
+
+def _admit_alone(work: Work, candidate: Candidate) -> Admission | Refusal:
+    outcome: Admission | Refusal
+    try:
+        outcome = _admit(work, *candidate)
+    except Refusal as refusal:
+        outcome = refusal
+    work.flush()
+    return outcome
 
 
 def _lock_companies(work: Work, candidates: Sequence[Candidate]) -> dict[object, Company]:

@@ -64,7 +64,7 @@ def skip_names(gateway: Gateway, vat_number: str, last_spent: str) -> str:
         raise Unprocessable("bad_progressive", "A progressive is 1 to 5 letters or digits.")
     with gateway.db.write() as tx:
         prefix = named(tx, vat_number).name_prefix
-        return naming.progressive(names.advance_counter(tx, prefix, int(last_spent, 36)))
+        return naming.progressive(names.advance_counter(tx, prefix, int(last_spent, 36))[0])
 
 
 def every(gateway: Gateway, access: Access | None = None) -> list[Company]:

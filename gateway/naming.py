@@ -1,13 +1,16 @@
 """Gives out file names. SdI takes each name once, ever, even for a file that it rejects."""
 
 import string
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 from gateway.domain.case import Case, Name, Revision
 from gateway.domain.transmission import transmissions
 from gateway.store import names
 from gateway.store.database import Tx
-from schemas.file_names import is_valid_name
+from schemas.file_names import is_valid_name, stem
 from schemas.findings import Finding
 from schemas.text import Text
 
@@ -38,21 +41,47 @@ _GOOD_NAME = Text(
 )
 
 
-def next_name(tx: Tx, case: Case, now: datetime) -> Name:
-    company, revision = case.invoice.company, case.revisions[-1]
-    own = _own_name(revision)
-    if company.own_file_names and own and not objection(tx, own, revision.extension):
-        return Name(own, revision.number, now)
+class Namer:
+    """For one transaction."""
+
+    def __init__(self, tx: Tx, now: datetime) -> None:
+        self._tx, self._now = tx, now
+        self._reserved: dict[str, list[str]] = {}
+
+    @contextmanager
+    def reserving(self, prefixes: Iterable[str]) -> Iterator[None]:
+        """Take a name ahead for each, in two statements to a prefix. Unused ones are skipped."""
+        self._reserved = {
+            prefix: self._take(prefix, lowest_count(self._now), count)[::-1]
+            for prefix, count in sorted(Counter(prefixes).items())
+        }
+        yield
+        self._reserved = {}
+
+    def next_name(self, case: Case) -> Name:
+        company, revision = case.invoice.company, case.revisions[-1]
+        own = _own_name(revision)
+        if company.own_file_names and own and not objection(self._tx, own, revision.extension):
+            return Name(own, revision.number, self._now)
+        free = self._reserved.get(company.name_prefix)
+        while not free:
+            free = self._take(company.name_prefix, _floor(case, self._now), 1)
+        return Name(free.pop() + revision.extension, revision.number, self._now)
+
+    def _take(self, prefix: str, floor: int, count: int) -> list[str]:
+        counts = names.advance_counter(self._tx, prefix, floor, count)
+        stems = [f"{prefix}_{progressive(each)}" for each in counts]
+        # A company that names its own files may have got there first.
+        held = names.holders(self._tx, stems)
+        return [each for each in stems if stem(each) not in held]
+
+
+def _floor(case: Case, now: datetime) -> int:
     floor = lowest_count(now)
     if case.names and (last := transmissions(case)[-1]).collided:
         is_ours = last.name.file_name != _own_name(case.revision(last.name.revision))
         floor = max(floor, counter_of(last.name.file_name) + _LEAP if is_ours else 0)
-    while True:
-        count = names.advance_counter(tx, company.name_prefix, floor)
-        file_name = f"{company.name_prefix}_{progressive(count)}{revision.extension}"
-        # A company that names its own files may have got there first.
-        if not names.holders(tx, [file_name]):
-            return Name(file_name, revision.number, now)
+    return floor
 
 
 def lowest_count(now: datetime) -> int:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar
 
-from gateway import naming
 from gateway.change_log import log_changes
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Case, Status
 from gateway.domain.events import Change, EventType
 from gateway.domain.status import derive
 from gateway.domain.values import replace
+from gateway.naming import Namer
 from gateway.store import cases, due, events
 from gateway.store.database import Tx, Unavailable
 
@@ -30,6 +30,7 @@ class Work:
     gateway: Gateway
     tx: Tx
     now: datetime
+    namer: Namer
     queues: set[Queue] = field(default_factory=set)
     """Those that it has made work for."""
     news: list[Change] = field(default_factory=list)
@@ -50,7 +51,7 @@ class Work:
         case, detail = change.after, change.detail
         status = self.status(case)
         if status.needs_name:
-            name = naming.next_name(self.tx, case, self.now)
+            name = self.namer.next_name(case)
             case = replace(case, names=(*case.names, name))
             status, detail = self.status(case), detail | {"assigned_name": name.file_name}
         case = replace(case, status=status)
@@ -71,7 +72,8 @@ class Work:
 def working(gateway: Gateway) -> Iterator[Work]:
     """All is on disk when the block ends, and only then is a worker woken."""
     with gateway.db.write() as tx:
-        work = Work(gateway, tx, gateway.clock())
+        now = gateway.clock()
+        work = Work(gateway, tx, now, Namer(tx, now))
         yield work
         work.flush()
     log_changes(work.news)

@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from functools import partial
-from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
 from schemas.faults import Fault, describe
@@ -129,12 +128,12 @@ class Archive:
 
 def is_litter(name: str) -> bool:
     """Whether a file or folder of this name is hidden, or left behind by an operating system."""
-    return name.lower() in _LITTER or (name.startswith(".") and name != "..")
+    return name.lower() in _LITTER or (name.startswith(".") and name not in (".", ".."))
 
 
 def _is_content(path: str) -> bool:
     path = path.replace("\\", "/")
-    return not path.endswith("/") and not any(map(is_litter, PurePosixPath(path).parts))
+    return not path.endswith("/") and not any(map(is_litter, path.split("/")))
 
 
 def _error(code: str, cause: Text, fix: Text = _ZIP_AGAIN) -> Finding:

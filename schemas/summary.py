@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from schemas.xml import Element
+from schemas.xml import Element, child, children
 
 # In these the buyer issues the document, so its number is one of the buyer's own.
 SELF_BILLED_TYPES = frozenset(
@@ -120,7 +120,7 @@ class Summary(Struct, frozen=True):
 
 def summarise(root: Element, today: date) -> Summary | None:
     """The file's summary, or None if the owner or number of a document cannot be told."""
-    header = _children(_child(root, "FatturaElettronicaHeader"))
+    header = children(child(root, "FatturaElettronicaHeader"))
     seller, buyer = _parties(header)
     documents = []
     for body in root.iterchildren("FatturaElettronicaBody"):
@@ -130,7 +130,7 @@ def summarise(root: Element, today: date) -> Summary | None:
         documents.append(document)
     if not documents:
         return None
-    transmission = _children(header.get("DatiTrasmissione"))
+    transmission = children(header.get("DatiTrasmissione"))
     return Summary(
         format=root.get("versione", "")[:_LONGEST_VALUE],
         seller=seller,
@@ -143,7 +143,7 @@ def summarise(root: Element, today: date) -> Summary | None:
 
 def read_parties(root: Element) -> tuple[Party, Party]:
     """The seller and the buyer."""
-    return _parties(_children(_child(root, "FatturaElettronicaHeader")))
+    return _parties(children(child(root, "FatturaElettronicaHeader")))
 
 
 def _parties(header: dict[object, Element]) -> tuple[Party, Party]:
@@ -152,15 +152,15 @@ def _parties(header: dict[object, Element]) -> tuple[Party, Party]:
 
 def _party(block: Element | None) -> Party:
     # The ordinary and the simplified format nest the same fields in different groups.
-    fields = _children(block)
+    fields = children(block)
     for group in (
         "DatiAnagrafici",
         "Anagrafica",
         "IdentificativiFiscali",
         "AltriDatiIdentificativi",
     ):
-        fields |= _children(fields.get(group))
-    tax_id = _children(fields.get("IdFiscaleIVA"))
+        fields |= children(fields.get(group))
+    tax_id = children(fields.get("IdFiscaleIVA"))
     country, code = _text(tax_id.get("IdPaese")), _text(tax_id.get("IdCodice"))
     if code is None and "IdCodice" in tax_id and tax_id["IdCodice"].text:
         code = " "  # The schema takes a blank number, and a valid file must have an owner.
@@ -173,7 +173,7 @@ def _party(block: Element | None) -> Party:
 
 
 def _document(body: Element, seller: Party, buyer: Party, today: date) -> Document | None:
-    fields = _children(_child(_child(body, "DatiGenerali"), "DatiGeneraliDocumento"))
+    fields = children(child(child(body, "DatiGenerali"), "DatiGeneraliDocumento"))
     kind = _text(fields.get("TipoDocumento")) or ""
     owner = (buyer if kind in SELF_BILLED_TYPES else seller).vat_number
     # Not stripped: nothing says that SdI takes "1 " for "1".
@@ -200,14 +200,6 @@ def _total(body: Element, stated: Element | None) -> Decimal | None:
     if not amounts or not all(map(_AMOUNT.fullmatch, amounts)):
         return None
     return sum(map(Decimal, amounts), Decimal())
-
-
-def _child(parent: Element | None, tag: str) -> Element | None:
-    return None if parent is None else next(parent.iterchildren(tag), None)
-
-
-def _children(parent: Element | None) -> dict[object, Element]:
-    return {} if parent is None else {child.tag: child for child in parent}
 
 
 def _text(element: Element | None) -> str | None:

@@ -70,6 +70,15 @@ def _parse_despite_namespace_uri(content: bytes, verbatim: bool) -> Element:
     return etree.fromstring(content, _new_parser(recover=True, verbatim=verbatim))
 
 
+def child(parent: Element | None, tag: str) -> Element | None:
+    """Quicker than `find`, which reads a path."""
+    return None if parent is None else next(parent.iterchildren(tag), None)
+
+
+def children(parent: Element | None) -> dict[object, Element]:
+    return {} if parent is None else {each.tag: each for each in parent}
+
+
 def local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2]
 

@@ -1,11 +1,11 @@
 """The Flask app that accounting software talks to."""
 
 import re
-import secrets
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from flask import Flask, Response, g, request
+from flask import Flask
 
 from gateway.api import batches, decisions, events, export, invoices, webhooks
 from gateway.api.docs import docs_routes
@@ -15,6 +15,7 @@ from gateway.api.operations import Operation
 from gateway.api.problems import answer_errors_as_problems
 from gateway.api.rate_limit import RateLimit
 from gateway.api.sandbox import sandbox_routes
+from gateway.api.stamps import stamping
 from gateway.context import Gateway
 from schemas.validation import MAX_FILE_SIZE
 
@@ -23,11 +24,15 @@ SECTIONS = [each.section for each in (invoices, decisions, batches, events, webh
 # Room for a form around the file, and for a file a little too large to get its finding.
 MAX_REQUEST_SIZE = MAX_FILE_SIZE + 2**20
 
-_REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+
+class _App(Flask):
+    def ensure_sync(self, func: Any) -> Any:
+        """No view is async, so none is inspected at each call."""
+        return func
 
 
 def create_app(gateway: Gateway, ledger_file: Path | None = None) -> Flask:
-    app = Flask(__name__, static_folder=None)
+    app = _App(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_SIZE
     # Else `/v1//invoices` would get a redirect, as a page of HTML.
     app.url_map.merge_slashes = False
@@ -41,20 +46,7 @@ def create_app(gateway: Gateway, ledger_file: Path | None = None) -> Flask:
     app.register_blueprint(health_routes(gateway))
     if ledger_file:
         app.register_blueprint(sandbox_routes(gateway, ledger_file))
-
-    @app.before_request
-    def name_request() -> None:
-        """The caller's own id is kept, so that one id runs through both programs' logs."""
-        given = request.environ.get("HTTP_X_REQUEST_ID", "")
-        g.request_id = given if _REQUEST_ID.fullmatch(given) else f"req_{secrets.token_hex(10)}"
-
-    @app.after_request
-    def add_headers(response: Response) -> Response:
-        response.headers["Cache-Control"] = "no-store"
-        response.headers["X-Content-Type-Options"] = "nosniff"
-        response.headers["X-Request-Id"] = g.request_id
-        return response
-
+    app.wsgi_app = stamping(app.wsgi_app)  # type: ignore[method-assign,assignment]
     return app
 
 

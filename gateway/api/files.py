@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import IO, cast
 
-from flask import Response, g, request
+from flask import Response, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.http import parse_options_header
 from werkzeug.sansio import multipart
@@ -13,6 +13,7 @@ from werkzeug.utils import secure_filename
 
 from gateway import intake
 from gateway.api import inputs
+from gateway.api.stamps import request_id
 from gateway.batches import sources
 from gateway.batches.sources import Source
 from gateway.uploads import Upload
@@ -39,7 +40,7 @@ def upload(query: inputs.AboutFile) -> Upload:
         raise RequestEntityTooLarge("SdI takes no invoice file over 5 MB (00003).") from error
     # Some clients send the whole path.
     name = inputs.text("the file name", name and intake.base_name(name))
-    return Upload(content, name, reference or None, request_id=g.request_id)
+    return Upload(content, name, reference or None, request_id=request_id())
 
 
 def batch(spool: IO[bytes]) -> list[Source]:

@@ -5,10 +5,11 @@ import logging
 from http import HTTPStatus
 from typing import Any
 
-from flask import Flask, Response, g
+from flask import Flask, Response
 from werkzeug.exceptions import HTTPException
 
 from gateway import refusals
+from gateway.api.stamps import request_id
 from gateway.store.database import Unavailable
 
 log = logging.getLogger(__name__)
@@ -30,8 +31,8 @@ def json_response(body: Any, status: int = 200, media_type: str = "application/j
 def problem(status: int, code: str, detail: str, /, **facts: Any) -> Response:
     body = {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
     # Only where there is something to look up: other answers to a repeat stay the same.
-    if status >= 500 and "request_id" in g:
-        facts["request_id"] = g.request_id
+    if status >= 500:
+        facts["request_id"] = request_id()
     return json_response(body | facts, status, "application/problem+json")
 
 

@@ -18,11 +18,11 @@ _HOLDERS = Prepared(
 _ADVANCE = Prepared(
     text(f"""
         INSERT INTO name_counters AS counter (prefix, last)
-        VALUES (:prefix, coalesce(
+        VALUES (:prefix, :more + coalesce(
             (SELECT last FROM name_counters WHERE prefix = '{_ANY_OTHER}' AND last > :floor), :floor
         ))
         ON CONFLICT (prefix) DO UPDATE
-        SET last = CASE WHEN counter.last < :floor THEN :floor ELSE counter.last + 1 END
+        SET last = :more + CASE WHEN counter.last < :floor THEN :floor ELSE counter.last + 1 END
         RETURNING last
     """).columns(name_counters.c.last)
 )
@@ -33,9 +33,10 @@ def holders(tx: Tx, names: Collection[str]) -> dict[str, int]:
     return dict(_HOLDERS.rows(tx, stems=list(map(stem, names))))
 
 
-def advance_counter(tx: Tx, prefix: str, floor: int) -> int:
-    """The counter's next value, which is at least `floor`. It never goes back."""
-    return int(_ADVANCE.column(tx, prefix=prefix, floor=floor)[0])
+def advance_counter(tx: Tx, prefix: str, floor: int, steps: int = 1) -> range:
+    """The counter's next values, which are at least `floor`. It never goes back."""
+    [last] = _ADVANCE.column(tx, prefix=prefix, floor=floor, more=steps - 1)
+    return range(last + 1 - steps, last + 1)
 
 
 def advance_every_counter(tx: Tx, floor: int, by: int) -> None:

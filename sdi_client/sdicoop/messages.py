@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 from msgspec import Struct
 
 from schemas.receipts import ReceiptType, plain_sdi_id
-from schemas.xml import Element
+from schemas.xml import Element, child
 from sdi_client.channel import Reply, Result
 from sdi_client.sdicoop.mtom import FILE_REFERENCE, BadMessage, Message, Unpacked, pack, unpack
 
@@ -68,20 +68,20 @@ def read_file(message: Message) -> NamedFile:
     """The file that a submission or any notification carries."""
     unpacked = unpack(message)
     payload = _payload(unpacked)
-    name, file = payload.findtext("NomeFile"), payload.find("File")
+    name, file = child(payload, "NomeFile"), child(payload, "File")
     if name is None or file is None:
         raise BadMessage("NomeFile or File is missing")
-    return NamedFile(name.strip(), unpacked.binary(file))
+    return NamedFile(_text(name), unpacked.binary(file))
 
 
 def read_reply(message: Message) -> Reply:
     payload = _payload(unpack(message))
     # With an error the id is 0, so the error comes first.
-    if error := (payload.findtext("Errore") or "").strip():
+    if error := _text(child(payload, "Errore")):
         if error not in _ERRORS:
             raise BadMessage(f"unknown error code {error[:20]}")
         return _ERRORS[error]
-    sdi_id = plain_sdi_id((payload.findtext("IdentificativoSdI") or "").strip())
+    sdi_id = plain_sdi_id(_text(child(payload, "IdentificativoSdI")))
     if sdi_id == "0" or not 0 < len(sdi_id) <= 36:
         raise BadMessage("the reply has no IdentificativoSdI")
     return Reply(Result.TAKEN, sdi_id)
@@ -89,13 +89,17 @@ def read_reply(message: Message) -> Reply:
 
 def _payload(unpacked: Unpacked) -> Element:
     # Any SOAP version: SdI's faults sometimes come as 1.2.
-    payload = unpacked.envelope.find("{*}Body/*")
+    payload = child(child(unpacked.envelope, "{*}Body"), "*")
     if payload is None:
         raise BadMessage("not a SOAP message")
     if not str(payload.tag).startswith(f"{{{TYPES_NAMESPACE}}}"):
         reason = payload.findtext("faultstring") or payload.findtext("{*}Reason/{*}Text")
         raise BadMessage(f"SOAP fault: {reason[:200]}" if reason else "not an SdICoop message")
     return payload
+
+
+def _text(element: Element | None) -> str:
+    return "" if element is None else (element.text or "").strip()
 
 
 def _file_fields(file: NamedFile) -> str:

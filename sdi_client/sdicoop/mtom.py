@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 from multipart import parse_options_header
 
-from schemas.xml import Element, NotXml, parse_xml
+from schemas.xml import Element, NotXml, child, parse_xml
 
 _XOP_NAMESPACE = "http://www.w3.org/2004/08/xop/include"
 FILE_REFERENCE = f'<xop:Include xmlns:xop="{_XOP_NAMESPACE}" href="cid:file@varco"/>'
@@ -35,7 +35,7 @@ class Unpacked(Struct, frozen=True):
 
     def binary(self, element: Element) -> bytes:
         """The bytes of a base64Binary element, whether inline or in a part."""
-        include = element.find(f"{{{_XOP_NAMESPACE}}}Include")
+        include = child(element, f"{{{_XOP_NAMESPACE}}}Include")
         if include is None:
             return _decode(element.text or "")
         content_id = unquote(include.get("href", "").removeprefix("cid:"))

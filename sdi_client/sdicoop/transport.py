@@ -10,6 +10,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from urllib3.exceptions import HTTPError
+from urllib3.util import parse_url
 
 from sdi_client.sdicoop.connection import REPLY_TYPE, Connection, WatchedSocket, this_call
 from sdi_client.sdicoop.mtom import Message
@@ -41,7 +42,7 @@ class Transport(HTTPAdapter):
     def __init__(self, url: str, credentials: Credentials) -> None:
         if not url.startswith("https://"):
             raise ValueError(f"{url} is not an https address")
-        self._url = url
+        self._url, self._target = url, parse_url(url).request_uri
         self._context = ssl.create_default_context(cafile=credentials.ca or DEFAULT_CA_BUNDLE_PATH)
         self._context.load_cert_chain(credentials.certificate, credentials.key, password="")
         self._context.sslsocket_class = WatchedSocket
@@ -58,6 +59,9 @@ class Transport(HTTPAdapter):
     def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
         """There is one address, so it need not be worked out for every call."""
         return self._pool
+
+    def request_url(self, request: Any, proxies: Any) -> str:
+        return self._target
 
     def build_response(self, req: Any, resp: Any) -> Any:
         """urllib3's own, since nothing here needs cookies or text."""

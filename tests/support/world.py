@@ -145,6 +145,7 @@ class World:
     def work(self):
         """One tick of every duty, rescue first. SdI delivers nothing."""
         for duty in reversed(DUTIES):
+            self.crew.beat(duty.name)
             duty.run(self.crew)
 
     def take_receipts(self):

@@ -26,6 +26,8 @@ from sqlalchemy import (
 from sqlalchemy.types import UserDefinedType
 
 _LARGEST_COMPRESSED = 64 * 1024
+# The hook is for subclasses of str, such as lxml's.
+_ENCODER = msgspec.json.Encoder(enc_hook=str.__str__)
 
 
 class _ZonedMoment(TypeDecorator[datetime]):
@@ -84,6 +86,10 @@ class Packed(TypeDecorator[bytes]):
             return value  # Damaged, as the check of its hash will say.
 
 
+def as_json(value: Any) -> str:
+    return _ENCODER.encode(value).decode()
+
+
 class Typed(TypeDecorator[Any]):
     """JSON that msgspec reads straight into values of one type, and writes from them."""
 
@@ -96,7 +102,7 @@ class Typed(TypeDecorator[Any]):
         self.kind = kind
 
     def bind_processor(self, dialect: Dialect) -> Any:
-        return lambda value: None if value is None else msgspec.json.encode(value).decode()
+        return lambda value: None if value is None else as_json(value)
 
     def column_expression(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
         # Else psycopg would parse it first.
