@@ -1,10 +1,11 @@
-"""One record to a line on standard error: JSON, or text for a person at a terminal."""
+"""Lines on standard error: JSON, or text for a person at a terminal."""
 
 import json
 import logging
 import re
 import sys
 import threading
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from cli.settings import Settings
@@ -24,7 +25,7 @@ def start_logging(settings: Settings) -> None:
     # As the logging manual advises, for what no line shows.
     logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False
     handler = logging.StreamHandler()
-    handler.setFormatter(_Text() if layout == "text" else _Json())
+    handler.setFormatter(_Formatter(_as_text if layout == "text" else json.dumps))
     # Below this level, libraries log mails, URLs with tokens in them, and SQL.
     logging.basicConfig(level=logging.ERROR, handlers=[handler])
     logging.getLogger("apprise").setLevel(logging.CRITICAL)
@@ -47,21 +48,27 @@ def _fields(record: logging.LogRecord) -> dict[str, object]:
     }
     if id := request_id():
         fields["request_id"] = id
-    fields |= {name: value for name in _FACTS if (value := vars(record).get(name)) is not None}
     if record.exc_info and record.exc_info[1]:
         fields["trace"] = trace(record.exc_info[1])
     return fields
 
 
-class _Json(logging.Formatter):
+class _Formatter(logging.Formatter):
+    def __init__(self, write: Callable[[dict[str, object]], str]) -> None:
+        super().__init__()
+        self._write = write
+
     def format(self, record: logging.LogRecord) -> str:
-        return json.dumps(_fields(record))
+        """A record makes one line, or one for each set of facts in its `lines`."""
+        shared = _fields(record)
+        return "\n".join(
+            self._write(shared | {name: v for name in _FACTS if (v := facts.get(name)) is not None})
+            for facts in vars(record).get("lines") or [vars(record)]
+        )
 
 
-class _Text(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        fields = _fields(record)
-        below = fields.pop("trace", None)
-        words = [str(fields.pop(name)) for name in ("time", "level", "logger", "message")]
-        line = printable(" ".join([*words, *(f"{name}={value}" for name, value in fields.items())]))
-        return f"{line}\n{below}" if below else line
+def _as_text(fields: dict[str, object]) -> str:
+    below = fields.pop("trace", None)
+    words = [str(fields.pop(name)) for name in ("time", "level", "logger", "message")]
+    line = printable(" ".join([*words, *(f"{name}={value}" for name, value in fields.items())]))
+    return f"{line}\n{below}" if below else line

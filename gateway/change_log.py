@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from itertools import groupby
 
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import State
@@ -10,20 +11,26 @@ log = logging.getLogger(__name__)
 
 
 def log_changes(changes: Iterable[Change]) -> None:
-    """Call it after the commit."""
-    for change in changes:
-        status = change.after.status
-        is_routine = change.type is EventType.SEND_STARTED or (
-            change.type is EventType.SEND_ENDED and status.state is State.SENT
-        )
-        level = logging.DEBUG if is_routine else logging.INFO
+    """Call it after the commit. Lines share a record, which costs more than writing them."""
+    for (level, type), alike in groupby(changes, lambda change: (_level(change), change.type)):
         if log.isEnabledFor(level):
-            facts = {
-                "request_id": change.request_id,
-                "invoice_id": change.after.invoice.public_id,
-                "state": status.state,
-                "attention": status.attention,
-                "file_name": status.file_name,
-                "sdi_id": status.sdi_id,
-            }
-            log.log(level, change.type, extra=facts)
+            log.log(level, type, extra={"lines": list(map(_facts, alike))})
+
+
+def _level(change: Change) -> int:
+    is_routine = change.type is EventType.SEND_STARTED or (
+        change.type is EventType.SEND_ENDED and change.after.status.state is State.SENT
+    )
+    return logging.DEBUG if is_routine else logging.INFO
+
+
+def _facts(change: Change) -> dict[str, object]:
+    status = change.after.status
+    return {
+        "request_id": change.request_id,
+        "invoice_id": change.after.invoice.public_id,
+        "state": status.state,
+        "attention": status.attention,
+        "file_name": status.file_name,
+        "sdi_id": status.sdi_id,
+    }

@@ -6,7 +6,8 @@ with no result. Once its lease runs out that counts as "SdI may have it", never 
 
 import logging
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 
 from msgspec import Struct
@@ -19,7 +20,8 @@ from gateway.domain.channel_health import ChannelHealth
 from gateway.domain.events import Change, EventType
 from gateway.domain.values import replace
 from gateway.store import due, files, health
-from gateway.work import Work, in_batch, set_aside
+from gateway.store.database import Tx, Unavailable
+from gateway.work import Work, in_batch, set_aside, working
 from schemas.text import printable
 from sdi_client.channel import Reply, Result
 from sdi_client.pec.channel import Label, PecChannel
@@ -39,22 +41,14 @@ class Parcel(Struct, frozen=True):
 
 
 Landing = tuple[Parcel, Reply]
+_Turn = tuple[Callable[[Work], Sequence[int]], Callable[[Work, Sequence[int]], list[Parcel]]]
 
 
 def claim(gateway: Gateway, room: Mapping[str, int]) -> list[Parcel]:
     """Start attempts for due invoices, as many as each channel has room for."""
-    now = gateway.clock()
     with gateway.db.read() as tx:
-        waiting = due.companies_by_channel(tx, now)
-        healths = health.of_channels(tx) if waiting else {}
-    parcels = []
-    for channel, companies in waiting.items():
-        probe_at = healths.get(channel, ChannelHealth()).probe_at
-        if not room.get(channel) or (probe_at and now < probe_at):
-            continue
-        pick = partial(_pick, channel, companies, room[channel], bool(probe_at))
-        parcels += in_batch(gateway, pick, partial(_start, channel, bool(probe_at)), set_aside)
-    return parcels
+        turns = list(_turns(tx, gateway.clock(), room))
+    return [parcel for turn in turns for parcel in in_batch(gateway, *turn, set_aside)]
 
 
 def send(gateway: Gateway, parcel: Parcel) -> Reply:
@@ -79,6 +73,37 @@ def record(gateway: Gateway, landings: Sequence[Landing]) -> None:
         set_aside(work, landing[0].invoice_id, cause)
 
     in_batch(gateway, lambda _: landings, _finish, give_up)
+
+
+def record_and_claim(
+    gateway: Gateway, landings: Sequence[Landing], room: Mapping[str, int]
+) -> list[Parcel]:
+    """Both in one transaction if that works. Apart, each can set aside an invoice at fault."""
+    # The two steps lock a mailbox and its channel in opposite orders.
+    if not gateway.pec_channels:
+        try:
+            with working(gateway) as work:
+                _finish(work, landings)
+                work.flush()
+                turns = _turns(work.tx, work.now, room)
+                return [parcel for pick, start in turns for parcel in start(work, pick(work))]
+        except Unavailable:
+            raise
+        except Exception:
+            log.debug("Recording and claiming apart", exc_info=True)
+    record(gateway, landings)
+    return claim(gateway, room)
+
+
+def _turns(tx: Tx, now: datetime, room: Mapping[str, int]) -> Iterator[_Turn]:
+    """One for each channel that has something due and may send it."""
+    waiting = due.companies_by_channel(tx, now)
+    healths = health.of_channels(tx) if waiting else {}
+    for channel, companies in waiting.items():
+        probe_at = healths.get(channel, ChannelHealth()).probe_at
+        if room.get(channel) and not (probe_at and now < probe_at):
+            pick = partial(_pick, channel, companies, room[channel], bool(probe_at))
+            yield pick, partial(_start, channel, bool(probe_at))
 
 
 def _pick(channel: str, companies: list[int], room: int, probe: bool, work: Work) -> list[int]:

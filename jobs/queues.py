@@ -1,6 +1,7 @@
 """Wakes RQ workers. A job names a duty and carries nothing else, so Redis may lose any of them."""
 
 import logging
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ _FAILURE_TTL_SECONDS = 24 * 3600
 _LONGEST_QUEUE = 100
 _REDIS_SECONDS = 0.5
 _REST_SECONDS = 2
+_PUT_OFF_SECONDS = 0.2
 
 
 class RedisQueues:
@@ -35,6 +37,7 @@ class RedisQueues:
         )
         self._queues = {queue: self.open(queue, self._redis) for queue in Queue}
         self._resting_until = 0.0
+        self._put_off: set[Queue] = set()
         self._scheduled_until: dict[tuple[str, timedelta], float] = {}
 
     def open(self, queue: Queue, redis: Redis) -> rq.Queue:
@@ -42,10 +45,13 @@ class RedisQueues:
         return rq.Queue(f"{self._prefix}-{queue}", connection=redis, serializer=JSONSerializer)
 
     def wake(self, queue: Queue) -> None:
-        for duty in DUTIES:
-            if duty.queue is queue and duty.wakes:
-                with self._unless_redis_is_down():
-                    self._enqueue(duty)
+        """Once a job is found waiting, the wake-ups of the next moment are passed on as one."""
+        if queue in self._put_off or self._wake_now(queue):
+            return
+        self._put_off.add(queue)
+        timer = threading.Timer(_PUT_OFF_SECONDS, self._wake_now, [queue])
+        timer.daemon = True
+        timer.start()
 
     def schedule(self, duty: Duty, interval: timedelta) -> None:
         """Enqueue the duty, unless some scheduler has done so within the interval."""
@@ -63,8 +69,16 @@ class RedisQueues:
         """From now on a wake-up needs a new job: this one may have looked already."""
         self._redis.delete(self._flag("waiting", duty))
 
-    def _enqueue(self, duty: Duty) -> None:
-        if self._raise_flag("waiting", duty, self._tick):
+    def _wake_now(self, queue: Queue) -> bool:
+        """Whether that made a job."""
+        self._put_off.discard(queue)
+        [duty] = (each for each in DUTIES if each.queue is queue and each.wakes)
+        with self._unless_redis_is_down():
+            return self._enqueue(duty)
+        return False
+
+    def _enqueue(self, duty: Duty) -> bool:
+        if is_needed := self._raise_flag("waiting", duty, self._tick):
             self._queues[duty.queue].enqueue(
                 "jobs.worker.perform",
                 duty.name,
@@ -73,6 +87,7 @@ class RedisQueues:
                 result_ttl=0,
                 failure_ttl=_FAILURE_TTL_SECONDS,
             )
+        return is_needed
 
     def _raise_flag(self, kind: str, duty: Duty, span: timedelta) -> bool:
         """False if it is up already. Flags expire, so a crash cannot leave one standing."""

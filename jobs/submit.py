@@ -35,20 +35,28 @@ def submit(crew: Crew) -> None:
     def on_duty() -> bool:
         return not crew.stopping.is_set() and gateway.clock() < shift_ends
 
+    def room() -> dict[str, int]:
+        busy = Counter(parcel.channel for parcel in flying.values())
+        return {name: _lanes(crew, name) - busy[name] for name in gateway.channels}
+
+    def record_and_claim() -> list[Parcel]:
+        if landed and is_behind and on_duty():
+            return sending.record_and_claim(gateway, landed, room())
+        if landed:
+            sending.record(gateway, landed)
+            landed.clear()
+        if not is_behind and not flying:
+            crew.gather(1)
+        return sending.claim(gateway, room()) if on_duty() else []
+
     while True:
         try:
-            if landed:
-                sending.record(gateway, landed)
-                landed.clear()
-            if not is_behind and not flying:
-                crew.gather(1)
-            if on_duty():
-                crew.beat("submit")
-                busy = Counter(parcel.channel for parcel in flying.values())
-                room = {name: _lanes(crew, name) - busy[name] for name in gateway.channels}
-                claimed = sending.claim(gateway, room)
-                flying |= {crew.senders.submit(_send, crew, parcel): parcel for parcel in claimed}
-                is_behind = any(room[parcel.channel] <= len(claimed) for parcel in claimed)
+            crew.beat("submit")
+            claimed = record_and_claim()
+            landed.clear()
+            flying |= {crew.senders.submit(_send, crew, parcel): parcel for parcel in claimed}
+            free = room()
+            is_behind = any(not free[parcel.channel] for parcel in claimed)
         except Unavailable as error:
             # Replies are kept for when it is back: each spares an invoice a spell as uncertain.
             if not flying and not (landed and on_duty()):
