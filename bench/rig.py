@@ -18,7 +18,9 @@ import psutil
 from bench.figures import milliseconds
 from bench.invoices import SELLERS, fresh_invoices
 from gateway.context import system_clock
-from gateway.store import installation, projections
+from gateway.domain.access import Access
+from gateway.domain.states import State
+from gateway.store import installation, projections, search
 from gateway.store.database import Database
 from tests.chaos.sdi import running_sdi
 from tests.support.sandbox import VARCO, environment, running, varco
@@ -45,6 +47,8 @@ class Rig:
             self.postgresql = stack.enter_context(PostgreSQL(durable=True))
             self.settings["database_url"] = self.postgresql.new_database()
         self.varco("init")
+        url = self.settings.get("database_url", f"sqlite:///{self.folder}/varco.db")
+        self._db = stack.enter_context(closing(Database(url)))
         self.key = self.varco("key", "create", "bench", "--all-companies").strip()
         self._counted = [self.redis.process] if self.redis else []
         self.add("serve")
@@ -100,11 +104,10 @@ class Rig:
                 connection.fetch("POST", "/v1/batches", each)
 
     def is_busy(self) -> bool:
-        with closing(self.connect()) as connection:
-            return any(
-                connection.call("GET", f"/v1/invoices?limit=1&state={state}")["items"]
-                for state in ("pending", "sending", "uncertain", "sent")
-            )
+        """Asked of the database, so that the asking costs Varco nothing."""
+        waiting = search.Filters((State.PENDING, State.SENDING, State.UNCERTAIN, State.SENT))
+        with self._db.read() as tx:
+            return bool(search.page(tx, Access("bench"), waiting, None, 1))
 
     def drain(self) -> None:
         while self.is_busy():
@@ -112,14 +115,12 @@ class Rig:
 
     def catch_up(self) -> None:
         """Wait for the console's counts too, which follow the events every ten seconds."""
-        url = self.settings.get("database_url", f"sqlite:///{self.folder}/varco.db")
-        with closing(Database(url)) as db:
 
-            def is_level() -> bool:
-                with db.read() as tx:
-                    return projections.position(tx) == projections.last_event(tx)
+        def is_level() -> bool:
+            with self._db.read() as tx:
+                return projections.position(tx) == projections.last_event(tx)
 
-            eventually(is_level)
+        eventually(is_level)
 
     def largest_process_mb(self) -> float:
         return max(process.memory_info().rss for process in self.processes()) / 1e6

@@ -2,7 +2,6 @@ import ssl
 
 import click
 
-from cli.cpu_policy import take_turns
 from cli.errors import explained
 from cli.logs import start_logging
 from cli.mutual_tls import mutual_tls
@@ -10,9 +9,9 @@ from cli.settings import BadSettings, load_settings
 from cli.soap_server import serve_soap
 from cli.supervisor import follow_supervisor
 from gateway.context import system_clock
-from sdi_client.sdicoop.transport import Transport
+from sdi_client.sdicoop.transport import client_context
 from sdi_client.simulator.certificates import ensure_certificates
-from sdi_client.simulator.courier import start_courier
+from sdi_client.simulator.courier import Courier
 from sdi_client.simulator.ledger import LEDGER_FILE, Ledger
 from sdi_client.simulator.service import create_service
 
@@ -21,7 +20,6 @@ from sdi_client.simulator.service import create_service
 @explained()
 def simulator() -> None:
     """Run the stand-in for SdI that a sandbox's settings describe."""
-    take_turns()
     follow_supervisor()
     settings = load_settings()
     start_logging(settings)
@@ -34,5 +32,5 @@ def simulator() -> None:
     tls.maximum_version = ssl.TLSVersion.TLSv1_2
     callback_url = f"https://127.0.0.1:{listener.bind.rpartition(':')[2]}/"
     ledger = Ledger(own.folder / LEDGER_FILE)
-    news = start_courier(ledger, Transport(callback_url, credentials))
-    serve_soap(create_service(ledger, news.set, system_clock), f"127.0.0.1:{own.port}", tls)
+    courier = Courier(ledger, callback_url, client_context(credentials))
+    serve_soap(create_service(ledger, courier, system_clock), f"127.0.0.1:{own.port}", tls)

@@ -1,9 +1,9 @@
 import click
 
-from cli.cpu_policy import take_turns
 from cli.errors import explained
 from cli.http_server import serve_http
 from cli.supervisor import follow_supervisor
+from cli.threads import prepare_for_threads
 from cli.web_app import web_app
 from cli.wiring import assemble_to_run
 
@@ -12,7 +12,7 @@ from cli.wiring import assemble_to_run
 @explained()
 def web() -> None:
     """Run the API alone."""
-    take_turns()
+    prepare_for_threads()
     follow_supervisor()
     parts = assemble_to_run()
     serve_http(lambda: web_app(parts), parts.settings.bind, parts.settings.web_processes)

@@ -1,8 +1,8 @@
 import click
 
-from cli.cpu_policy import take_turns
 from cli.errors import explained
 from cli.supervisor import Supervisor, follow_supervisor, stop_on_signals, stop_this_process
+from cli.threads import prepare_for_threads
 from cli.wiring import assemble_to_run
 from gateway.context import Queue
 from jobs.crew import hire
@@ -15,7 +15,7 @@ from jobs.upkeep import kept_up
 @explained()
 def worker(queue: str | None) -> None:
     """Run the jobs: on RQ if a Redis is configured, else in an embedded loop."""
-    take_turns()
+    prepare_for_threads()
     follow_supervisor()
     parts = assemble_to_run()
     if parts.settings.redis_url and not queue:

@@ -28,6 +28,12 @@ class Credentials:
     """Who may vouch for the other side. None means the public authorities."""
 
 
+def client_context(credentials: Credentials) -> ssl.SSLContext:
+    context = ssl.create_default_context(cafile=credentials.ca or DEFAULT_CA_BUNDLE_PATH)
+    context.load_cert_chain(credentials.certificate, credentials.key, password="")
+    return context
+
+
 class NothingSent(Exception):
     """Not one byte of the request was written, or the server refused the handshake."""
 
@@ -43,8 +49,7 @@ class Transport(HTTPAdapter):
         if not url.startswith("https://"):
             raise ValueError(f"{url} is not an https address")
         self._url, self._target = url, parse_url(url).request_uri
-        self._context = ssl.create_default_context(cafile=credentials.ca or DEFAULT_CA_BUNDLE_PATH)
-        self._context.load_cert_chain(credentials.certificate, credentials.key, password="")
+        self._context = client_context(credentials)
         self._context.sslsocket_class = WatchedSocket
         super().__init__(pool_maxsize=_MAX_CONNECTIONS, max_retries=0)
         self._pool = self.poolmanager.connection_from_url(url)

@@ -1,14 +1,14 @@
 """Delivers the receipts that the simulator owes to the gateway's callback, until each is taken."""
 
+import asyncio
 import logging
-import threading
-import time
+import ssl
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, takewhile
+from itertools import chain
+
+import aiohttp
 
 from sdi_client.sdicoop.messages import notification_action, write_notification
-from sdi_client.sdicoop.transport import NoReply, NothingSent, Transport
 from sdi_client.simulator.ledger import Ledger
 from sdi_client.simulator.receipts import Notice
 
@@ -19,36 +19,46 @@ _CALL_SECONDS = 10
 _LANES = 8
 
 
-def start_courier(ledger: Ledger, callback: Transport) -> threading.Event:
-    """Set the event that this returns whenever the ledger owes something new."""
-    news = threading.Event()
-    lanes = ThreadPoolExecutor(_LANES, "courier")
+class Courier:
+    def __init__(self, ledger: Ledger, url: str, tls: ssl.SSLContext) -> None:
+        self._ledger, self._url, self._tls = ledger, url, tls
+        self.news = asyncio.Event()
+        """Set it whenever the ledger owes something new."""
 
-    def deliver_for_ever() -> None:
-        while True:
-            news.clear()
-            if not (owed := ledger.owed()):
-                news.wait()
-            by_file: dict[str, dict[int, Notice]] = defaultdict(dict)
-            for id, notice in owed.items():
-                by_file[notice.sdi_id][id] = notice
-            taken = list(chain(*lanes.map(deliver_in_order, by_file.values())))
-            ledger.mark_delivered(*taken)
-            if len(taken) < len(owed):
-                time.sleep(_RETRY_SECONDS)
+    async def deliver_for_ever(self) -> None:
+        lanes = aiohttp.TCPConnector(ssl=self._tls, limit=_LANES)
+        timeout = aiohttp.ClientTimeout(_CALL_SECONDS)
+        async with aiohttp.ClientSession(connector=lanes, timeout=timeout) as session:
+            while True:
+                self.news.clear()
+                if not (owed := self._ledger.owed()):
+                    await self.news.wait()
+                by_file: dict[str, dict[int, Notice]] = defaultdict(dict)
+                for id, notice in owed.items():
+                    by_file[notice.sdi_id][id] = notice
+                rounds = (self._deliver_in_order(session, each) for each in by_file.values())
+                taken = list(chain(*await asyncio.gather(*rounds)))
+                self._ledger.mark_delivered(*taken)
+                if len(taken) < len(owed):
+                    await asyncio.sleep(_RETRY_SECONDS)
 
-    def deliver_in_order(notices: dict[int, Notice]) -> list[int]:
-        return list(takewhile(lambda id: _deliver(callback, notices[id]), notices))
+    async def _deliver_in_order(
+        self, session: aiohttp.ClientSession, notices: dict[int, Notice]
+    ) -> list[int]:
+        taken = []
+        for id, notice in notices.items():
+            if not await self._deliver(session, notice):
+                break
+            taken.append(id)
+        return taken
 
-    threading.Thread(target=deliver_for_ever, name="courier", daemon=True).start()
-    return news
-
-
-def _deliver(callback: Transport, notice: Notice) -> bool:
-    message = write_notification(notice.type, notice.sdi_id, notice.file)
-    try:
-        status, _ = callback.call(notification_action(notice.type), message, _CALL_SECONDS)
-    except (NothingSent, NoReply) as error:
-        log.debug("The callback did not take %s: %s", notice.file.name, error)
-        return False
-    return status in (200, 202)
+    async def _deliver(self, session: aiohttp.ClientSession, notice: Notice) -> bool:
+        type, body = write_notification(notice.type, notice.sdi_id, notice.file)
+        headers = {"Content-Type": type, "SOAPAction": f'"{notification_action(notice.type)}"'}
+        try:
+            async with session.post(self._url, data=body, headers=headers) as reply:
+                await reply.read()
+                return reply.status in (200, 202)
+        except (aiohttp.ClientError, OSError) as error:
+            log.debug("The callback did not take %s: %s", notice.file.name, error)
+            return False

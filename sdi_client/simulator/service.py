@@ -2,7 +2,7 @@
 
 import asyncio
 import random
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,6 +13,7 @@ from schemas.receipts import MAX_RECEIPT_SIZE
 from sdi_client.sdicoop.messages import read_file, write_fault, write_reply
 from sdi_client.sdicoop.mtom import BadMessage, Message
 from sdi_client.simulator import SERVICE_PATH
+from sdi_client.simulator.courier import Courier
 from sdi_client.simulator.exchange import Answer, receive
 from sdi_client.simulator.ledger import Ledger
 
@@ -30,7 +31,7 @@ class Faults:
 
 
 def create_service(
-    ledger: Ledger, on_file: Callable[[], None], clock: Callable[[], datetime]
+    ledger: Ledger, courier: Courier, clock: Callable[[], datetime]
 ) -> web.Application:
     faults = Faults()
 
@@ -47,7 +48,7 @@ def create_service(
             answer = Answer(error="EI02")
         else:
             answer = receive(ledger, file, now)
-            on_file()
+            courier.news.set()
         if request.transport and (answer.lost or random.random() < faults.lost_replies):
             request.transport.abort()
         return _respond(write_reply(answer.sdi_id, now, answer.error))
@@ -57,7 +58,13 @@ def create_service(
         faults = Faults(**await request.json())
         return web.Response(status=204)
 
+    async def with_courier(_: web.Application) -> AsyncIterator[None]:
+        delivering = asyncio.create_task(courier.deliver_for_ever())
+        yield
+        delivering.cancel()
+
     app = web.Application(client_max_size=MAX_RECEIPT_SIZE)
+    app.cleanup_ctx.append(with_courier)
     app.add_routes([web.post(SERVICE_PATH, receive_file), web.put("/faults", set_faults)])
     return app
 
