@@ -37,7 +37,7 @@ class RedisQueues:
         )
         self._queues = {queue: self.open(queue, self._redis) for queue in Queue}
         self._resting_until = 0.0
-        self._put_off: set[Queue] = set()
+        self._put_off_until = dict.fromkeys(Queue, 0.0)
         self._scheduled_until: dict[tuple[str, timedelta], float] = {}
 
     def open(self, queue: Queue, redis: Redis) -> rq.Queue:
@@ -46,9 +46,9 @@ class RedisQueues:
 
     def wake(self, queue: Queue) -> None:
         """Once a job is found waiting, the wake-ups of the next moment are passed on as one."""
-        if queue in self._put_off or self._wake_now(queue):
+        if time.monotonic() < self._put_off_until[queue] or self._wake_now(queue):
             return
-        self._put_off.add(queue)
+        self._put_off_until[queue] = time.monotonic() + _PUT_OFF_SECONDS
         timer = threading.Timer(_PUT_OFF_SECONDS, self._wake_now, [queue])
         timer.daemon = True
         timer.start()
@@ -71,7 +71,6 @@ class RedisQueues:
 
     def _wake_now(self, queue: Queue) -> bool:
         """Whether that made a job."""
-        self._put_off.discard(queue)
         [duty] = (each for each in DUTIES if each.queue is queue and each.wakes)
         with self._unless_redis_is_down():
             return self._enqueue(duty)

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from schemas.days import ROME
 from schemas.xml import Element, NotXml, parse_xml
@@ -101,7 +101,8 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     received_at: datetime | None = None
     """When SdI got the invoice file."""
     delivered_at: datetime | None = None
-    errors: tuple[SdiError, ...] = ()
+    # Not a plain default, which would leave an empty one out of the stored form.
+    errors: tuple[SdiError, ...] = field(default_factory=lambda: ())
     accepted: bool | None = None
     """The verdict of an NE."""
     document: DocumentReference | None = None

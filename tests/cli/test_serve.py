@@ -1,7 +1,11 @@
 """`varco serve` with the embedded loop, as real processes. The tests share one, and mend it."""
 
 import json
+import socket
+from contextlib import closing
 from datetime import timedelta
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -11,6 +15,7 @@ from tests.support.sandbox import KEY, Client
 from tests.support.servers import eventually
 from tests.support.site import SECRET, Site, child, samples, succeeds
 from tests.support.world import broken, invoice
+from tests.support.zips import zipped
 
 TOKEN = "metrics-token-0123456789"
 
@@ -98,6 +103,23 @@ def test_logs_are_json_with_ids_and_without_secrets_or_contents(site):
     text = site.log.read_text()
     for private in (KEY, TOKEN, SECRET, CHAT_TOKEN, "RISERVATO", "Cliente di Prova", "07654320154"):
         assert private not in text
+
+
+def test_each_invoice_of_a_batch_has_its_own_line_in_the_log(site):
+    files = {f"{number}.xml": invoice(number) for number in ("b1", "b2", "b3")}
+    items = site.api.post("/v1/batches", data=zipped(files)).json()["items"]
+    posted = [line["invoice_id"] for line in site.logged() if line["message"] == "posted"]
+    assert posted[-3:] == [each["invoice_id"] for each in items]
+
+
+def test_an_upload_that_is_cut_short_is_refused_even_if_what_came_is_an_invoice(site):
+    content, address = invoice("c1"), urlsplit(site.api.url)
+    with closing(HTTPConnection(address.netloc, timeout=30)) as connection:
+        headers = {"Authorization": f"Bearer {KEY}", "Content-Length": len(content) + 1}
+        connection.request("POST", "/v1/invoices", content, headers)
+        connection.sock.shutdown(socket.SHUT_WR)
+        assert connection.getresponse().status == 400
+    site.api.accept(content + b"\n")
 
 
 def test_the_files_that_hold_invoices_are_private(site):

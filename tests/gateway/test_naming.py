@@ -7,7 +7,8 @@ from gateway.domain.status import MAX_COLLISIONS
 from gateway.naming import counter_of
 from schemas.sample import SELLER
 from sdi_client.channel import Reply
-from tests.support.world import OTHER_SELLER, invoice
+from tests.support.world import OTHER_SELLER, broken, invoice
+from tests.support.zips import zipped
 
 OWN_NAME = f"{SELLER}_a0001.xml"
 
@@ -79,3 +80,14 @@ def test_the_counter_steps_over_a_name_that_a_company_chose(world):
     companies.change(world.gateway, SELLER, {"own_file_names": True})
     name_of(world, invoice("1"), f"{SELLER}_g0000.xml")
     assert name_of(world, invoice("2")) == f"{SELLER}_G0001.xml"
+
+
+def test_a_batch_takes_names_in_order_over_a_chosen_one_and_none_for_an_invalid_file(world):
+    companies.change(world.gateway, SELLER, {"own_file_names": True})
+    name_of(world, invoice("0"), f"{SELLER}_g0001.xml")
+    companies.change(world.gateway, SELLER, {"own_file_names": False})
+    files = {"a": invoice("1"), "b": broken(invoice("2")), "c": invoice("3"), "d": invoice("4")}
+    items = world.api.post("/v1/batches", data=zipped(files)).json["items"]
+    names = [world.get(each["invoice_id"])["file_name"] for each in items]
+    assert names == [f"{SELLER}_G0000.xml", None, f"{SELLER}_G0002.xml", f"{SELLER}_G0003.xml"]
+    assert name_of(world, invoice("5")) == f"{SELLER}_G0004.xml"

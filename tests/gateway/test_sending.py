@@ -188,6 +188,28 @@ def test_a_row_that_always_raises_is_set_aside_and_the_batch_goes_on(world):
     assert world.issued() == ["1", "3"]
 
 
+@pytest.mark.parametrize("poisoned", [1, 2], ids=["recorded", "claimed"])
+def test_a_row_that_raises_in_a_shared_transaction_costs_the_other_step_nothing(world, poisoned):
+    ids = [world.accept(invoice(number)) for number in "12"]
+    first = claim_one(world)
+    landing = first, sending.send(world.gateway, first)
+    with world.gateway.db.write() as tx:
+        tx.exec_driver_sql(f"UPDATE revisions SET fault = 'none' WHERE invoice_id = {poisoned}")
+    claimed = sending.record_and_claim(world.gateway, [landing], {"main": 1})
+    shown = world.api.post("/v1/statuses", json={"ids": ids}).json["items"]
+    assert ([(each["state"], each["attention"]) for each in shown], len(claimed)) == {
+        1: ([("sending", "set_aside"), ("sending", None)], 1),
+        2: ([("sent", None), ("pending", "set_aside")], 0),
+    }[poisoned]
+
+
+def test_a_reply_that_pauses_the_channel_stops_the_claim_that_shares_its_transaction(world):
+    ids = [world.accept(invoice(number)) for number in "12"]
+    landing = claim_one(world), Reply(Result.UNREACHABLE)
+    assert sending.record_and_claim(world.gateway, [landing], {"main": 1}) == []
+    assert (is_paused(world), [world.get(id)["state"] for id in ids]) == (True, 2 * ["pending"])
+
+
 def test_an_invoice_on_hold_is_shown_when_it_has_waited_an_hour(world):
     companies.change(world.gateway, SELLER, {"on_hold": True})
     id = world.accept(invoice())

@@ -7,6 +7,7 @@ from gateway.context import Queue
 from jobs.queues import RedisQueues
 from jobs.schedule import DUTIES, duties_of
 from jobs.scheduler import run_scheduler
+from tests.support.servers import eventually
 from tests.support.world import invoice
 
 SUBMIT = DUTIES[0]
@@ -48,8 +49,17 @@ def test_many_wake_ups_share_one_job_until_it_starts(redis, connect):
         web.wake(Queue.SUBMIT)
         other_web.wake(Queue.SUBMIT)
     assert take_jobs(redis, web) == ["submit"]
-    other_web.wake(Queue.SUBMIT)
+    connect().wake(Queue.SUBMIT)
     assert take_jobs(redis, web) == ["submit"]
+
+
+def test_a_wake_up_that_is_put_off_is_not_lost(redis, connect):
+    web = connect()
+    web.wake(Queue.SUBMIT)
+    web.wake(Queue.SUBMIT)
+    take_jobs(redis, web)
+    web.wake(Queue.SUBMIT)
+    assert eventually(lambda: take_jobs(redis, web)) == ["submit"]
 
 
 def test_each_queue_and_each_installation_has_jobs_of_its_own(redis, connect):

@@ -232,3 +232,15 @@ def test_an_old_batch_expires_and_its_invoices_stay(world):
         assert batches.expire(tx, world.clock() + timedelta(seconds=1))
     assert world.api.get(f"/v1/batches/{batch['id']}").status_code == 404
     assert len(world.api.get("/v1/invoices").json["items"]) == 2
+
+
+@pytest.mark.parametrize("planted", [{"\ud800": 1}, {"versione": "\ud800"}, "Denominazione"])
+def test_half_a_character_in_json_gets_a_finding_that_can_be_stored(world, planted):
+    document = sample_document("1")
+    if planted == "Denominazione":
+        text = json.dumps(document).replace('"Denominazione": "', '"Denominazione": "\\ud800', 1)
+    else:
+        text = json.dumps(document | planted)
+    [item] = post(world, {"a.json": text})["items"]
+    assert (item["result"], bool(item["findings"])) == ("invalid", True)
+    assert world.post(text, headers={"Idempotency-Key": "k"}).status_code == 422

@@ -69,6 +69,18 @@ def test_the_largest_file_arrives_whole_with_its_action(connected):
     assert actions == ['"http://www.fatturapa.it/SdIRiceviFile/RiceviFile"']
 
 
+def test_a_reply_may_come_in_chunks_with_its_headers_in_any_case(connected):
+    def in_chunks(exchange):
+        head = f"HTTP/1.1 200 OK\r\nCONTENT-type:{TAKEN.content_type}\r\ntransfer-encoding: chunked"
+        chunks = (TAKEN.body[:99], TAKEN.body[99:], b"")
+        body = b"".join(b"%x\r\n%b\r\n" % (len(each), each) for each in chunks)
+        exchange.wfile.write(f"{head}\r\n\r\n".encode() + body)
+
+    with connected(in_chunks) as (channel, server):
+        assert [send(channel), send(channel)] == 2 * [Reply(Result.TAKEN, "7")]
+    assert server.connections == 1
+
+
 @pytest.mark.parametrize(
     ("status", "message", "result", "said"),
     [
