@@ -87,16 +87,17 @@ def _admit_alone(work: Work, candidate: Candidate) -> Admission | Refusal:
 
 
 def _lock_companies(work: Work, candidates: Sequence[Candidate]) -> dict[object, Company]:
-    """By their owners and the caller's reach. In order, so that two batches cannot deadlock."""
+    """By their owners and the caller's reach. In order, since a sandbox adds those that are new."""
     wanted = {
         (_owners(report.summary), access.company_ids): (access, report.summary)
         for access, _, report in candidates
         if report.summary
     }
+    locked = numbers.lock_all_owners(work, [summary for _, summary in wanted.values()])
     companies: dict[object, Company] = {}
     for key in sorted(wanted, key=lambda key: key[0]):
         with suppress(Forbidden):
-            companies[key] = numbers.lock_owners(work, *wanted[key])
+            companies[key] = numbers.company_of(work, *wanted[key], locked)
     return companies
 
 

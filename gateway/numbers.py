@@ -1,5 +1,7 @@
 """Guards invoice numbers: whose they are, and that no two invoices have the same."""
 
+from collections.abc import Iterable
+
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company
 from gateway.domain.values import replace
@@ -13,26 +15,31 @@ from schemas.text import Text, quoted
 
 
 def lock_owners(work: Work, access: Access, summary: Summary) -> Company:
-    """The file's company. Until the transaction ends nobody else can take one of its numbers.
+    """The file's company. Until the transaction ends nobody else can take one of its numbers."""
+    return company_of(work, access, summary, lock_all_owners(work, [summary]))
 
-    A lot that mixes self-billed documents with others has two owners; the first has the file.
-    """
-    owners = {}
+
+def lock_all_owners(work: Work, summaries: Iterable[Summary]) -> dict[str, Company]:
+    owners = {document.owner for summary in summaries for document in summary.documents}
+    return companies.lock(work.tx, owners)
+
+
+def company_of(work: Work, access: Access, summary: Summary, locked: dict[str, Company]) -> Company:
+    """In a lot that mixes self-billed documents with others, the first owner has the file."""
     for vat_number in sorted({document.owner for document in summary.documents}):
-        company = companies.find(work.tx, vat_number, lock=True)
-        if company is None and work.gateway.environment == "sandbox" and access.company_ids is None:
+        may_add = work.gateway.environment == "sandbox" and access.company_ids is None
+        if vat_number not in locked and may_add:
             party = summary.seller if vat_number == summary.seller.vat_number else summary.buyer
             channel = next(iter(work.gateway.channels))
             companies.add(work.tx, vat_number, party.name or vat_number, channel)
-            company = companies.find(work.tx, vat_number, lock=True)
-        if company is None or not access.covers(company.id):
+            locked |= companies.lock(work.tx, [vat_number])
+        if vat_number not in locked or not access.covers(locked[vat_number].id):
             raise Forbidden(
                 "company_not_allowed",
                 f"This invoice is issued by {vat_number}, which is not a company of this key.",
                 company=vat_number,
             )
-        owners[vat_number] = company
-    return owners[summary.documents[0].owner]
+    return locked[summary.documents[0].owner]
 
 
 def require_free(work: Work, summary: Summary, case: Case) -> documents.Neighbours:

@@ -56,7 +56,7 @@ class Work:
             status, detail = self.status(case), detail | {"assigned_name": name.file_name}
         case = replace(case, status=status)
         self._changes.append(replace(change, after=case, detail=detail))
-        if status.send_at and status.send_at <= self.now:
+        if status.send_at and status.send_at <= self.now and not case.invoice.company.on_hold:
             self.queues.add(Queue.SUBMIT)
         return case
 

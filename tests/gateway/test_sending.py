@@ -212,7 +212,9 @@ def test_a_reply_that_pauses_the_channel_stops_the_claim_that_shares_its_transac
 
 def test_an_invoice_on_hold_is_shown_when_it_has_waited_an_hour(world):
     companies.change(world.gateway, SELLER, {"on_hold": True})
+    world.wakes.clear()
     id = world.accept(invoice())
+    assert world.wakes == []
     world.wait(minutes=61)
     assert (world.look(id), world.sdi.sent) == (("pending", "delayed"), [])
 
