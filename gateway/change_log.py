@@ -9,12 +9,17 @@ from gateway.domain.states import State
 
 log = logging.getLogger(__name__)
 
+# Processes share a pipe, which keeps a write whole only up to 4 KB.
+_LINES_AT_ONCE = 8
+
 
 def log_changes(changes: Iterable[Change]) -> None:
     """Call it after the commit. Lines share a record, which costs more than writing them."""
     for (level, type), alike in groupby(changes, lambda change: (_level(change), change.type)):
         if log.isEnabledFor(level):
-            log.log(level, type, extra={"lines": list(map(_facts, alike))})
+            lines = list(map(_facts, alike))
+            for start in range(0, len(lines), _LINES_AT_ONCE):
+                log.log(level, type, extra={"lines": lines[start : start + _LINES_AT_ONCE]})
 
 
 def _level(change: Change) -> int:

@@ -9,6 +9,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import partial
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -41,14 +42,20 @@ class Parcel(Struct, frozen=True):
 
 
 Landing = tuple[Parcel, Reply]
-_Turn = tuple[Callable[[Work], Sequence[int]], Callable[[Work, Sequence[int]], list[Parcel]]]
+
+
+class _Turn(NamedTuple):
+    """The two steps of one channel's claim."""
+
+    pick: Callable[[Work], Sequence[int]]
+    start: Callable[[Work, Sequence[int]], list[Parcel]]
 
 
 def claim(gateway: Gateway, room: Mapping[str, int]) -> list[Parcel]:
     """Start attempts for due invoices, as many as each channel has room for."""
     with gateway.db.read() as tx:
         turns = list(_turns(tx, gateway.clock(), room))
-    return [parcel for turn in turns for parcel in in_batch(gateway, *turn, set_aside)]
+    return [each for pick, start in turns for each in in_batch(gateway, pick, start, set_aside)]
 
 
 def send(gateway: Gateway, parcel: Parcel) -> Reply:
@@ -79,8 +86,8 @@ def record_and_claim(
     gateway: Gateway, landings: Sequence[Landing], room: Mapping[str, int]
 ) -> list[Parcel]:
     """Both in one transaction if that works. Apart, each can set aside an invoice at fault."""
-    # The two steps lock a mailbox and its channel in opposite orders.
-    if not gateway.pec_channels:
+    # With a mailbox or a second channel, two workers could take their locks in opposite orders.
+    if len(gateway.channels) == 1 and not gateway.pec_channels:
         try:
             with working(gateway) as work:
                 _finish(work, landings)
@@ -103,7 +110,7 @@ def _turns(tx: Tx, now: datetime, room: Mapping[str, int]) -> Iterator[_Turn]:
         probe_at = healths.get(channel, ChannelHealth()).probe_at
         if room.get(channel) and not (probe_at and now < probe_at):
             pick = partial(_pick, channel, companies, room[channel], bool(probe_at))
-            yield pick, partial(_start, channel, bool(probe_at))
+            yield _Turn(pick, partial(_start, channel, bool(probe_at)))
 
 
 def _pick(channel: str, companies: list[int], room: int, probe: bool, work: Work) -> list[int]:

@@ -17,7 +17,8 @@ from gateway.store.database import Unavailable
 log = logging.getLogger(__name__)
 
 _BEAT_INTERVAL = timedelta(seconds=10)
-_GATHER_SECONDS, _LONGEST_GATHER = 0.025, 10
+_GATHER_SECONDS = 0.025
+_MOST_ITEMS_COUNTED = 10
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Crew:
 
     def gather(self, handled: int) -> None:
         """Let work pile up to share a job and a transaction: the faster it comes, the longer."""
-        self.stopping.wait(self.gather_seconds * min(handled + 1, _LONGEST_GATHER))
+        self.stopping.wait(self.gather_seconds * min(handled + 1, _MOST_ITEMS_COUNTED))
 
     def attempt(self, duty: str, queue: Queue, run: Callable[["Crew"], None]) -> bool:
         """Run the duty once. If it raises, that is logged, counted and kept for `varco failed`."""

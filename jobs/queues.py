@@ -46,12 +46,13 @@ class RedisQueues:
 
     def wake(self, queue: Queue) -> None:
         """Once a job is found waiting, the wake-ups of the next moment are passed on as one."""
-        if time.monotonic() < self._put_off_until[queue] or self._wake_now(queue):
+        if time.monotonic() < self._put_off_until[queue]:
             return
-        self._put_off_until[queue] = time.monotonic() + _PUT_OFF_SECONDS
-        timer = threading.Timer(_PUT_OFF_SECONDS, self._wake_now, [queue])
-        timer.daemon = True
-        timer.start()
+        if not self._wake_now(queue):
+            self._put_off_until[queue] = time.monotonic() + _PUT_OFF_SECONDS
+            timer = threading.Timer(_PUT_OFF_SECONDS, self._wake_now, [queue])
+            timer.daemon = True
+            timer.start()
 
     def schedule(self, duty: Duty, interval: timedelta) -> None:
         """Enqueue the duty, unless some scheduler has done so within the interval."""

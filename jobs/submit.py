@@ -39,12 +39,13 @@ def submit(crew: Crew) -> None:
         busy = Counter(parcel.channel for parcel in flying.values())
         return {name: _lanes(crew, name) - busy[name] for name in gateway.channels}
 
-    def record_and_claim() -> list[Parcel]:
+    def next_parcels() -> list[Parcel]:
+        """Records what has landed first, and lets work gather unless it is behind."""
         if landed and is_behind and on_duty():
             return sending.record_and_claim(gateway, landed, room())
         if landed:
             sending.record(gateway, landed)
-            landed.clear()
+            landed.clear()  # Already here, since the claim may raise.
         if not is_behind and not flying:
             crew.gather(1)
         return sending.claim(gateway, room()) if on_duty() else []
@@ -52,7 +53,7 @@ def submit(crew: Crew) -> None:
     while True:
         try:
             crew.beat("submit")
-            claimed = record_and_claim()
+            claimed = next_parcels()
             landed.clear()
             flying |= {crew.senders.submit(_send, crew, parcel): parcel for parcel in claimed}
             free = room()

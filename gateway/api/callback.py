@@ -15,7 +15,7 @@ from gateway.store.database import Unavailable
 from schemas.receipts import MAX_RECEIPT_SIZE
 from sdi_client.sdicoop.listener import has_subject
 from sdi_client.sdicoop.messages import NamedFile, read_file
-from sdi_client.sdicoop.mtom import BadMessage, Message
+from sdi_client.sdicoop.mtom import Message
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +70,6 @@ class _Tray:
 def _file_in(message: Message) -> NamedFile:
     try:
         return read_file(message)
-    except BadMessage:
+    except Exception:
         # Refusing would only bring the same message back in 12 hours. Keep it for a person.
         return NamedFile("unreadable-callback", message.body)

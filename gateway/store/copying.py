@@ -24,7 +24,7 @@ from gateway.store import installation, sequences
 from gateway.store.database import Tx, UnusableDatabase, is_postgresql
 from gateway.store.records import AnyRow
 from gateway.store.tables import whole_schema
-from gateway.store.tables.columns import Packed, Typed
+from gateway.store.tables.columns import Packed, QuickJson
 
 # Memory stays flat: a file is up to 5 MB, and any other row is small.
 _FILES_AT_ONCE, _ROWS_AT_ONCE = 20, 1000
@@ -86,4 +86,4 @@ def _as_stored(column: Column[Any]) -> ColumnElement[Any]:
     """Files stay packed, and JSON travels as text, which keeps its null apart from SQL's."""
     if isinstance(column.type, Packed):
         return type_coerce(column, LargeBinary)
-    return cast(column, Text) if isinstance(column.type, JSON | Typed) else column
+    return cast(column, Text) if isinstance(column.type, JSON | QuickJson) else column

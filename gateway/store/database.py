@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_url
 
 from gateway.store.prepared import insertion_if_new
-from gateway.store.tables.columns import as_json
 
 Tx: TypeAlias = Connection
 
@@ -51,7 +50,6 @@ class Database:
             connect_args={} if self.file else {"connect_timeout": 5, "tcp_user_timeout": 20_000},
             # Errors are logged, and parameters are invoices.
             hide_parameters=True,
-            json_serializer=as_json,
             pool_size=8,
             max_overflow=32,
             pool_timeout=_WAIT_SECONDS,

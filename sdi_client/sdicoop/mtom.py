@@ -68,7 +68,8 @@ def pack(envelope: str, file: bytes | None = None) -> Message:
 
 
 def unpack(message: Message) -> Unpacked:
-    media_type, options = parse_options_header(message.content_type)
+    # A folded header leaves a tab before a parameter, where the library takes only spaces.
+    media_type, options = parse_options_header(message.content_type.replace("\t", " "))
     root, parts = message.body, {}
     if media_type.lower().startswith("multipart/"):
         parts = _split(message.body, options.get("boundary", ""))

@@ -60,6 +60,8 @@ def create_service(
 
     async def with_courier(_: web.Application) -> AsyncIterator[None]:
         delivering = asyncio.create_task(courier.deliver_for_ever())
+        # If it ends by an error, this has the loop log it.
+        delivering.add_done_callback(lambda task: task.cancelled() or task.result())
         yield
         delivering.cancel()
 

@@ -125,9 +125,10 @@ def test_the_callback_believes_sdi_alone(sandbox, tmp_path):
     assert [each["type"] for each in receipts] == ["RC"]
 
 
-def test_a_callback_that_cannot_be_read_is_acknowledged_and_kept(sandbox):
+@pytest.mark.parametrize("type", ["text/xml", 'multipart/related; boundary="\xe8"'])
+def test_a_callback_that_cannot_be_read_is_acknowledged_and_kept(sandbox, type):
     junk = new_name().encode()
-    assert notify(sandbox, sandbox.certificates.sdi, Message("text/xml", junk)) == 202
+    assert notify(sandbox, sandbox.certificates.sdi, Message(type, junk)) == 202
     assert eventually(lambda: left_aside(sandbox).get(junk)) == "unreadable"
 
 

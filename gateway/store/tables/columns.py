@@ -86,23 +86,25 @@ class Packed(TypeDecorator[bytes]):
             return value  # Damaged, as the check of its hash will say.
 
 
-def as_json(value: Any) -> str:
-    return _ENCODER.encode(value).decode()
-
-
-class Typed(TypeDecorator[Any]):
-    """JSON that msgspec reads straight into values of one type, and writes from them."""
+class QuickJson(TypeDecorator[Any]):
+    """Written by msgspec, which like a text column takes no lone surrogate."""
 
     impl = JSON
     cache_ok = True
     should_evaluate_none = False
 
+    def bind_processor(self, dialect: Dialect) -> Any:
+        return lambda value: None if value is None else _ENCODER.encode(value).decode()
+
+
+class Typed(QuickJson):
+    """Read by msgspec too, straight into values of one type."""
+
+    cache_ok = True
+
     def __init__(self, kind: Any) -> None:
         super().__init__()
         self.kind = kind
-
-    def bind_processor(self, dialect: Dialect) -> Any:
-        return lambda value: None if value is None else as_json(value)
 
     def column_expression(self, column: ColumnElement[Any]) -> ColumnElement[Any]:
         # Else psycopg would parse it first.

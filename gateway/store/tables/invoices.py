@@ -20,6 +20,7 @@ from gateway.store.tables.columns import (
     Id,
     Moment,
     Packed,
+    QuickJson,
     Typed,
     metadata,
     partial_index,
@@ -196,7 +197,7 @@ events = Table(
     required("actor", Text),
     required("state", Text),
     Column("attention", Text),
-    required("detail", JSON),
+    required("detail", QuickJson),
     Index("events_by_invoice", "invoice_id"),
     Index("events_by_company", "company_id", "id"),
     # An id is a feed reader's cursor, so none may be used again.

@@ -2,6 +2,7 @@ import json
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -88,6 +89,13 @@ def test_held_invoices_are_settled_in_bulk_and_not_issued_only_after_five_days(
     outcomes = dict(line.split() for line in printed.splitlines())
     assert outcomes == dict.fromkeys(lost, "pending") | {invalid: "invalid"}
     assert held() == set()
+
+
+@on_sqlite
+def test_a_backup_may_have_a_name_that_is_not_utf8(operator):
+    file = Path(backed_up(operator)).rename(operator.folder / "citt\udce0.db")
+    again = operator.at(f"sqlite:///{operator.folder}/new/varco.db")
+    assert again.tries("restore", file).exit_code == 0
 
 
 def test_neither_a_backup_nor_a_restore_overwrites_anything(world, operator):

@@ -69,9 +69,10 @@ def test_the_largest_file_arrives_whole_with_its_action(connected):
     assert actions == ['"http://www.fatturapa.it/SdIRiceviFile/RiceviFile"']
 
 
-def test_a_reply_may_come_in_chunks_with_its_headers_in_any_case(connected):
+def test_a_reply_may_come_in_chunks_with_its_headers_folded_and_in_any_case(connected):
     def in_chunks(exchange):
-        head = f"HTTP/1.1 200 OK\r\nCONTENT-type:{TAKEN.content_type}\r\ntransfer-encoding: chunked"
+        folded = TAKEN.content_type.replace("; ", ";\r\n\t")
+        head = f"HTTP/1.1 200 OK\r\nCONTENT-type:{folded}\r\ntransfer-encoding: chunked"
         chunks = (TAKEN.body[:99], TAKEN.body[99:], b"")
         body = b"".join(b"%x\r\n%b\r\n" % (len(each), each) for each in chunks)
         exchange.wfile.write(f"{head}\r\n\r\n".encode() + body)

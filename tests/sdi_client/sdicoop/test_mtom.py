@@ -45,6 +45,8 @@ AS_OTHERS_WRITE_IT = {
     "the root first": multipart(ROOT, PART),
     "the root last": multipart(PART, ROOT),
     "no start": multipart(ROOT, PART, options='boundary="uuid:1"'),
+    "a header once folded": multipart(PART, ROOT, options='\tboundary="uuid:1";\tstart="<root>"'),
+    "a terse header": multipart(PART, ROOT, options='a=b;Boundary="uuid:1";;START="<root>";'),
     "a preamble": multipart(ROOT, PART, preamble=b"This is a MIME message.\r\n"),
     "lower-case headers": multipart(ROOT, (b"content-id:<file>", FILE.content)),
     "a percent-encoded id": multipart(
