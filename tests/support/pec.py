@@ -133,6 +133,7 @@ class Provider:
         asyncio.run_coroutine_threadsafe(drop(), self._controller.loop).result()
 
     def start(self):
+        self._connections.clear()  # One made during a stop belongs to a loop that is closed.
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         server_certificate().configure_cert(tls)
         # With implicit TLS aiosmtpd does not know that the connection is safe for a password.
