@@ -6,13 +6,14 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from operator import truediv
 
 from bench.figures import Figure, percentile
 from bench.invoices import fresh_invoices, in_zips
 from bench.rig import SET_UPS, cpu_ms, family, rig
 from tests.support.shared import SHARED
 
-COUNT, ROUNDS = 5_000, 3
+COUNT, ROUNDS = 5_000, 5
 
 
 def beside_the_yardstick():
@@ -36,6 +37,9 @@ def beside_the_yardstick():
                 if own[way, part]:
                     yield Figure(f"  of that, {part}", own[way, part], "ms")
             yield Figure("  times less than the yardstick", usual / own[way], "×", at_least=target)
+            ratios = list(map(truediv, rounds["yardstick", "cpu"], rounds[set_up, way]))
+            yield Figure("  in the worst round", min(ratios), "×")
+            yield Figure("  in the best round", max(ratios), "×")
         yield Figure(f"{set_up}: intake alone", own["rate"], "/s", at_least=round(usual_rate))
         yield Figure(f"{set_up}: intake alone, p99", own["p99"], "ms", at_most=50)
         yield Figure(f"{set_up}: intake while sending", own["busy rate"], "/s")
