@@ -57,10 +57,10 @@ def on_postgresql():
             def servers_ms(server=gateway.postgresql.process):
                 return sum(map(cpu_ms, family(server)))
 
-            bodies, before, start = fresh_invoices(COUNT), servers_ms(), time.perf_counter()
-            spent = _spent(gateway, bodies, gateway.post_all)
+            bodies, before = fresh_invoices(COUNT), servers_ms()
+            spent, seconds = _spent(gateway, bodies, gateway.post_all)
             name = f"PostgreSQL, {workers} sending worker{'s' * (workers > 1)}"
-            yield Figure(f"{name}: delivered", COUNT / (time.perf_counter() - start), "/s")
+            yield Figure(f"{name}: delivered", COUNT / seconds, "/s")
             yield Figure(f"{name}: Varco's CPU per invoice", spent.total() / COUNT, "ms")
             yield Figure(f"{name}: the server's", (servers_ms() - before) / COUNT, "ms")
 
@@ -92,7 +92,7 @@ def _varco(set_up):
             "one per request": post_singly,
             "in batches of 1,000": post_in_batches,
         }.items():
-            spent = _spent(gateway, fresh_invoices(COUNT), post)
+            spent, _ = _spent(gateway, fresh_invoices(COUNT), post)
             found[way] = spent.total() / COUNT
             for part in ("web", "worker", "callback", "redis"):
                 found[way, part] = sum(ms for r, ms in spent.items() if r.startswith(part)) / COUNT
@@ -104,11 +104,13 @@ def _varco(set_up):
 
 
 def _spent(gateway, bodies, post):
+    """The CPU by command, and the seconds until all were delivered."""
     gateway.catch_up()
-    before = gateway.cpu_ms()
+    before, start = gateway.cpu_ms(), time.perf_counter()
     post(bodies)
     gateway.drain()
+    seconds = time.perf_counter() - start
     gateway.catch_up()
     spent = gateway.cpu_ms() - before
     gateway.check(bodies)
-    return spent
+    return spent, seconds
