@@ -26,8 +26,8 @@ def lock_all_owners(work: Work, summaries: Iterable[Summary]) -> dict[str, Compa
 
 def company_of(work: Work, access: Access, summary: Summary, locked: dict[str, Company]) -> Company:
     """In a lot that mixes self-billed documents with others, the first owner has the file."""
+    may_add = work.gateway.environment == "sandbox" and access.company_ids is None
     for vat_number in sorted({document.owner for document in summary.documents}):
-        may_add = work.gateway.environment == "sandbox" and access.company_ids is None
         if vat_number not in locked and may_add:
             party = summary.seller if vat_number == summary.seller.vat_number else summary.buyer
             channel = next(iter(work.gateway.channels))

@@ -5,6 +5,7 @@ import click
 from cli.errors import explained
 from cli.logs import start_logging
 from cli.mutual_tls import mutual_tls
+from cli.sections import host_and_port
 from cli.settings import BadSettings, load_settings
 from cli.soap_server import serve_soap
 from cli.supervisor import follow_supervisor
@@ -30,7 +31,7 @@ def simulator() -> None:
     tls = mutual_tls(credentials)
     # As SdI does. In 1.3 a refused certificate shows only after the request has left.
     tls.maximum_version = ssl.TLSVersion.TLSv1_2
-    callback_url = f"https://127.0.0.1:{listener.bind.rpartition(':')[2]}/"
+    callback_url = f"https://127.0.0.1:{host_and_port(listener.bind)[1]}/"
     ledger = Ledger(own.folder / LEDGER_FILE)
     courier = Courier(ledger, callback_url, client_context(credentials))
     serve_soap(create_service(ledger, courier, system_clock), f"127.0.0.1:{own.port}", tls)

@@ -29,13 +29,16 @@ def change(tx: Tx, id: int, settings: dict[str, Any]) -> None:
 
 
 def find(tx: Tx, vat_number: str) -> Company | None:
-    rows = _FIND.rows(tx, vat_numbers=[vat_number])
-    return next((read_company(row, row.id) for row in rows), None)
+    return _by_vat_number(tx, _FIND, [vat_number]).get(vat_number)
 
 
 def lock(tx: Tx, vat_numbers: Collection[str]) -> dict[str, Company]:
     """No one else can take one of these companies' numbers until the transaction ends."""
-    rows = _LOCK.rows(tx, vat_numbers=list(vat_numbers))
+    return _by_vat_number(tx, _LOCK, vat_numbers)
+
+
+def _by_vat_number(tx: Tx, query: Prepared, vat_numbers: Collection[str]) -> dict[str, Company]:
+    rows = query.rows(tx, vat_numbers=list(vat_numbers))
     return {row.vat_number: read_company(row, row.id) for row in rows}
 
 

@@ -24,7 +24,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-from gateway.store.tables.columns import Typed
+from gateway.store.tables.columns import QuickJson
 
 Values = Mapping[str, Any]
 _Convert = Callable[[Any], Any]
@@ -81,7 +81,7 @@ class _Among(FunctionElement[Any]):
 
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[Any]:
     """`column IN` the list of that name, as the same SQL whatever the list's length."""
-    as_list = ARRAY(column.type).with_variant(Typed(list), "sqlite")
+    as_list = ARRAY(column.type).with_variant(QuickJson, "sqlite")
     return _Among(column, bindparam(name, type_=as_list))
 
 

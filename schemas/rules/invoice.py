@@ -16,7 +16,7 @@ from schemas.xml import Element
 
 ZERO, ONE = Decimal(0), Decimal(1)
 # Rates are few and serve as keys, and a Decimal is slow to hash the first time.
-_rate = lru_cache(64)(Decimal)
+_shared_decimal = lru_cache(64)(Decimal)
 
 
 class Day(NamedTuple):
@@ -168,7 +168,7 @@ def _line(element: Element) -> Line:
     fields = _texts(element)
     return Line(
         element,
-        _rate(fields["AliquotaIVA"]),
+        _rate(fields),
         fields.get("Natura"),
         Decimal(fields["PrezzoTotale"]),
         "Ritenuta" in fields,
@@ -188,7 +188,7 @@ def _fund(element: Element) -> Charge:
     fields = _texts(element)
     return Charge(
         element,
-        _rate(fields["AliquotaIVA"]),
+        _rate(fields),
         fields.get("Natura"),
         Decimal(fields["ImportoContributoCassa"]),
         "Ritenuta" in fields,
@@ -199,7 +199,7 @@ def _vat_summary(element: Element) -> VatSummary:
     fields = _texts(element)
     return VatSummary(
         element,
-        _rate(fields["AliquotaIVA"]),
+        _rate(fields),
         fields.get("Natura"),
         Decimal(fields["ImponibileImporto"]),
         Decimal(fields["Imposta"]),
@@ -224,6 +224,11 @@ def _adjustment(element: Element) -> Adjustment:
 
 def _texts(parent: Element) -> dict[object, str]:
     return {child.tag: child.text or "" for child in parent}
+
+
+def _rate(fields: dict[object, str]) -> Decimal:
+    # Stripped, or the cache would keep any amount of padding.
+    return _shared_decimal(fields["AliquotaIVA"].strip())
 
 
 def _optional_number(text: str | None) -> Decimal | None:
