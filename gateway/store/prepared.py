@@ -97,7 +97,7 @@ def _compile(statement: Any, dialect: Any, keys: list[str]) -> _Plan:
     positional = type(dialect)(paramstyle="qmark" if dialect.name == "sqlite" else "format")
     compiled = statement.compile(dialect=positional, column_keys=keys)
     names, binds = compiled.positiontup, compiled.binds
-    constants = {name: binds[name].value for name in names if not binds[name].required}
+    constants = _constants(compiled)
     pick = itemgetter(*names) if len(names) > 1 else lambda row: [row[name] for name in names]
     write = _converter([binds[n].type.dialect_impl(dialect).bind_processor(dialect) for n in names])
 
@@ -110,6 +110,19 @@ def _compile(statement: Any, dialect: Any, keys: list[str]) -> _Plan:
         return write(map(pick, [{**constants, **row} for row in rows] if constants else rows))
 
     return _Plan(compiled.string, parameters, lambda rows: list(map(make, read(rows))))
+
+
+def _constants(compiled: Any) -> dict[str, Any]:
+    """The values that callers do not give: the statement's own, and its columns' defaults."""
+    binds = {name: compiled.binds[name] for name in compiled.positiontup}
+    defaults = {column.key: column.default for column in compiled.insert_prefetch}
+    defaults |= {column.key: column.onupdate for column in compiled.update_prefetch}
+    computed = [name for name, bind in binds.items() if bind.callable]
+    computed += [name for name, default in defaults.items() if not (default and default.is_scalar)]
+    if computed:
+        raise TypeError(f"a prepared statement cannot compute {', '.join(computed)} at each call")
+    own = {name: bind.value for name, bind in binds.items() if not bind.required}
+    return own | {name: default.arg for name, default in defaults.items()}
 
 
 def _converter(
