@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_url
 
+from gateway.store.outages import is_outage
 from gateway.store.prepared import insertion_if_new
 
 Tx: TypeAlias = Connection
@@ -46,7 +47,7 @@ class Database:
         address = _parse(url)
         self.file = Path(address.database or "") if address.drivername == "sqlite" else None
         self._engine = create_engine(
-            address,
+            _only_if_it_exists(address, self.file) if self.file else address,
             connect_args={} if self.file else {"connect_timeout": 5, "tcp_user_timeout": 20_000},
             # Errors are logged, and parameters are invoices.
             hide_parameters=True,
@@ -69,16 +70,17 @@ class Database:
             with self._engine.connect() as tx:
                 try:
                     yield tx
-                except self._driver.Error as error:
-                    # From a prepared statement, which SQLAlchemy has not seen fail.
-                    if not self._is_outage(tx, error):
+                # A prepared statement's error is the driver's own: SQLAlchemy has not seen it.
+                except (self._driver.Error, exc.DBAPIError) as error:
+                    cause = getattr(error, "orig", error)
+                    if not (is_outage(cause) or self._is_cut_off(tx, cause)):
                         raise
                     tx.invalidate()
-                    raise Unavailable(str(error)) from error
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
-            raise Unavailable(str(getattr(error, "orig", error))) from error
+                    raise Unavailable(str(cause)) from error
+        except exc.TimeoutError as error:
+            raise Unavailable(str(error)) from error
         except exc.DBAPIError as error:
-            if error.connection_invalidated:
+            if error.connection_invalidated or is_outage(error.orig):
                 raise Unavailable(str(error.orig)) from error
             raise
 
@@ -92,10 +94,8 @@ class Database:
             yield tx
             tx.commit()
 
-    def _is_outage(self, tx: Tx, error: Any) -> bool:
-        is_cut_off = tx.dialect.is_disconnect(error, tx.connection, None)
-        outages = self._driver.OperationalError, self._driver.InterfaceError
-        return is_cut_off or isinstance(error, outages)
+    def _is_cut_off(self, tx: Tx, error: Any) -> bool:
+        return tx.invalidated or tx.dialect.is_disconnect(error, tx.connection, None)
 
     def _turn(self) -> AbstractContextManager[None]:
         return self._sqlite_turn() if self.file else nullcontext()
@@ -135,6 +135,12 @@ def _parse(url: str) -> URL:
     if backend == "sqlite" and address.database not in (None, "", ":memory:"):
         return address.set(drivername="sqlite")
     raise UnusableDatabase("database_url must be sqlite:///FILE or postgresql://...")
+
+
+def _only_if_it_exists(address: URL, file: Path) -> URL:
+    """SQLite would make a missing file anew, and its missing tables would pass for our mistake."""
+    as_uri = address.set(database=file.absolute().as_uri())
+    return as_uri.update_query_dict({"uri": "true", "mode": "rw"})
 
 
 def is_postgresql(tx: Tx) -> bool:
