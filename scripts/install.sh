@@ -19,7 +19,8 @@ install_test_programs() {
     local need missing=()
     export PATH="$PATH:/usr/sbin"
     for need in curl:curl git:git openssl:openssl redis-server:redis-server chromium:chromium \
-        dovecot:dovecot-imapd softhsm2-util:softhsm2 promtool:prometheus systemd-analyze:systemd; do
+        dovecot:dovecot-imapd softhsm2-util:softhsm2 promtool:prometheus systemd-analyze:systemd \
+        pgbouncer:pgbouncer; do
         command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
     done
     command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||

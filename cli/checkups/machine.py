@@ -12,6 +12,7 @@ from cli.sections import config_file
 from cli.settings import BadSettings, Settings
 from gateway.store import clock, companies, installation, users
 from gateway.store.database import Database, Tx, Unavailable, UnusableDatabase
+from gateway.store.postgresql_settings import is_behind_pooler
 
 _REDIS_SECONDS = 5
 _TIME_ERROR = 5
@@ -24,13 +25,14 @@ def check_database(settings: Settings) -> Iterator[Finding]:
             found = installation.verify(db, settings.environment)
             with db.write() as tx:
                 theirs, contents = clock.now(tx), list(_check_contents(settings, tx))
+                way = ", through a connection pooler" if is_behind_pooler(tx) else ""
     except UnusableDatabase as error:
         yield fault("database", str(error), "Check database_url, then run `varco init`.")
     except Unavailable as error:
         fix = "Check that it runs and has room, and the host, user and password in database_url."
         yield fault("database", " ".join(str(error).split()), fix)
     else:
-        yield well("database", f"is {found.environment}, up to date and writable")
+        yield well("database", f"is {found.environment}, up to date and writable{way}")
         yield from contents
         if theirs:
             yield compare_clock("the database's", theirs)

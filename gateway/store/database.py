@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_url
+from sqlalchemy.pool import ConnectionPoolEntry
 
+from gateway.store import postgresql_settings
 from gateway.store.outages import is_outage
+from gateway.store.postgresql_settings import is_behind_pooler
 from gateway.store.prepared import insertion_if_new
 
 Tx: TypeAlias = Connection
@@ -24,13 +27,6 @@ _SQLITE_SETUP = (
     "PRAGMA foreign_keys = ON",
     # 16 MB, so that a page which every commit changes is copied back less often.
     "PRAGMA wal_autocheckpoint = 4000",
-)
-_POSTGRESQL_SETUP = (
-    f"SET lock_timeout = '{_WAIT_SECONDS}s'",
-    # A frozen process must not keep its locks. Our transactions never wait for anything else.
-    f"SET idle_in_transaction_session_timeout = '{_WAIT_SECONDS}s'",
-    "SELECT set_config('synchronous_commit', 'on', false)"
-    " WHERE current_setting('synchronous_commit') = 'off'",
 )
 
 
@@ -69,6 +65,8 @@ class Database:
         try:
             with self._engine.connect() as tx:
                 try:
+                    if is_behind_pooler(tx):
+                        postgresql_settings.begin_with_limits(tx, _WAIT_SECONDS)
                     yield tx
                 # A prepared statement's error is the driver's own: SQLAlchemy has not seen it.
                 except (self._driver.Error, exc.DBAPIError) as error:
@@ -88,7 +86,10 @@ class Database:
     def write(self) -> Iterator[Tx]:
         """A transaction that is on disk when the block ends. No network call belongs in it."""
         with self._turn(), self.read() as tx:
-            tx.begin()
+            if is_behind_pooler(tx):
+                postgresql_settings.make_durable(tx)
+            else:
+                tx.begin()
             if self.file:
                 tx.connection.cursor().execute("BEGIN IMMEDIATE")
             yield tx
@@ -118,9 +119,12 @@ class Database:
         finally:
             self._writer.release()
 
-    def _set_up(self, connection: Any, _record: object) -> None:
-        for statement in _SQLITE_SETUP if self.file else _POSTGRESQL_SETUP:
-            connection.execute(statement)
+    def _set_up(self, connection: Any, record: ConnectionPoolEntry) -> None:
+        if self.file:
+            for statement in _SQLITE_SETUP:
+                connection.execute(statement)
+        else:
+            postgresql_settings.set_up(connection, record.info, _WAIT_SECONDS)
         connection.commit()
 
 

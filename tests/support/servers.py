@@ -1,4 +1,4 @@
-"""Private PostgreSQL and Redis servers on loopback, in temporary folders."""
+"""Private PostgreSQL, PgBouncer and Redis servers on loopback, in temporary folders."""
 
 import itertools
 import os
@@ -13,6 +13,9 @@ from pathlib import Path
 
 import psycopg
 import redis
+
+# PostgreSQL and PgBouncer refuse to run as root.
+_USER = "nobody" if os.geteuid() == 0 else None
 
 
 def free_port():
@@ -72,8 +75,6 @@ class PostgreSQL:
         self.port = free_port()
         self._names = (f"varco_{number}" for number in itertools.count())
         self._folder = Path(tempfile.mkdtemp(prefix="varco-postgresql-"))
-        # PostgreSQL refuses to run as root.
-        self._user = "nobody" if os.geteuid() == 0 else None
         installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
         self._programs = (
             Path(installed[-1] if installed else shutil.which("initdb")).resolve().parent
@@ -100,8 +101,8 @@ class PostgreSQL:
         self.process.wait()
 
     def __enter__(self):
-        if self._user:
-            shutil.chown(self._folder, self._user)
+        if _USER:
+            shutil.chown(self._folder, _USER)
         options = ["--username=varco", "--auth=trust", "--no-sync", "--encoding=UTF8", "--locale=C"]
         assert self._run("initdb", *options).wait() == 0
         self.start()
@@ -114,7 +115,7 @@ class PostgreSQL:
     def _run(self, program, *options):
         return subprocess.Popen(
             [self._programs / program, "-D", self._folder, *options],
-            user=self._user,
+            user=_USER,
             cwd=self._folder,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -126,3 +127,42 @@ class PostgreSQL:
         except psycopg.OperationalError:
             return False
         return True
+
+
+class PgBouncer:
+    """Its clients take turns on two connections to each database, so they soon meet."""
+
+    def __init__(self, postgresql, mode="transaction"):
+        self.port = free_port()
+        self._behind, self._mode = postgresql, mode
+
+    def url(self, direct_url):
+        return direct_url.replace(f":{self._behind.port}/", f":{self.port}/")
+
+    def __enter__(self):
+        self._folder = Path(tempfile.mkdtemp(prefix="varco-pgbouncer-"))
+        if _USER:
+            shutil.chown(self._folder, _USER)
+        settings = self._folder / "pgbouncer.ini"
+        lines = (
+            "[databases]",
+            f"* = host=127.0.0.1 port={self._behind.port} user=varco",
+            "[pgbouncer]",
+            "listen_addr = 127.0.0.1",
+            f"listen_port = {self.port}",
+            "unix_socket_dir =",
+            "auth_type = any",
+            f"pool_mode = {self._mode}",
+            "default_pool_size = 2",
+            "server_round_robin = 1",
+        )
+        settings.write_text("\n".join(lines))
+        program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+        self.process = subprocess.Popen([program, "--quiet", settings], user=_USER)
+        eventually(lambda: listens(self.port))
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        shutil.rmtree(self._folder)
