@@ -32,6 +32,11 @@ def run(request):
     return lambda tx, statement, **values: tx.execute(statement, values)
 
 
+def after(tx, setting):
+    tx.exec_driver_sql(setting)
+    return tx
+
+
 def add_name(run, tx, length=5):
     run(tx, insert(counterparty_names), name=random.Random(0).randbytes(length).hex())
 
@@ -65,15 +70,13 @@ def test_too_many_parameters_are_no_outage(db):
 @pytest.mark.parametrize("pragma", ["max_page_count = 1", "query_only = ON"])
 def test_a_full_or_read_only_file_is_an_outage(db, run, pragma):
     with pytest.raises(Unavailable), db.write() as tx:
-        tx.exec_driver_sql(f"PRAGMA {pragma}")
-        add_name(run, tx, 100_000)
+        add_name(run, after(tx, f"PRAGMA {pragma}"), 100_000)
 
 
 @on_sqlite
 def test_a_busy_file_is_an_outage(db, run):
     with db.write(), pytest.raises(Unavailable, match="locked"), db.read() as tx:
-        tx.exec_driver_sql("PRAGMA busy_timeout = 0")
-        add_name(run, tx)
+        add_name(run, after(tx, "PRAGMA busy_timeout = 0"))
 
 
 @on_sqlite
@@ -89,8 +92,7 @@ def test_a_lock_that_is_not_given_up_is_an_outage(db, run):
     with db.write() as holder:
         add_name(run, holder)
         with pytest.raises(Unavailable, match="lock timeout"), db.write() as tx:
-            tx.exec_driver_sql("SET LOCAL lock_timeout = 1")
-            add_name(run, tx)
+            add_name(run, after(tx, "SET LOCAL lock_timeout = 1"))
 
 
 @on_postgresql
