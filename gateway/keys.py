@@ -10,13 +10,14 @@ from hashlib import sha256
 from gateway import companies
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.refusals import NotFound
+from gateway.refusals import Forbidden, NotFound
 from gateway.store import api_keys, webhooks
-from gateway.store.database import Database
+from gateway.store.database import Database, Tx
 
 OLD_KEY_LIFE = timedelta(hours=24)
 # A busy key is looked up this often, and not at every request.
 _REMEMBERED_SECONDS = 0.2
+_ACTOR_PREFIX = "key:"
 
 
 def new_key(gateway: Gateway) -> str:
@@ -57,13 +58,22 @@ def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str
     return key
 
 
-def revoke(gateway: Gateway, id: int) -> None:
-    """Its webhooks stop too, or its holder would go on hearing of every invoice."""
+def revoke(gateway: Gateway, id: int) -> list[str]:
+    """Returns the webhooks that stop with it, lest its holder go on hearing of every invoice."""
     with gateway.db.write() as tx:
         if not api_keys.revoke(tx, id, gateway.clock()):
             raise _not_active(id)
-        webhooks.disable_those_of(tx, _actor(id), webhooks.Disabled.KEY_REVOKED)
+        stopped = webhooks.disable_those_of(tx, _actor(id))
     _outwait_memories()
+    return stopped
+
+
+def require_unrevoked(tx: Tx, access: Access) -> None:
+    """For a change that revoking must undo. The request may have been admitted just before."""
+    if not access.actor.startswith(_ACTOR_PREFIX):
+        return
+    if not api_keys.hold_if_active(tx, int(access.actor.removeprefix(_ACTOR_PREFIX))):
+        raise Forbidden("key_revoked", "This key has been revoked.")
 
 
 def every(gateway: Gateway) -> list[api_keys.ApiKey]:
@@ -93,7 +103,7 @@ def _outwait_memories() -> None:
 
 
 def _actor(id: int) -> str:
-    return f"key:{id}"
+    return f"{_ACTOR_PREFIX}{id}"
 
 
 def _not_active(id: int) -> NotFound:

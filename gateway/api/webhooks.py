@@ -79,7 +79,7 @@ def get_webhook(gateway: Gateway, access: Access, id: str) -> Json:
     return endpoints.show(gateway, access, id)
 
 
-@section.add("PATCH /v1/webhooks/{id}", {200: shapes.Webhook}, refuses=(422,))
+@section.add("PATCH /v1/webhooks/{id}", {200: shapes.Webhook}, refuses=(409, 422))
 def change_webhook(gateway: Gateway, access: Access, id: str, body: WebhookChange) -> Json:
     """Change, disable or enable a webhook."""
     return endpoints.change(gateway, access, id, body.model_dump(exclude_unset=True))

@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import bindparam, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared
@@ -65,6 +65,12 @@ def rotate(tx: Tx, id: int, digest: str, old_until: datetime) -> bool:
     )
 
 
+def hold_if_active(tx: Tx, id: int) -> bool:
+    """If so, it cannot be revoked before the transaction ends."""
+    active = select(api_keys.c.id).where(_is_active(id))
+    return tx.scalar(active.with_for_update(read=True)) is not None
+
+
 def with_digest(tx: Tx, digest: str) -> ApiKey | None:
     """The key that has this digest, or had it before its last rotation."""
     return next(iter(_keys(tx, _WITH_DIGEST, digest=digest)), None)
@@ -75,8 +81,11 @@ def every(tx: Tx) -> list[ApiKey]:
 
 
 def _change_if_active(tx: Tx, id: int, **fields: Any) -> bool:
-    active = update(api_keys).where(api_keys.c.id == id, api_keys.c.revoked_at.is_(None))
-    return tx.execute(active.values(fields)).rowcount == 1
+    return tx.execute(update(api_keys).where(_is_active(id)).values(fields)).rowcount == 1
+
+
+def _is_active(id: int) -> ColumnElement[bool]:
+    return (api_keys.c.id == id) & api_keys.c.revoked_at.is_(None)
 
 
 def _keys(tx: Tx, query: Prepared, **parameters: str) -> list[ApiKey]:

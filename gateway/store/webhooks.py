@@ -7,7 +7,7 @@ from enum import StrEnum
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, exists, insert, select, update
+from sqlalchemy import Executable, bindparam, exists, insert, or_, select, update
 
 from gateway.domain.states import State
 from gateway.store.database import Tx
@@ -40,6 +40,9 @@ class Webhook:
     outages: int
     """How many rounds in a row have found the endpoint down."""
     failing_since: datetime | None
+    url_changed_by: str | None
+    enabled_by: str | None
+    url_in_doubt: bool
     companies: dict[int, str] | None
     """VAT numbers by id, or None for all companies."""
 
@@ -49,13 +52,14 @@ class Webhook:
 
 
 _ENABLED = webhooks.c.disabled_because.is_(None)
+_KEPT = webhooks.c.disabled_because.is_distinct_from(Disabled.REMOVED)
 _FREE = _ENABLED & (webhooks.c.resume_at <= bindparam("now"))
 _THIS = webhooks.c.id == bindparam("of")
 _EVERY = (
     select(webhooks, webhook_companies.c.company_id, companies.c.vat_number)
     .outerjoin_from(webhooks, webhook_companies)
     .outerjoin(companies)
-    .where(webhooks.c.disabled_because.is_distinct_from(Disabled.REMOVED))
+    .where(_KEPT)
     .order_by(webhooks.c.id)
 )
 _BY_ID = _EVERY.where(_THIS)
@@ -84,9 +88,23 @@ def change(tx: Tx, id: int, **fields: Any) -> None:
         tx.execute(_CHANGE, fields | {"of": id})
 
 
-def disable_those_of(tx: Tx, actor: str, because: Disabled) -> None:
-    theirs = update(webhooks).where(webhooks.c.created_by == actor, _ENABLED)
-    tx.execute(theirs.values(disabled_because=because))
+def disable_if_enabled(tx: Tx, id: int, because: Disabled) -> None:
+    tx.execute(_CHANGE.where(_ENABLED), {"of": id, "disabled_because": because})
+
+
+def disable_those_of(tx: Tx, revoked_key: str) -> list[str]:
+    """Those that it made, redirected or enabled, even if they are off. Returns their public ids."""
+    choosers = webhooks.c["created_by", "url_changed_by", "enabled_by"]
+    theirs = update(webhooks).where(_KEPT, or_(*(each == revoked_key for each in choosers)))
+    # Whoever enables one that stopped with the key that made it knows whose URL it has.
+    is_evident = _ENABLED & (webhooks.c.created_by == revoked_key)
+    stopped = theirs.values(disabled_because=Disabled.KEY_REVOKED, url_in_doubt=~is_evident)
+    return sorted(tx.scalars(stopped.returning(webhooks.c.public_id)))
+
+
+def lock(tx: Tx, id: int) -> None:
+    """With the kind of lock that lets invoices go on adding deliveries."""
+    tx.execute(select(webhooks.c.id).where(_THIS).with_for_update(key_share=True), {"of": id})
 
 
 def every(tx: Tx) -> list[Webhook]:

@@ -62,6 +62,12 @@ def target_of(url: str) -> Target:
     return Target(secure, host, port or (443 if secure else 80), path)
 
 
+def origin_of(url: str) -> str:
+    """Without the path, query and fragment, any of which may hold a token."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc}"
+
+
 def require_possible(url: str, networks: Networks) -> None:
     """Refuse at once what no delivery could pass. A name is judged only on connecting."""
     target = target_of(url)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
-from gateway import companies
+from gateway import companies, keys
 from gateway.context import Gateway, Queue
 from gateway.domain.access import Access
 from gateway.domain.states import State
@@ -35,6 +35,7 @@ def create(
     now, salt = gateway.clock(), secrets.token_hex(16)
     public_id = new_id("wh", now)
     with gateway.db.write() as tx:
+        keys.require_unrevoked(tx, access)
         if sum(w.created_by == access.actor for w in webhooks.every(tx)) >= MOST_FOR_ONE_CREATOR:
             message = f"A key can have {MOST_FOR_ONE_CREATOR} webhooks. Remove one first."
             raise Conflict("too_many_webhooks", message)
@@ -42,17 +43,18 @@ def create(
         fields = {"public_id": public_id, "url": url, "description": description}
         more = {"states": _listed(states), "created_by": access.actor, "secret_salt": salt}
         webhooks.add(tx, fields | more, named or access.company_ids, now)
-        return _json(visible(tx, access, public_id)) | {"secret": messages.secret(gateway, salt)}
+        return _shown(tx, access, public_id) | {"secret": messages.secret(gateway, salt)}
 
 
 def every(gateway: Gateway, access: Access) -> list[Json]:
     with gateway.db.read() as tx:
-        return [_json(each) for each in webhooks.every(tx) if access.includes(each.company_ids)]
+        found = webhooks.every(tx)
+    return [_json(each, access) for each in found if access.includes(each.company_ids)]
 
 
 def show(gateway: Gateway, access: Access, public_id: str) -> Json:
     with gateway.db.read() as tx:
-        return _json(visible(tx, access, public_id))
+        return _shown(tx, access, public_id)
 
 
 def change(gateway: Gateway, access: Access, public_id: str, changes: Mapping[str, Any]) -> Json:
@@ -62,20 +64,20 @@ def change(gateway: Gateway, access: Access, public_id: str, changes: Mapping[st
         addresses.require_possible(changes["url"], gateway.webhook_networks)
     if "states" in changes:
         fields["states"] = _listed(changes["states"])
-    if "enabled" in changes:
-        fields["disabled_because"] = None if changes["enabled"] else Disabled.BY_REQUEST
     if "url" in changes or changes.get("enabled"):
         fields |= {"resume_at": gateway.clock(), "outages": 0}
     with gateway.db.write() as tx:
-        webhooks.change(tx, visible(tx, access, public_id).id, **fields)
-        changed = _json(visible(tx, access, public_id))
+        webhook = _lock(tx, access, public_id)
+        fields |= _choice_of_destination(webhook, access.actor, changes)
+        webhooks.change(tx, webhook.id, **fields)
+        changed = _shown(tx, access, public_id)
     gateway.wake(Queue.NOTIFICATIONS)
     return changed
 
 
 def remove(gateway: Gateway, access: Access, public_id: str) -> None:
     with gateway.db.write() as tx:
-        id = visible(tx, access, public_id).id
+        id = _lock(tx, access, public_id).id
         webhooks.change(tx, id, disabled_because=Disabled.REMOVED, url="", description=None)
 
 
@@ -85,7 +87,7 @@ def rotate_secret(
     """The webhook with its new `secret`. The old one signs beside it for `keep_old`."""
     salt = secrets.token_hex(16)
     with gateway.db.write() as tx:
-        webhook = visible(tx, access, public_id)
+        webhook = _lock(tx, access, public_id)
         webhooks.change(
             tx,
             webhook.id,
@@ -93,7 +95,7 @@ def rotate_secret(
             old_secret_salt=webhook.secret_salt,
             old_secret_until=gateway.clock() + keep_old,
         )
-        return _json(visible(tx, access, public_id)) | {"secret": messages.secret(gateway, salt)}
+        return _shown(tx, access, public_id) | {"secret": messages.secret(gateway, salt)}
 
 
 def visible(tx: Tx, access: Access, public_id: str) -> Webhook:
@@ -103,14 +105,43 @@ def visible(tx: Tx, access: Access, public_id: str) -> Webhook:
     return found
 
 
+def _lock(tx: Tx, access: Access, public_id: str) -> Webhook:
+    """A revocation then comes wholly before the change, or after it and sees it."""
+    keys.require_unrevoked(tx, access)
+    webhooks.lock(tx, visible(tx, access, public_id).id)
+    return visible(tx, access, public_id)
+
+
+def _choice_of_destination(webhook: Webhook, actor: str, changes: Mapping[str, Any]) -> Json:
+    """The fields that say whether it sends, and who chose that it should send there.
+
+    Only a real change counts, since the console and some programs give every field each time.
+    """
+    fields: Json = {}
+    if changes.get("url", webhook.url) != webhook.url:
+        fields |= {"url_changed_by": actor, "enabled_by": None, "url_in_doubt": False}
+    if changes.get("enabled") and webhook.disabled_because:
+        if webhook.url_in_doubt and "url" not in changes:
+            message = "A revoked key chose this webhook's URL. To enable it, give the `url` too."
+            raise Conflict("url_required", message)
+        fields |= {"disabled_because": None, "enabled_by": actor, "url_in_doubt": False}
+    if changes.get("enabled") is False and webhook.disabled_because != Disabled.KEY_REVOKED:
+        fields["disabled_because"] = Disabled.BY_REQUEST
+    return fields
+
+
 def _listed(states: Collection[State] | None) -> list[State] | None:
     return [state for state in State if state in states] if states else None
 
 
-def _json(webhook: Webhook) -> Json:
+def _shown(tx: Tx, access: Access, public_id: str) -> Json:
+    return _json(visible(tx, access, public_id), access)
+
+
+def _json(webhook: Webhook, access: Access) -> Json:
     return {
         "id": webhook.public_id,
-        "url": webhook.url,
+        "url": addresses.origin_of(webhook.url) if access.read_only else webhook.url,
         "description": webhook.description,
         "companies": webhook.companies and sorted(webhook.companies.values()),
         "states": webhook.states,

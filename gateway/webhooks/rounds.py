@@ -119,7 +119,7 @@ def _record(gateway: Gateway, webhook: Webhook, tries: list[_Try]) -> None:
             tx, webhook, resume_at=now + rest, outages=outages, failing_since=failing_since
         )
         if held and any(answer.status == 410 for answer in answers):
-            webhooks.change(tx, webhook.id, disabled_because=Disabled.GONE)
+            webhooks.disable_if_enabled(tx, webhook.id, Disabled.GONE)
         # Without the lease a failure is old news, and must not undo another worker's success.
         deliveries.save(tx, [_after(t, now, timing) for t in tries if held or t.answer.taken])
         if outages:

@@ -37,8 +37,10 @@ def rotate(key_id: int) -> Response:
 
 @routes.post("/<int:key_id>/revoke")
 def revoke(key_id: int) -> Response:
-    keys.revoke(gateway(), _find(key_id).id)
-    return go_to(".every", t("Chiave revocata.", "The key is revoked."))
+    news = t("Chiave revocata.", "The key is revoked.")
+    if count := len(keys.revoke(gateway(), _find(key_id).id)):
+        news += t(f" Webhook fermati: {count}.", f" Webhooks stopped: {count}.")
+    return go_to(".every", news)
 
 
 def _reveal(kind: str, label: str, secret: str) -> Response:

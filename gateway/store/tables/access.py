@@ -12,7 +12,7 @@ from sqlalchemy import (
     false,
 )
 
-from gateway.store.tables.columns import Id, Moment, Typed, metadata, required
+from gateway.store.tables.columns import Id, Moment, Typed, metadata, partial_index, required
 
 companies = Table(
     "companies",
@@ -59,5 +59,10 @@ idempotency_keys = Table(
     required("sha256", Text),
     required("created_at", Moment),
     Column("result", JSON(none_as_null=True)),
+    # The public id of the invoice that the result tells of, for a purge to find it by.
+    Column("about_invoice", Text),
     UniqueConstraint("actor", "key"),
+    partial_index(
+        "idempotency_keys_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"
+    ),
 )

@@ -2,7 +2,7 @@
 
 from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text
 
-from gateway.store.tables.columns import Id, Moment, metadata, required
+from gateway.store.tables.columns import Id, Moment, metadata, partial_index, required
 
 batches = Table(
     "batches",
@@ -28,4 +28,7 @@ batch_files = Table(
     Column("invoice_id", Text),
     Column("findings", JSON(none_as_null=True)),
     Column("problem", JSON(none_as_null=True)),
+    # Its own invoice or the one that its problem tells of, for a purge to find it by.
+    Column("about_invoice", Text),
+    partial_index("batch_files_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"),
 )

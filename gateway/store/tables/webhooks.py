@@ -1,6 +1,6 @@
 """Where events are to be sent, and what has been sent there."""
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, Text, false
 
 from gateway.store.tables.columns import Id, Moment, metadata, partial_index, required
 
@@ -25,6 +25,11 @@ webhooks = Table(
     required("resume_at", Moment),
     required("outages", Integer),
     Column("failing_since", Moment),
+    # Who else has chosen where it sends: the last to change its URL, and to enable it since.
+    Column("url_changed_by", Text),
+    Column("enabled_by", Text),
+    # A revoked key chose the URL, and whoever enables the webhook may not know.
+    required("url_in_doubt", Boolean, server_default=false()),
 )
 
 webhook_companies = Table(
