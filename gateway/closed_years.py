@@ -6,7 +6,8 @@ from gateway import companies
 from gateway.context import Gateway
 from gateway.domain.case import Company
 from gateway.refusals import Conflict, Unprocessable
-from gateway.store import operations, removal
+from gateway.store import freed_space, operations, removal
+from gateway.store.mentions import Mentions
 from gateway.store.operations import Action
 from schemas.days import tax_day
 
@@ -44,13 +45,16 @@ def remove(
     detail = {"company": company.vat_number, "through": through, "reason": reason, "invoices": 0}
     with gateway.db.write() as tx:
         record = operations.record(tx, Action.PURGE, actor, detail, gateway.clock())
+    with gateway.db.read() as tx:
+        mentions = Mentions(tx)
     removed, ids = 0, [0]
     while True:
         with gateway.db.read() as tx:
             ids = removal.settled(tx, company.id, through, ids[-1], _BATCH_SIZE)
         if not ids:
+            freed_space.wipe(gateway.db)
             return removed
         with gateway.db.write() as tx:
-            removed += removal.remove_if_settled(tx, ids)
+            removed += removal.remove_if_settled(tx, ids, mentions)
             operations.amend(tx, record, detail | {"invoices": removed})
         advance(len(ids))

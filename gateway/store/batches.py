@@ -1,11 +1,11 @@
 """Batches, and the result of each of their files."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, func, insert, select
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from gateway.domain.access import Access
 from gateway.store.database import Tx
@@ -32,6 +32,12 @@ class FileResult(NamedTuple):
     findings: list[dict[str, Any]] | None = None
     problem: dict[str, Any] | None = None
 
+    @property
+    def about_invoice(self) -> str | None:
+        return self.invoice_id or (self.problem or {}).get("invoice_id")
+
+
+_PURGED = {"code": "purged", "detail": "It concerned an invoice that has been purged."}
 
 _ADD_FILE = Prepared(insert(batch_files))
 _ITS = batch_files.c.batch_id == bindparam("of")
@@ -59,7 +65,18 @@ def add(tx: Tx, public_id: str, access: Access, total: int, now: datetime) -> Ba
 
 
 def add_results(tx: Tx, batch_id: int, results: Sequence[FileResult]) -> None:
-    _ADD_FILE.run(tx, [each._asdict() | {"batch_id": batch_id} for each in results])
+    rows = [
+        each._asdict() | {"batch_id": batch_id, "about_invoice": each.about_invoice}
+        for each in results
+    ]
+    _ADD_FILE.run(tx, rows)
+
+
+def forget_files(tx: Tx, public_ids: Collection[str]) -> None:
+    """Each keeps its place and its result, so that its batch still adds up."""
+    theirs = update(batch_files).where(batch_files.c.about_invoice.in_(public_ids))
+    tx.execute(theirs.where(batch_files.c.problem.is_not(None)).values(problem=_PURGED))
+    tx.execute(theirs.values(name="(purged)", invoice_id=None, findings=None, about_invoice=None))
 
 
 def find(tx: Tx, public_id: str) -> Batch | None:

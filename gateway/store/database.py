@@ -25,6 +25,8 @@ _SQLITE_SETUP = (
     "PRAGMA journal_mode = WAL",
     "PRAGMA synchronous = FULL",
     "PRAGMA foreign_keys = ON",
+    # Only some builds of SQLite zero deleted rows unasked.
+    "PRAGMA secure_delete = ON",
     # 16 MB, so that a page which every commit changes is copied back less often.
     "PRAGMA wal_autocheckpoint = 4000",
 )

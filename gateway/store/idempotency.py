@@ -1,5 +1,6 @@
 """The first result of each request that came with an Idempotency-Key."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -28,11 +29,18 @@ def begin(tx: Tx, actor: str, key: str, digest: str, now: datetime) -> Earlier |
 
 
 def complete(tx: Tx, actor: str, key: str, result: dict[str, Any]) -> None:
-    _COMPLETE.run(tx, [{"by": actor, "named": key, "result": result}])
+    about = result["body"].get("id")
+    _COMPLETE.run(tx, [{"by": actor, "named": key, "result": result, "about_invoice": about}])
 
 
 def abandon(tx: Tx, actor: str, key: str) -> None:
     tx.execute(_ABANDON, {"by": actor, "named": key})
+
+
+def forget_results(tx: Tx, public_ids: Collection[str]) -> None:
+    """The keys stay taken and fit no file, or a repeat would issue a purged invoice again."""
+    theirs = update(keys).where(keys.c.about_invoice.in_(public_ids))
+    tx.execute(theirs.values(sha256="", result=None, about_invoice=None))
 
 
 def expire(tx: Tx, before: datetime, most: int) -> int:

@@ -1,14 +1,16 @@
-"""Deletes invoices, with every row in any table that hangs on them."""
+"""Deletes invoices, with every row in any table that hangs on them or tells of them."""
 
 from collections.abc import Collection
 
 from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_
 
 from gateway.domain.states import State
+from gateway.store import batches, idempotency
 from gateway.store.database import Tx
+from gateway.store.mentions import Mentions
 from gateway.store.tables import whole_schema
 from gateway.store.tables.console import counterparty_names, filed_receipts
-from gateway.store.tables.invoices import documents, invoices, receipts
+from gateway.store.tables.invoices import documents, invoices, receipts, revisions
 
 _SETTLED = (
     invoices.c.state.in_([state for state in State if state.issued or state is State.CANCELLED])
@@ -34,17 +36,22 @@ def settled(tx: Tx, company_id: int, through: int, after: int, most: int) -> lis
     return list(tx.scalars(query.where(invoices.c.id > after).order_by(invoices.c.id).limit(most)))
 
 
-def remove_if_settled(tx: Tx, ids: Collection[int]) -> int:
+def remove_if_settled(tx: Tx, ids: Collection[int], mentions: Mentions) -> int:
     """A receipt may have unsettled one since it was picked."""
-    still = select(invoices.c.id).where(invoices.c.id.in_(ids), _SETTLED)
-    locked = list(tx.scalars(still.order_by(invoices.c.id).with_for_update()))
+    still = select(*invoices.c["id", "public_id"]).where(invoices.c.id.in_(ids), _SETTLED)
+    rows = tx.execute(still.order_by(invoices.c.id).with_for_update()).all()
+    locked, public_ids = [row.id for row in rows], [row.public_id for row in rows]
+    idempotency.forget_results(tx, public_ids)
+    batches.forget_files(tx, public_ids)
     evidence = select(filed_receipts.c.receipt_id).where(filed_receipts.c.invoice_id.in_(locked))
-    loose = receipts.c.id.in_(tx.scalars(evidence).all()) & receipts.c.invoice_id.is_(None)
-    names = tx.scalars(select(invoices.c.counterparty_name).where(invoices.c.id.in_(locked))).all()
-    _delete(tx, receipts, loose)
+    filed = receipts.c.id.in_(tx.scalars(evidence).all())
+    summaries = tx.scalars(select(revisions.c.summary).where(revisions.c.invoice_id.in_(locked)))
+    names = {name.casefold() for each in summaries if (name := each.counterparty.name)}
+    for loose in (filed, receipts.c.sha256.in_(mentions.of(tx, locked))):
+        _delete(tx, receipts, loose & receipts.c.invoice_id.is_(None))
     _delete(tx, invoices, invoices.c.id.in_(locked))
     unused = ~exists().where(invoices.c.counterparty_name == counterparty_names.c.name)
-    _delete(tx, counterparty_names, counterparty_names.c.name.in_(set(names)) & unused)
+    _delete(tx, counterparty_names, counterparty_names.c.name.in_(names) & unused)
     return len(locked)
 
 
