@@ -14,13 +14,20 @@ def standing(invoice: Json) -> str:
     return f"{invoice['state']} (needs attention: {attention})" if attention else invoice["state"]
 
 
+def replacement(file: Json) -> str:
+    """For an invoice, or a file of a batch."""
+    if later := file.get("replaced_by"):
+        return f", since replaced by revision {later}"
+    return f", replaces revision {earlier}" if (earlier := file.get("replaces")) else ""
+
+
 def say_line(invoice: Json) -> None:
     first, *others = invoice["documents"]
     number = first["number"] + (f" +{len(others)}" if others else "")
     total = "" if others else first["total"] or ""
     name = invoice["counterparty"]["name"] or ""
     document = f"{first['date']}  {number:<14} {total:>10}"
-    say(f"{invoice['id']}  {document}  {name:<24.24}  {standing(invoice)}")
+    say(f"{invoice['id']}  {document}  {name:<24.24}  {standing(invoice)}{replacement(invoice)}")
 
 
 def say_findings(findings: Iterable[Json]) -> None:
@@ -50,6 +57,7 @@ def _say_in_full(invoice: Json) -> None:
     issued = {True: "Issued", False: "Not issued", None: "Not yet known whether it is issued"}
     facts = [
         issued[invoice["issued"]],
+        invoice.get("file_missing") and "Varco lacks the file that SdI issued",
         invoice["cancel_requested"] and "Cancellation requested",
         invoice["file_name"] and f"File {invoice['file_name']}",
         invoice["sdi_id"] and f"SdI id {invoice['sdi_id']}",

@@ -104,8 +104,7 @@ def _act(
     id = overview.invoice.public_id
     match action:
         case Action.RETRY:
-            if commands.retry(gateway, access, id, reason)["state"] == State.INVALID:
-                raise Unprocessable("still_invalid", "The file still fails the checks.")
+            commands.retry(gateway, access, id, reason, only_if_valid=True)
         case Action.CANCEL:
             commands.cancel(gateway, access, id, reason)
         case Action.RESOLVE:

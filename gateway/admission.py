@@ -5,20 +5,22 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gateway import numbers, uploads
+from gateway import issued_file, numbers, uploads
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company, Invoice, Status
 from gateway.domain.states import ALLOWED, Command, State
 from gateway.ids import new_id
 from gateway.refusals import Forbidden, Refusal
+from gateway.same_sale import Comparison
 from gateway.store import documents, files
 from gateway.uploads import Admission, Upload
 from gateway.work import Work
 from schemas import Report
 from schemas.summary import Summary, loose_number
 
-# A refused invoice was issued, so replacing it takes a deliberate PUT.
-_CORRECTED_BY_POSTING = ALLOWED[Command.CORRECT] - {State.REFUSED}
+_LET_GO = {State.CANCELLED, State.REFUSED}
+# Replacing a cancelled or a refused invoice takes a deliberate PUT.
+_CORRECTED_BY_POSTING = ALLOWED[Command.CORRECT] - _LET_GO
 
 
 class Candidate(NamedTuple):
@@ -103,9 +105,11 @@ def _lock_companies(work: Work, candidates: Sequence[Candidate]) -> dict[object,
 
 def _contested_numbers(work: Work, summaries: list[Summary]) -> set[tuple[str, str]]:
     """Those that are at all like a stored one, or like another among these."""
-    same, similar = documents.neighbours(work.tx, [d for each in summaries for d in each.documents])
+    posted = [document for summary in summaries for document in summary.documents]
+    same, similar = documents.neighbours(work.tx, posted)
     uses = Counter(key for summary in summaries for key in _loose_keys(summary))
     stored = {(each.key.owner, loose_number(each.key.number)) for each in same + similar}
+    stored |= {(e.owner, loose_number(e.number)) for e in documents.given_up(work.tx, posted)}
     return stored | {key for key, count in uses.items() if count > 1}
 
 
@@ -134,27 +138,35 @@ def _admit(work: Work, access: Access, upload: Upload, report: Report) -> Admiss
     if (known := files.invoice_with(work.tx, upload.digest)) is not None:
         return uploads.seen_before(work, access, work.lock_one(known), upload, report)
 
-    others = work.lock({overlap.invoice_id for overlap in overlaps})
-    held = [overlap for overlap in overlaps if overlap.held]
-    holders = {overlap.invoice_id for overlap in held}
-    for id in sorted(others, reverse=True):
-        if holders <= {id} and _corrects(summary, others[id]):
-            return uploads.add_revision(work, access, others[id], upload, report, summary)
+    renumbered = {
+        each.invoice_id
+        for each in documents.given_up(work.tx, summary.documents)
+        # A program that has changed a number itself does not export the old one again.
+        if not (access.is_key and each.given_up_by == access.actor)
+    }
+    others = work.lock({overlap.invoice_id for overlap in overlaps} | renumbered)
+    # An invoice that a restore has brought back to life may have lost its number to another.
+    held = [o for o in overlaps if o.held or others[o.invoice_id].status.state not in _LET_GO]
+    posted = Comparison(work, upload, summary)
     if not held:
+        for id, case in sorted(others.items(), reverse=True):
+            posted.require_not_withdrawn(case)
+            if id in renumbered:
+                posted.require_not_renumbered(case)
         return uploads.add_revision(work, access, _blank(work, company), upload, report, summary)
+
+    holder = others[held[0].invoice_id]
+    if all(overlap.invoice_id == holder.invoice.id for overlap in held):
+        if holder.status.state in _CORRECTED_BY_POSTING and posted.is_same_as(holder):
+            posted.require_not_withdrawn(holder)
+            return uploads.add_revision(work, access, holder, upload, report, summary)
+        if issued_file.is_proved(work, holder, upload):
+            return issued_file.supply(work, access, holder, upload, report, summary)
+        if holder.status.file_missing and posted.is_same_as(holder):
+            raise issued_file.not_proved(holder)
     if report.valid:
-        raise numbers.in_use(others[held[0].invoice_id], held[0])
+        raise numbers.in_use(holder, held[0], summary, upload.reference)
     return uploads.turned_away(report)
-
-
-def _corrects(summary: Summary, case: Case) -> bool:
-    earlier = case.revisions[-1].summary
-    return (
-        case.status.state in _CORRECTED_BY_POSTING
-        and {each.key for each in summary.documents} == {each.key for each in earlier.documents}
-        # The fault being corrected may be that the counterparty was missing.
-        and (summary.counterparty.is_same_as(earlier.counterparty) or earlier.counterparty.is_blank)
-    )
 
 
 def _blank(work: Work, company: Company) -> Case:

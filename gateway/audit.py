@@ -15,7 +15,16 @@ from gateway.store.snapshots import snapshot
 from sdi_client.receipt_files import read_receipt_file
 
 _BATCH_SIZE = 100
-_COMPARED = ("state", "attention", "revision", "file_name", "sdi_id", "verdicts", "errors")
+_COMPARED = (
+    "state",
+    "attention",
+    "revision",
+    "file_name",
+    "sdi_id",
+    "verdicts",
+    "errors",
+    "file_missing",
+)
 _DUE_TIMES = ("sign_at", "send_at", "review_at")
 
 
@@ -82,6 +91,8 @@ def _misjudged(gateway: Gateway, case: Case, changed_at: datetime) -> Iterator[s
     for name in _COMPARED:
         if (shown := getattr(stored, name)) != (due := getattr(derived, name)):
             yield f"its {name} is {shown}, and its receipts and attempts say {due}"
+    if derived.attention is Attention.FILE_MISSING:
+        yield "it is issued, and none of its files is known to be the one that SdI issued"
     if any(getattr(derived, name) and not getattr(stored, name) for name in _DUE_TIMES):
         yield "it is waiting, and no job will come for it"
 

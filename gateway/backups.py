@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from gateway.context import Gateway
 from gateway.refusals import Conflict, Unprocessable
 from gateway.restoration import mark_restored
+from gateway.review import review_upgraded
 from gateway.store import installation, operations, sequences, sqlite_files
 from gateway.store.copying import copy_everything
 from gateway.store.database import Database, UnusableDatabase
@@ -58,6 +59,7 @@ def restore(staged: Gateway, target: Database, backup_name: str, actor: str) -> 
         # Readers of the feed may be past the backup's last event, and would skip new ones.
         sequences.continue_after(tx, events, int(now.timestamp() * 1000))
         operations.record(tx, Action.RESTORE, actor, {"file": backup_name}, now)
+    review_upgraded(staged)
     held = mark_restored(staged)
     if target.file and staged.db.file:
         staged.db.close()

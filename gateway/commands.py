@@ -3,12 +3,12 @@
 from gateway import lookup, numbers, uploads
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.case import Case, Decision, Status
+from gateway.domain.case import Case, Status
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import ALLOWED, PUBLIC_OUTCOMES, RESOLUTIONS, Attention, Command, State
-from gateway.domain.values import replace
+from gateway.domain.timing import CLOCK_DRIFT
 from gateway.refusals import Conflict, Unprocessable
-from gateway.store import files
+from gateway.store import events, files
 from gateway.views import Json, moment_json
 from gateway.work import Work, working
 
@@ -38,11 +38,18 @@ def cancel(gateway: Gateway, access: Access, public_id: str, reason: str | None)
         return _decide(work, access, case, command, reason)
 
 
-def retry(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Json:
-    """Send the same bytes again."""
+def retry(
+    gateway: Gateway,
+    access: Access,
+    public_id: str,
+    reason: str | None,
+    *,
+    only_if_valid: bool = False,
+) -> Json:
+    """Send the same bytes again. A file that still fails the checks ends as `invalid`."""
     with gateway.db.read() as tx:
         seen = lookup.overview(tx, access, public_id)
-        content = files.contents(tx, {seen.invoice.id: seen.revision})[seen.invoice.id]
+        content = files.content(tx, seen.invoice.id, seen.revision)
     report = uploads.check(gateway, content) if seen.revision.fault else None
     with working(gateway) as work:
         company = numbers.lock_owners(work, access, seen.revision.summary)
@@ -58,6 +65,8 @@ def retry(gateway: Gateway, access: Access, public_id: str, reason: str | None) 
             case = uploads.recheck(
                 work, access, case, content, report.lowering(company.lowered_rules)
             )
+        if only_if_valid and case.latest.fault:
+            raise Unprocessable("still_invalid", "The file still fails the checks.")
         # An uncertain file must keep its name: that is what stops it from being issued twice.
         spent = any(attempt.may_have_left for attempt in case.attempts_under(status.file_name))
         abandoned = status.file_name if spent and status.state is not State.UNCERTAIN else None
@@ -82,7 +91,7 @@ def resolve(
         if file_name and file_name != status.file_name:
             message = f"The invoice no longer travels as {file_name}."
             raise Conflict("changed", message, state=status.state)
-        is_public = case.revision(status.revision).summary.format == "FPA12"
+        is_public = case.revision(status.revision).is_for_public_body
         possible = RESOLUTIONS if is_public else RESOLUTIONS - PUBLIC_OUTCOMES
         if outcome not in possible:
             choices = ", ".join(state for state in State if state in possible)
@@ -110,25 +119,6 @@ def acknowledge(gateway: Gateway, access: Access, public_id: str, reason: str | 
         return _decide(work, access, case, Command.ACKNOWLEDGE, reason)
 
 
-def decision(
-    work: Work,
-    case: Case,
-    command: Command,
-    file_name: str | None = None,
-    outcome: State | None = None,
-) -> Decision:
-    return Decision(
-        command=command,
-        decided_at=work.now,
-        revision=case.revisions[-1].number,
-        attempts_before=len(case.attempts),
-        receipts_before=len(case.arrivals),
-        answers=work.status(case).attention,
-        file_name=file_name,
-        outcome=outcome,
-    )
-
-
 def _lock(work: Work, access: Access, public_id: str) -> tuple[Case, Status]:
     """The status is derived afresh: a lease may have run out since it was stored."""
     case = work.lock_one(lookup.overview(work.tx, access, public_id).invoice.id)
@@ -145,7 +135,12 @@ def _require_silence(work: Work, case: Case, status: Status) -> None:
     departures = [each for each in case.attempts_under(status.file_name) if each.may_have_left]
     ends = [max(attempt.lease_until, attempt.over_at) for attempt in departures]
     ends += [each.decided_at for each in case.decisions if each.command is Command.RESTORE]
-    allowed_at = max(ends) + work.gateway.timing.receipt_wait
+    timing, last_end = work.gateway.timing, max(ends)
+    if last_end > work.now + timing.lease + CLOCK_DRIFT:
+        # A wrong clock's. The send was over a lease after the history is back on time.
+        on_time = events.back_on_time(work.tx, case.invoice.id, work.now)
+        last_end = min(last_end, on_time + timing.lease) if on_time else last_end
+    allowed_at = last_end + timing.receipt_wait
     if work.now < allowed_at:
         moment = moment_json(allowed_at)
         message = f"SdI may still issue this invoice. It can be called not issued from {moment}."
@@ -161,8 +156,7 @@ def _decide(
     file_name: str | None = None,
     outcome: State | None = None,
 ) -> Json:
-    decided = decision(work, case, command, file_name, outcome)
-    after = replace(case, decisions=(*case.decisions, decided))
+    after = case.with_decision(work.decision(case, command, file_name, outcome))
     detail = {name: value for name, value in [("reason", reason), ("outcome", outcome)] if value}
     case = work.apply(Change(case, after, _EVENTS[command], access.actor, detail))
     return uploads.shown(work, access, case)

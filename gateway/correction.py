@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from gateway import lookup, numbers, uploads
+from gateway import issued_file, lookup, numbers, uploads
 from gateway.commands import require
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.case import Case
-from gateway.domain.states import Command, State
+from gateway.domain.states import ALLOWED, Command, State
 from gateway.refusals import Conflict
 from gateway.store import files
 from gateway.uploads import Admission, Upload
-from gateway.work import working
+from gateway.work import Work, working
 from schemas.summary import Summary
 
 
@@ -20,6 +20,8 @@ class Confirmations:
     not_issued: bool = False
     """The sale was not issued under the number that the correction gives up."""
     drop_documents: bool = False
+    issued_file: bool | None = False
+    """It is no correction but the file that SdI issued. With None, the invoice's state tells."""
 
 
 def correct(
@@ -46,21 +48,21 @@ def correct(
             raise Conflict("other_company", message)
         report = report.lowering(numbers.lock_owners(work, access, summary).lowered_rules)
         case = work.lock_one(invoice.id)
-        if _is_repeat(case, upload):
+        status = work.status(case)
+        if _is_repeat(case, upload, confirmed):
             return uploads.seen_before(work, access, case, upload, report)
 
-        status = work.status(case)
         require_revision(case, based_on)
+        if _is_issued_file(case, upload, summary, confirmed):
+            _require_no_twin(work, case, upload)
+            return issued_file.supply(work, access, case, upload, report, summary)
         if status.state is State.CANCELLED and not revives:
             raise Conflict("changed", "The invoice has been cancelled since.", state=status.state)
         require(Command.CORRECT, status)
         if any(verdict is not State.REFUSED for verdict in status.verdicts):
             message = "Part of this lot stands. Post the refused documents as a new invoice."
             raise Conflict("partly_refused", message)
-        twin = files.invoice_with(work.tx, upload.digest)
-        if twin is not None and twin != invoice.id:
-            twin_id = work.lock_one(twin).invoice.public_id
-            raise Conflict("file_in_use", f"This file is invoice {twin_id}.", invoice_id=twin_id)
+        _require_no_twin(work, case, upload)
         similar = numbers.require_free(work, summary, case).similar
         report = numbers.with_lookalikes(report, [s for s in similar if s.invoice_id != invoice.id])
         _require_confirmations(case, summary, confirmed)
@@ -68,21 +70,44 @@ def correct(
 
 
 def require_revision(case: Case, seen: int | None) -> None:
-    latest = case.revisions[-1].number
+    latest = case.status.revision
     if seen is not None and seen != latest:
         message = f"Someone has corrected the invoice since: it is now at revision {latest}."
         raise Conflict("changed", message, revision=latest)
 
 
-def _is_repeat(case: Case, upload: Upload) -> bool:
-    """After a rejection, the file that Varco signed is signed anew: that may be the cure."""
-    latest = case.revisions[-1]
-    as_posted = latest.signed_by and case.status.state is not State.REJECTED
-    return upload.digest in {each.sha256 for each in case.revisions[-2 if as_posted else -1 :]}
+def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
+    status = case.status
+    if status.file_missing and confirmed.issued_file:
+        return False
+    shown = case.revision(status.revision)
+    # After a rejection, the file that Varco signed is signed anew: that may be the cure.
+    as_posted = shown.signed_by and status.state is not State.REJECTED
+    same = [shown, case.revision(shown.number - 1)] if as_posted else [shown]
+    return upload.digest in {each.sha256 for each in same}
+
+
+def _is_issued_file(case: Case, upload: Upload, summary: Summary, confirmed: Confirmations) -> bool:
+    """Left unsaid, it is so only of new bytes that could be nothing else."""
+    if confirmed.issued_file is not None:
+        return confirmed.issued_file
+    return (
+        case.status.file_missing
+        and case.status.state not in ALLOWED[Command.CORRECT]
+        and {d.key for d in summary.documents} == {d.key for d in case.latest.summary.documents}
+        and all(each.sha256 != upload.digest for each in case.revisions)
+    )
+
+
+def _require_no_twin(work: Work, case: Case, upload: Upload) -> None:
+    twin = files.invoice_with(work.tx, upload.digest)
+    if twin is not None and twin != case.invoice.id:
+        twin_id = work.lock_one(twin).invoice.public_id
+        raise Conflict("file_in_use", f"This file is invoice {twin_id}.", invoice_id=twin_id)
 
 
 def _require_confirmations(case: Case, summary: Summary, confirmed: Confirmations) -> None:
-    earlier = case.revisions[-1].summary.documents
+    earlier = case.revision(case.status.revision).summary.documents
     kept = {document.key for document in summary.documents}
     lost = [document.number for document in earlier if document.key not in kept]
     if not lost:

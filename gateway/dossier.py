@@ -6,8 +6,7 @@ from datetime import date
 from gateway import lookup, work_list
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.refusals import NotFound
-from gateway.store import events, inbox, loose_receipts, work_items
+from gateway.store import events, inbox, work_items
 from gateway.store.events import Event
 from gateway.store.inbox import Item
 from gateway.store.search import Overview
@@ -43,17 +42,8 @@ def of(gateway: Gateway, access: Access, public_id: str) -> Dossier:
             overview,
             work_list.item_of(work_items.one(tx, id)).deadline,
             events.page(tx, access, 0, _MOST_EVENTS, id),
-            [*inbox.of_invoice(tx, id), *loose_receipts.evidence_for(tx, id)],
+            inbox.of_invoice(tx, id),
         )
-
-
-def receipt_file(gateway: Gateway, access: Access, public_id: str, id: int) -> tuple[str, bytes]:
-    """One of the invoice's own receipts, or one that a person gave as evidence."""
-    for item in of(gateway, access, public_id).receipts:
-        if item.id == id:
-            with gateway.db.read() as tx:
-                return item.name, inbox.content(tx, id)
-    raise NotFound("not_found", "The invoice has no such receipt.")
 
 
 def findings(overview: Overview, own: tuple[Finding, ...], root: Node) -> list[Finding]:

@@ -25,6 +25,8 @@ from gateway.store.export import Entry, ReceiptFile
 from schemas.grouping import in_groups
 
 INDEX, NOT_ISSUED, CHECKSUMS = "index.csv", "not-issued.csv", "SHA256SUMS"
+FILE_MISSING = "file-missing.csv"
+"""The issued invoices whose file Varco lacks. It is there only if there are any."""
 # zipfile keeps about half a kilobyte for each file until the end.
 MOST_INVOICES = 100_000
 
@@ -57,11 +59,11 @@ def _chunks(gateway: Gateway, ids: Sequence[int]) -> Iterator[bytes]:
         # The lists come last in the zip, and wait on disk until then.
         lists = {
             name: stack.enter_context(TemporaryFile("w+", encoding="utf-8", newline=""))
-            for name in (INDEX, NOT_ISSUED, CHECKSUMS)
+            for name in (INDEX, NOT_ISSUED, FILE_MISSING, CHECKSUMS)
         }
         writer = stack.enter_context(closing(_Writer(lists)))
         for group in _groups(gateway, ids):
-            issued = {entry.id: entry.revision for entry in group if entry.status.state.issued}
+            issued = {entry.id: entry.revision for entry in group if _has_issued_file(entry)}
             with gateway.db.read() as tx:
                 contents, receipts = files.contents(tx, issued), export.receipt_files(tx, issued)
             for entry in group:
@@ -71,6 +73,10 @@ def _chunks(gateway: Gateway, ids: Sequence[int]) -> Iterator[bytes]:
                     writer.add_other(entry)
             yield writer.drain()
         yield from writer.finish()
+
+
+def _has_issued_file(entry: Entry) -> bool:
+    return bool(entry.status.state.issued) and not entry.status.file_missing
 
 
 def _groups(gateway: Gateway, ids: Sequence[int]) -> Iterator[list[Entry]]:
@@ -109,7 +115,12 @@ class _Writer:
             self._add(f"{folder}/{name}", receipt.content, receipt.sha256, "receipt", entry)
 
     def add_other(self, entry: Entry) -> None:
-        self._others.writerows(_rows(entry))
+        if not entry.status.file_missing:
+            self._others.writerows(_rows(entry))
+            return
+        missing = self._lists[FILE_MISSING]
+        headings = [] if missing.tell() else [(*_COLUMNS, *_PARTY_COLUMNS)]
+        csv.writer(missing).writerows([*headings, *_rows(entry)])
 
     def drain(self) -> bytes:
         written = self._pipe.getvalue()
@@ -119,6 +130,8 @@ class _Writer:
 
     def finish(self) -> Iterator[bytes]:
         for name, text in self._lists.items():
+            if not text.tell():
+                continue
             text.seek(0)
             digest = sha256()
             with self._zip.open(_member(name, date(1980, 1, 1)), "w") as member:

@@ -108,6 +108,7 @@ def _earlier_answer(work: Work, request: _Checked) -> _Outcome | None:
     if not earlier:
         return None
     if earlier.sha256 != digest:
-        message = "This Idempotency-Key was first used with another file."
+        first_use = "with another file" if earlier.sha256 else "for an invoice that has been purged"
+        message = f"This Idempotency-Key was first used {first_use}."
         return Unprocessable("idempotency_key_reused", message)
     return Admission(Verdict(earlier.result["verdict"]), earlier.result["body"])

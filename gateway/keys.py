@@ -9,7 +9,7 @@ from hashlib import sha256
 
 from gateway import companies
 from gateway.context import Gateway
-from gateway.domain.access import Access
+from gateway.domain.access import KEY_PREFIX, Access
 from gateway.refusals import Forbidden, NotFound
 from gateway.store import api_keys, webhooks
 from gateway.store.database import Database, Tx
@@ -17,7 +17,6 @@ from gateway.store.database import Database, Tx
 OLD_KEY_LIFE = timedelta(hours=24)
 # A busy key is looked up this often, and not at every request.
 _REMEMBERED_SECONDS = 0.2
-_ACTOR_PREFIX = "key:"
 
 
 def new_key(gateway: Gateway) -> str:
@@ -70,9 +69,9 @@ def revoke(gateway: Gateway, id: int) -> list[str]:
 
 def require_unrevoked(tx: Tx, access: Access) -> None:
     """For a change that revoking must undo. The request may have been admitted just before."""
-    if not access.actor.startswith(_ACTOR_PREFIX):
+    if not access.is_key:
         return
-    if not api_keys.hold_if_active(tx, int(access.actor.removeprefix(_ACTOR_PREFIX))):
+    if not api_keys.hold_if_active(tx, int(access.actor.removeprefix(KEY_PREFIX))):
         raise Forbidden("key_revoked", "This key has been revoked.")
 
 
@@ -103,7 +102,7 @@ def _outwait_memories() -> None:
 
 
 def _actor(id: int) -> str:
-    return f"{_ACTOR_PREFIX}{id}"
+    return f"{KEY_PREFIX}{id}"
 
 
 def _not_active(id: int) -> NotFound:

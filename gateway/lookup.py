@@ -6,7 +6,7 @@ from gateway import companies
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.values import replace
-from gateway.refusals import NotFound, no_such_invoice
+from gateway.refusals import Conflict, NotFound, no_such_invoice
 from gateway.store import events, files, inbox, search
 from gateway.store import statuses as status_rows
 from gateway.store.database import Tx
@@ -50,11 +50,18 @@ def file(
     """A name to save it under, and the exact bytes."""
     with gateway.db.read() as tx:
         found = overview(tx, access, public_id)
+        if found.status.file_missing and not revision:
+            message = (
+                "The invoice is issued, and Varco lacks the file that SdI issued. "
+                "Name a `revision` for the files that it has."
+            )
+            raise Conflict("file_missing", message)
         wanted = files.revision(tx, found.invoice.id, revision) if revision else found.revision
         if wanted is None:
             raise NotFound("not_found", "The invoice has no such revision.")
-        content = files.contents(tx, {found.invoice.id: wanted})[found.invoice.id]
-    sent_as = found.status.file_name if wanted.number == found.revision.number else None
+        content = files.content(tx, found.invoice.id, wanted)
+    is_shown = wanted.number == found.revision.number and not found.status.file_missing
+    sent_as = found.status.file_name if is_shown else None
     return sent_as or f"{public_id}-{wanted.number}{wanted.extension}", content
 
 

@@ -59,7 +59,7 @@ class Namer:
         self._reserved = {}
 
     def next_name(self, case: Case) -> Name:
-        company, revision = case.invoice.company, case.revisions[-1]
+        company, revision = case.invoice.company, case.latest
         own = _own_name(revision)
         if company.own_file_names and own and not objection(self._tx, own, revision.extension):
             return Name(own, revision.number, self._now)

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company
+from gateway.domain.states import ALLOWED, Command
 from gateway.domain.values import replace
 from gateway.refusals import Conflict, Forbidden
 from gateway.store import companies, documents
+from gateway.views import Json, sale_json
 from gateway.work import Work
 from schemas import Report
 from schemas.faults import MOST_LISTED, Fault, describe
@@ -47,7 +49,9 @@ def require_free(work: Work, summary: Summary, case: Case) -> documents.Neighbou
     neighbours = documents.neighbours(work.tx, summary.documents)
     for overlap in neighbours.same:
         if overlap.held and overlap.invoice_id != case.invoice.id:
-            raise in_use(work.lock_one(overlap.invoice_id), overlap)
+            raise in_use(
+                work.lock_one(overlap.invoice_id), overlap, summary, case.invoice.reference
+            )
     return neighbours
 
 
@@ -67,11 +71,29 @@ def _other(number: str) -> Text:
     )
 
 
-def in_use(holder: Case, overlap: documents.Overlap) -> Conflict:
+def in_use(
+    holder: Case, overlap: documents.Overlap, summary: Summary, reference: str | None
+) -> Conflict:
+    """It shows both documents, since a person must tell whether they are one sale."""
     id, state, key = holder.invoice.public_id, holder.status.state, overlap.key
-    return Conflict(
-        "number_in_use",
-        f"Number {key.number} of {key.year} belongs to invoice {id}, which is {state}.",
-        invoice_id=id,
-        state=state,
+    theirs = holder.revision(holder.status.revision).summary
+    posted = next(document for document in summary.documents if document.key == key)
+    existing = sale_json(
+        theirs, next(filter(posted.repeats, theirs.documents)), holder.invoice.reference
     )
+    new = sale_json(summary, posted, reference)
+    message = (
+        f"Number {key.number} of {key.year} belongs to invoice {id}, which is {state}. "
+        f"That one is {_in_words(existing)}; this one is {_in_words(new)}."
+    )
+    if state in ALLOWED[Command.CORRECT]:
+        message += " To replace it, PUT this file there. If they are two sales, renumber one."
+    return Conflict(
+        "number_in_use", message, invoice_id=id, state=state, existing=existing, posted=new
+    )
+
+
+def _in_words(sale: Json) -> str:
+    party = next(filter(None, reversed(sale["counterparty"].values())), None)
+    parts = {"of": sale["date"], "with": party, "for": sale["total"], "as": sale["reference"]}
+    return " ".join(f"{word} {value}" for word, value in parts.items() if value)

@@ -25,7 +25,7 @@ def send_anyway(gateway: Gateway, access: Access, public_id: str, reason: str | 
     """For this revision alone, and for the errors that the person was shown."""
     with gateway.db.read() as tx:
         seen = lookup.overview(tx, access, public_id)
-        content = files.contents(tx, {seen.invoice.id: seen.revision})[seen.invoice.id]
+        content = files.content(tx, seen.invoice.id, seen.revision)
     if not reason:
         raise Unprocessable("reason_required", "Say why, for the history.")
     codes, report = overridable(seen), uploads.check(gateway, content)
@@ -37,8 +37,7 @@ def send_anyway(gateway: Gateway, access: Access, public_id: str, reason: str | 
         if not (codes and report.valid and work.status(case).state is State.INVALID):
             raise Conflict("not_overridable", "Only a content rule can be overruled.")
         numbers.require_free(work, seen.revision.summary, case)
-        cleared = (*case.revisions[:-1], replace(case.revisions[-1], fault=None))
         detail = {"lowered_rules": sorted(codes), "reason": reason}
         file = CheckedFile(content, report.findings)
-        after = replace(case, revisions=cleared)
+        after = case.with_revision(replace(case.latest, fault=None))
         work.apply(Change(case, after, EventType.RECHECKED, access.actor, detail, file))

@@ -1,17 +1,16 @@
 """Settles an invoice with a receipt that a person fetched from the tax portal."""
 
-from gateway import commands, lookup, receipts
+from gateway import lookup, receipts
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.matching import belongs_to
-from gateway.domain.states import Attention, State
+from gateway.domain.case import Arrival, Case
+from gateway.domain.matching import belongs_to, is_of_wrong_kind, proves_a_file_of
 from gateway.refusals import Conflict, Unprocessable
-from gateway.store import inbox, loose_receipts, names
-from gateway.work import working
-from schemas.receipts import NotAReceipt, ReceiptType
+from gateway.store import inbox, names, statuses
+from gateway.store.inbox import Incoming
+from gateway.work import Work, working
+from schemas.receipts import NotAReceipt, Receipt
 from sdi_client.receipt_files import read_receipt_file
-
-_PROVES = {ReceiptType.RC: State.DELIVERED, ReceiptType.MC: State.UNDELIVERED}
 
 
 def settle(
@@ -19,31 +18,43 @@ def settle(
 ) -> None:
     """Only a receipt for this invoice is taken, so that nobody can change another's by it.
 
-    The exception is a number that other software has used. That file's receipt does not say which
-    sale it was, so the person must: `same_sale`.
+    After a 00404 or a restore, the sale may be issued as a file that Varco has no record of
+    sending. That file's receipt does not say which sale it was, so the person must: `same_sale`.
     """
-    with working(gateway) as work:
-        case = work.lock_one(lookup.overview(work.tx, access, public_id).invoice.id)
-        status = work.status(case)
+    with gateway.db.read() as tx:
+        id = lookup.overview(tx, access, public_id).invoice.id
     try:
         receipt = read_receipt_file(content)
     except NotAReceipt as error:
         raise Unprocessable("not_a_receipt", f"This is not a receipt: {error}.") from error
-    if belongs_to(receipt, case):
-        receipts.apply_now(gateway, [receipts.store(gateway, "upload", name, content)])
-        return
+    with working(gateway) as work:
+        case = work.lock_one(id)
+        if is_of_wrong_kind(receipt, case):
+            message = "The receipt is about an invoice to a public body, and this is not one."
+            raise Conflict("public_receipt", message)
+        [digest] = inbox.add(work.tx, [Incoming.named("upload", name, content)], work.now)
+        if not belongs_to(receipt, case, work.now) or _was_set_back(work, case, receipt):
+            _attach(work, access, case, receipt, inbox.with_digest(work.tx, digest), same_sale)
+    receipts.apply_now(gateway, [digest])
 
-    with gateway.db.read() as tx:
-        holders = set(names.holders(tx, {receipt.file_name}).values())
-    is_outsiders = holders <= {case.invoice.id} and receipt.type in _PROVES
-    if status.attention is not Attention.NUMBER_TAKEN or not is_outsiders:
+
+def _was_set_back(work: Work, case: Case, receipt: Receipt) -> bool:
+    """It was attached once, and a restore or another receipt has put that in doubt."""
+    return receipt.file_name in case.attached_names and work.status(case).sdi_id != receipt.sdi_id
+
+
+def _attach(
+    work: Work, access: Access, case: Case, receipt: Receipt, item: inbox.Item, same_sale: bool
+) -> None:
+    arrival = Arrival(item.id, item.arrived_at, receipt)
+    holders = {
+        *names.holders(work.tx, [receipt.file_name]).values(),
+        *statuses.by_sdi_id(work.tx, [receipt.sdi_id]).values(),
+    }
+    is_free = holders <= {case.invoice.id} and item.invoice_id in (None, case.invoice.public_id)
+    if not (is_free and receipts.can_attach(work, case, arrival)):
         message = f"The receipt is about another file, {receipt.file_name}."
         raise Conflict("other_receipt", message, file_name=receipt.file_name)
-    if not same_sale:
+    if not (same_sale or proves_a_file_of(receipt, case)):
         raise Conflict("same_sale", "Confirm that the receipt's file is this very sale.")
-    digest = receipts.store(gateway, "upload", name, content)
-    evidence = f"{receipt.type} {receipt.file_name}, SdI {receipt.sdi_id}"
-    commands.resolve(gateway, access, public_id, _PROVES[receipt.type], evidence, status.file_name)
-    with gateway.db.write() as tx:
-        id = inbox.with_digest(tx, digest).id
-        loose_receipts.file_away(tx, id, access.actor, gateway.clock(), case.invoice.id)
+    receipts.attach(work, case, arrival, access.actor)

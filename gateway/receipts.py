@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from msgspec import Struct
 
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Arrival, Case
 from gateway.domain.events import Change, EventType
-from gateway.domain.matching import belongs_to
+from gateway.domain.matching import belongs_to, is_of_wrong_kind, proves_a_file_of
+from gateway.domain.states import Command
 from gateway.domain.values import replace
-from gateway.store import inbox, names
+from gateway.store import files, inbox, names, statuses
 from gateway.store.inbox import Filing, Incoming, Standing
 from gateway.work import Work, in_batch
 from schemas.file_names import stem
@@ -22,6 +24,8 @@ from sdi_client.sdicoop.messages import NamedFile
 BATCH_SIZE = 100
 # SdI's slowest receipt is 18 days on its way, so by then the id it waits for is known or lost.
 _KEEP_MATCHING = timedelta(days=30)
+_SDI = "sdi"
+_NO_SUCH_NAME = "Varco has sent no file of that name"
 
 
 class _Letter(Struct, frozen=True):
@@ -36,8 +40,8 @@ def store(gateway: Gateway, source: str, name: str, content: bytes) -> str:
     return store_all(gateway, source, [NamedFile(name, content)])[0]
 
 
-def store_all(gateway: Gateway, source: str, files: Sequence[NamedFile]) -> list[str]:
-    incoming = [Incoming(source, printable(file.name[:200]), file.content) for file in files]
+def store_all(gateway: Gateway, source: str, given: Sequence[NamedFile]) -> list[str]:
+    incoming = [Incoming.named(source, file.name, file.content) for file in given]
     with gateway.db.write() as tx:
         digests = inbox.add(tx, incoming, gateway.clock())
     gateway.wake(Queue.RECEIPTS)
@@ -79,26 +83,52 @@ def _open(id: int, arrived_at: datetime, content: bytes) -> _Letter:
         return _Letter(id, arrived_at, None, f"reading it raised {type(error).__name__}")
 
 
+def with_attached(work: Work, case: Case, arrival: Arrival) -> Case:
+    """The case as it is if this receipt, of a file that Varco did not send, is the sale's own."""
+    case = case.with_decision(work.decision(case, Command.ATTACH, arrival.receipt.file_name))
+    is_there = any(each.receipt == arrival.receipt for each in case.arrivals)
+    return case if is_there else replace(case, arrivals=(*case.arrivals, arrival))
+
+
+def can_attach(work: Work, case: Case, arrival: Arrival) -> bool:
+    """It cannot where Varco knows that the sale is unissued, or that it sent the issued file."""
+    status = work.status(with_attached(work, case, arrival))
+    return bool(status.state.issued) and status.sdi_id == arrival.receipt.sdi_id
+
+
+def attach(work: Work, case: Case, arrival: Arrival, actor: str = _SDI) -> Case:
+    after, receipt = with_attached(work, case, arrival), arrival.receipt
+    standing = Standing.APPLIED if after.arrivals != case.arrivals else Standing.REPEATED
+    inbox.file(work.tx, [Filing(arrival.id, standing, receipt, case.invoice.id)])
+    inbox.reconsider(work.tx, [receipt.sdi_id], work.now)
+    return work.apply(Change(case, after, EventType.RECEIPT, actor, _detail(receipt)))
+
+
 def _apply(work: Work, letters: Sequence[_Letter]) -> list[None]:
-    holders = names.holders(work.tx, {each.receipt.file_name for each in letters if each.receipt})
+    holders = _holders(work, [letter.receipt for letter in letters if letter.receipt])
     cases = work.lock(set(holders.values()))
     filings, revealed = [], set()
     for letter in letters:
         receipt = letter.receipt
         if receipt is None:
             filings.append(Filing(letter.id, Standing.UNREADABLE, problem=letter.problem))
-        elif receipt.type is ReceiptType.MT:
+            continue
+        arrival, id = Arrival(letter.id, letter.arrived_at, receipt), holders.get(receipt)
+        if receipt.type is ReceiptType.MT:
             filings.append(Filing(letter.id, Standing.IGNORED, receipt))
-        elif (id := holders.get(stem(receipt.file_name))) is None:
-            problem = "Varco has sent no file of that name"
-            filings.append(Filing(letter.id, Standing.UNMATCHED, receipt, problem=problem))
-        elif not belongs_to(receipt, cases[id]):
-            filings.append(_not_yet(work, letter))
-        elif any(arrival.receipt == receipt for arrival in cases[id].arrivals):
+        elif id is None:
+            filings.append(Filing(letter.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME))
+        elif not belongs_to(receipt, cases[id], work.now):
+            if proves_a_file_of(receipt, cases[id]) and can_attach(work, cases[id], arrival):
+                cases[id] = attach(work, cases[id], arrival)
+            else:
+                filings.append(_unmatched(work, letter, receipt, cases[id]))
+        elif any(each.receipt == receipt for each in cases[id].arrivals):
             filings.append(Filing(letter.id, Standing.REPEATED, receipt, id))
         else:
+            after = replace(cases[id], arrivals=(*cases[id].arrivals, arrival))
             cases[id] = work.apply(
-                _arrived(cases[id], Arrival(letter.id, letter.arrived_at, receipt))
+                Change(cases[id], after, EventType.RECEIPT, _SDI, _detail(receipt))
             )
             filings.append(Filing(letter.id, Standing.APPLIED, receipt, id))
             revealed.add(receipt.sdi_id)
@@ -107,20 +137,34 @@ def _apply(work: Work, letters: Sequence[_Letter]) -> list[None]:
     return []
 
 
-def _arrived(case: Case, arrival: Arrival) -> Change:
-    receipt = arrival.receipt
+def _holders(work: Work, receipts: Sequence[Receipt]) -> dict[Receipt, int]:
+    """The invoice that each may be about: by the file's name, or else by its SdI id or hash."""
+    by_name = names.holders(work.tx, {each.file_name for each in receipts})
+    found = {each: by_name.get(stem(each.file_name)) for each in receipts}
+    if strays := [receipt for receipt, id in found.items() if id is None]:
+        by_id = statuses.by_sdi_id(work.tx, {each.sdi_id for each in strays})
+        by_hash = files.invoices_with(work.tx, {each.file_hash or "" for each in strays})
+        found |= {r: by_id.get(r.sdi_id) or by_hash.get(r.file_hash or "") for r in strays}
+    return {receipt: id for receipt, id in found.items() if id}
+
+
+def _detail(receipt: Receipt) -> dict[str, Any]:
     detail = {"receipt": receipt.type, "sdi_id": receipt.sdi_id, "file_name": receipt.file_name}
-    codes = {"codes": [error.code for error in receipt.errors]} if receipt.errors else {}
-    after = replace(case, arrivals=(*case.arrivals, arrival))
-    return Change(case, after, EventType.RECEIPT, "sdi", detail | codes)
+    codes = [error.code for error in receipt.errors]
+    return {**detail, "codes": codes} if codes else detail
 
 
-def _not_yet(work: Work, letter: _Letter) -> Filing:
-    """The reply that bears its id may still be on its way. Look again, ever more rarely."""
+def _unmatched(work: Work, letter: _Letter, receipt: Receipt, case: Case) -> Filing:
+    if all(stem(name.file_name) != stem(receipt.file_name) for name in case.names):
+        return Filing(letter.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME)
+    if is_of_wrong_kind(receipt, case):
+        problem = "it is about an invoice to a public body, and the file of that name is not one"
+        return Filing(letter.id, Standing.UNMATCHED, receipt, problem=problem)
+    # The reply that bears its id may still be on its way. Look again, ever more rarely.
     age = work.now - letter.arrived_at
     due_at = work.now + max(age, timedelta(seconds=1)) if age < _KEEP_MATCHING else None
     problem = "it fits no attempt made under that name"
-    return Filing(letter.id, Standing.UNMATCHED, letter.receipt, problem=problem, due_at=due_at)
+    return Filing(letter.id, Standing.UNMATCHED, receipt, problem=problem, due_at=due_at)
 
 
 def _give_up(work: Work, letter: _Letter, cause: str) -> None:

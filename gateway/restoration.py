@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 
-from gateway.commands import decision
 from gateway.context import Gateway
 from gateway.domain.case import Attempt, Case
 from gateway.domain.events import Change, EventType
@@ -25,10 +24,12 @@ def mark_restored(gateway: Gateway) -> int:
     with working(gateway) as work:
         skipped = random.Random(work.now.timestamp()).randint(*_NAMES_SKIPPED)
         names.advance_every_counter(work.tx, lowest_count(work.now), skipped)
-        ids = due.in_states(work.tx, ALLOWED[Command.RESTORE])
+        held = due.in_states(work.tx, ALLOWED[Command.RESTORE])
+        # These are held only if they turn out refused, since a correction may have followed.
+        ids = held + due.awaiting_verdict(work.tx)
     for start in range(0, len(ids), _BATCH_SIZE):
         _mark_batch(gateway, ids[start : start + _BATCH_SIZE])
-    return len(ids)
+    return len(held)
 
 
 def _mark_batch(gateway: Gateway, ids: Sequence[int]) -> None:
@@ -44,15 +45,15 @@ def _mark(work: Work, ids: Sequence[int]) -> list[None]:
             lost = Attempt(len(case.attempts) + 1, name, since, work.now, probe=False)
             lost = replace(lost, result=Result.UNKNOWN, ended_at=work.now, detail="restored")
             after = replace(case, attempts=(*case.attempts, lost))
-        restore = decision(work, after, Command.RESTORE, name)
-        after = replace(after, decisions=(*case.decisions, restore))
+        after = after.with_decision(work.decision(after, Command.RESTORE, name))
         work.apply(Change(case, after, EventType.RESTORED))
     return []
 
 
 def _usable_name(work: Work, case: Case) -> str | None:
     """The name that the invoice could have gone on to travel under."""
-    if work.status(case).file_name is None:
+    status = work.status(case)
+    if status.file_name is None or status.state.issued:
         return None
     sent = transmissions(case)[-1]
     is_spent = sent.proofs or sent.rejections or sent.collided or sent.resolution

@@ -60,7 +60,8 @@ def claim(gateway: Gateway, room: Mapping[str, int]) -> list[Parcel]:
 
 def send(gateway: Gateway, parcel: Parcel) -> Reply:
     deadline = gateway.timing.send_deadline
-    if gateway.clock() + deadline > parcel.attempt.lease_until:
+    now = gateway.clock()
+    if not (parcel.attempt.is_leased(now) and parcel.attempt.is_leased(now + deadline)):
         return Reply(Result.BUSY, detail="not started: it might have outlasted its lease")
     try:
         channel = gateway.channels[parcel.channel]

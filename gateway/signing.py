@@ -83,11 +83,11 @@ def sign_and_verify(signer: Signer, content: bytes, now: datetime) -> bytes:
 def _claim(work: Work, ids: Sequence[int]) -> list[_Order]:
     claimed = {}
     for id, case in work.lock(ids).items():
-        latest, sign_at = case.revisions[-1], work.status(case).sign_at
+        latest, sign_at = case.latest, work.status(case).sign_at
         if latest.signing and sign_at and sign_at <= work.now:
             latest = replace(latest, signing=replace(latest.signing, tried_at=work.now))
             claimed[id] = latest
-        work.apply(Change(case, case.with_latest(latest), EventType.TIME_PASSED))
+        work.apply(Change(case, case.with_revision(latest), EventType.TIME_PASSED))
     contents = files.contents(work.tx, claimed)
     return [_Order(id, revision, contents[id]) for id, revision in claimed.items()]
 
@@ -109,15 +109,15 @@ def _record(work: Work, done: Sequence[_Done]) -> list[None]:
     cases = work.lock({order.invoice_id for order, _ in done})
     for order, result in done:
         case = cases[order.invoice_id]
-        signing = case.revisions[-1].signing
+        signing = case.latest.signing
         # Another worker has signed it, or a person has withdrawn or replaced it.
-        if len(case.revisions) != order.revision.number or not work.status(case).sign_at:
+        if case.latest.number != order.revision.number or not work.status(case).sign_at:
             continue
         if isinstance(result, _Signed):
             work.apply(_signed(work, case, result))
         elif signing and signing.problem != (problem := excerpt(str(result), 300)):
             log.error("Invoice %s cannot be signed: %s", case.invoice.public_id, problem)
-            after = case.with_latest(
+            after = case.with_revision(
                 replace(order.revision, signing=replace(signing, problem=problem))
             )
             work.apply(Change(case, after, EventType.SIGNING_FAILED, detail={"message": problem}))
@@ -125,10 +125,10 @@ def _record(work: Work, done: Sequence[_Done]) -> list[None]:
 
 
 def _signed(work: Work, case: Case, signed: _Signed) -> Change:
-    posted = case.revisions[-1]
+    posted = case.latest
     revision = replace(
         posted,
-        number=posted.number + 1,
+        number=len(case.revisions) + 1,
         created_at=work.now,
         sha256=sha256(signed.envelope).hexdigest(),
         extension=".xml.p7m",
@@ -138,7 +138,7 @@ def _signed(work: Work, case: Case, signed: _Signed) -> Change:
     findings = files.findings(work.tx, case.invoice.id, posted.number)
     return Change(
         case,
-        replace(case, revisions=(*case.revisions, revision)),
+        case.with_revision(revision),
         EventType.SIGNED,
         detail={"revision": revision.number, "signer": signed.signer_name},
         file=CheckedFile(signed.envelope, findings),

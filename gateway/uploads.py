@@ -52,6 +52,8 @@ class Admission(Struct, frozen=True):
     verdict: Verdict
     body: Json
     """The invoice, or only `findings` if nothing could be kept."""
+    revision: int | None = None
+    """The one that the file is."""
 
 
 def check(gateway: Gateway, content: bytes) -> Report:
@@ -87,16 +89,7 @@ def add_revision(
         objection := naming.objection(work.tx, wants_own_name, report.extension)
     ):
         findings = (*findings, objection)
-    revision = Revision(
-        number=len(case.revisions) + 1,
-        created_at=work.now,
-        sha256=upload.digest,
-        original_name=upload.name or (case.revisions[-1].original_name if case.revisions else None),
-        extension=report.extension,
-        summary=summary,
-        fault=_fault(report),
-        signing=signing,
-    )
+    revision = next_revision(work, case, upload, report, summary, signing)
     reference = upload.reference or case.invoice.reference
     invoice = replace(case.invoice, reference=reference, bulk=upload.bulk)
     change = Change(
@@ -110,7 +103,27 @@ def add_revision(
     )
     overview = Overview(invoice, work.apply(change).status, revision, findings, work.now)
     verdict = Verdict.INVALID if revision.fault else Verdict.ACCEPTED
-    return Admission(verdict, invoice_json(overview, work.gateway.environment))
+    return Admission(verdict, invoice_json(overview, work.gateway.environment), revision.number)
+
+
+def next_revision(
+    work: Work,
+    case: Case,
+    upload: Upload,
+    report: Report,
+    summary: Summary,
+    signing: Signing | None = None,
+) -> Revision:
+    return Revision(
+        number=len(case.revisions) + 1,
+        created_at=work.now,
+        sha256=upload.digest,
+        original_name=upload.name or (case.latest.original_name if case.revisions else None),
+        extension=report.extension,
+        summary=summary,
+        fault=_fault(report),
+        signing=signing,
+    )
 
 
 def seen_before(
@@ -118,19 +131,23 @@ def seen_before(
 ) -> Admission:
     """Answer for bytes that the invoice already has. Only an invalid one can change by it."""
     verdict = Verdict.UNCHANGED
-    if case.status.state is State.INVALID and case.revisions[-1].sha256 == upload.digest:
+    if case.status.state is State.INVALID and case.latest.sha256 == upload.digest:
         case = recheck(work, access, case, upload.content, report)
         verdict = Verdict.INVALID if case.status.state is State.INVALID else Verdict.ACCEPTED
-    return Admission(verdict, shown(work, access, case))
+    posted = max(each.number for each in case.revisions if each.sha256 == upload.digest)
+    invoice = shown(work, access, case)
+    if posted <= (invoice["replaces"] or 0):
+        invoice["replaced_by"] = invoice["revision"]
+    return Admission(verdict, invoice, posted)
 
 
 def recheck(work: Work, access: Access, case: Case, content: bytes, report: Report) -> Case:
     """Replace the latest revision's findings: its date may have come, or a rule been lowered."""
-    latest = case.revisions[-1]
+    latest = case.latest
     report, signing = _leave_to_signer(work.gateway, report)
     if report.findings == files.findings(work.tx, case.invoice.id, latest.number):
         return case
-    after = case.with_latest(replace(latest, fault=_fault(report), signing=signing))
+    after = case.with_revision(replace(latest, fault=_fault(report), signing=signing))
     file = CheckedFile(content, report.findings)
     return work.apply(
         Change(case, after, EventType.RECHECKED, access.actor, _lowered(report), file)

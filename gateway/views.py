@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 from msgspec.structs import asdict
 
-from gateway.domain.case import Status
+from gateway.domain.case import replaced_revision
 from gateway.domain.states import State
 from gateway.store.events import Event
 from gateway.store.inbox import Item
@@ -15,7 +16,7 @@ from gateway.store.search import Overview
 from schemas.catalogue import explain_rejection
 from schemas.findings import Finding
 from schemas.receipts import Receipt
-from schemas.summary import Document
+from schemas.summary import Document, Summary
 
 Json = dict[str, Any]
 
@@ -37,9 +38,14 @@ def invoice_json(overview: Overview, environment: str) -> Json:
         "company": invoice.company.vat_number,
         "counterparty": asdict(summary.counterparty),
         "format": summary.format,
-        "documents": [_document_json(*each, status) for each in enumerate(summary.documents)],
+        "documents": [
+            _document_json(document) | {"verdict": verdict}
+            for document, verdict in zip_longest(summary.documents, status.verdicts)
+        ],
         "findings": findings_json([*rejections, *overview.findings]),
         "revision": revision.number,
+        "replaces": revision.replaces,
+        "file_missing": status.file_missing,
         "sha256": revision.sha256,
         "environment": environment,
         "created_at": moment_json(invoice.created_at),
@@ -56,8 +62,16 @@ def status_json(row: AnyRow) -> Json:
         "file_name": row.file_name,
         "sdi_id": row.sdi_id,
         "reference": row.reference,
+        "replaces": replaced_revision(row.number, row.signed_by),
+        "file_missing": row.file_missing,
         "updated_at": moment_json(row.updated_at),
     }
+
+
+def sale_json(summary: Summary, document: Document, reference: str | None) -> Json:
+    """Enough of one document to tell it from another under the same number."""
+    about = {"counterparty": asdict(summary.counterparty), "reference": reference}
+    return _document_json(document) | about
 
 
 def findings_json(findings: Sequence[Finding]) -> list[Json]:
@@ -105,12 +119,11 @@ def moment_json(moment: datetime) -> str:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _document_json(index: int, document: Document, status: Status) -> Json:
+def _document_json(document: Document) -> Json:
     return {
         "type": document.type,
         "number": document.number,
         "date": document.date,
         "currency": document.currency,
         "total": None if document.total is None else str(document.total),
-        "verdict": status.verdicts[index] if status.verdicts else None,
     }

@@ -9,12 +9,13 @@ from typing import TypeVar
 
 from gateway.change_log import log_changes
 from gateway.context import Gateway, Queue
-from gateway.domain.case import Case, Status
+from gateway.domain.case import Case, Decision, Status
 from gateway.domain.events import Change, EventType
+from gateway.domain.states import Command, State
 from gateway.domain.status import derive
 from gateway.domain.values import replace
 from gateway.naming import Namer
-from gateway.store import cases, due, events
+from gateway.store import cases, due, events, inbox
 from gateway.store.database import Tx, Unavailable
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ class Work:
     news: list[Change] = field(default_factory=list)
     """The changes that have been stored with an event."""
     _changes: list[Change] = field(default_factory=list)
+    _files_in_doubt: set[str] = field(default_factory=set)
+    """The hashes of those that an unmatched receipt could show to be issued."""
 
     def lock(self, ids: Collection[int]) -> dict[int, Case]:
         return cases.lock(self.tx, ids)
@@ -45,6 +48,24 @@ class Work:
 
     def status(self, case: Case) -> Status:
         return derive(case, self.now, self.gateway.timing)
+
+    def decision(
+        self,
+        case: Case,
+        command: Command,
+        file_name: str | None = None,
+        outcome: State | None = None,
+    ) -> Decision:
+        return Decision(
+            command=command,
+            decided_at=self.now,
+            revision=case.latest.number,
+            attempts_before=len(case.attempts),
+            receipts_before=len(case.arrivals),
+            answers=self.status(case).attention,
+            file_name=file_name,
+            outcome=outcome,
+        )
 
     def apply(self, change: Change) -> Case:
         """The case with its new status, and with a new file name if that status needs one."""
@@ -58,13 +79,18 @@ class Work:
         self._changes.append(replace(change, after=case, detail=detail))
         if status.send_at and status.send_at <= self.now and not case.invoice.company.on_hold:
             self.queues.add(Queue.SUBMIT)
+        if status.may_be_issued_elsewhere:
+            self._files_in_doubt.update(revision.sha256 for revision in case.revisions)
         return case
 
     def flush(self) -> None:
         news = list(filter(_is_news, cases.save(self.tx, self._changes, self.now)))
         if events.add(self.tx, news, self.now):
             self.queues.add(Queue.NOTIFICATIONS)
+        if inbox.reconsider_proofs(self.tx, self._files_in_doubt, self.now):
+            self.queues.add(Queue.RECEIPTS)
         self.news += news
+        self._files_in_doubt.clear()
         self._changes.clear()
 
 

@@ -51,18 +51,20 @@ def export(
             draft.touch(mode=0o600)
             with draft.open("wb") as file:
                 file.writelines(chunks)
-            invoices, receipts, left_out = _contents(draft)
+            invoices, receipts, left_out, missing = _contents(draft)
             draft.replace(output)
     except (OSError, Corrupt, zipfile.BadZipFile) as error:
         raise click.ClickException(f"{output} was not written: {error}") from error
     if as_json:
         counts = {"invoices": invoices, "receipts": receipts, "not_issued": left_out}
-        click.echo(json.dumps({"file": str(output)} | counts))
+        click.echo(json.dumps({"file": str(output)} | counts | {"file_missing": missing}))
         return
     say(f"Wrote {output}. Invoices: {invoices}. Receipts: {receipts}.")
     if left_out:
         states = ", ".join(f"{count} {state}" for state, count in left_out.items())
         say(f"Not issued, so left out: {states}. {exports.NOT_ISSUED} in the zip lists them.")
+    if missing:
+        say(f"Issued, but Varco lacks the file: {missing}. See {exports.FILE_MISSING} in the zip.")
 
 
 def _chunks(company: str, first: date, last: date, client: Client | None) -> Iterator[bytes]:
@@ -72,11 +74,21 @@ def _chunks(company: str, first: date, last: date, client: Client | None) -> Ite
     return exports.archive(assemble().gateway, Access("cli"), company, first, last).chunks
 
 
-def _contents(file: Path) -> tuple[int, int, Counter[str]]:
-    """How many invoices and receipts it has, and the states of those that it lacks."""
-    with zipfile.ZipFile(file) as archive, archive.open(exports.NOT_ISSUED) as listed:
+def _contents(file: Path) -> tuple[int, int, Counter[str], int]:
+    """Its counts of invoices and receipts, of unissued ones by state, and of missing files."""
+    with zipfile.ZipFile(file) as archive:
         folders = [name.partition("/")[0] for name in archive.namelist() if "/" in name]
-        rows = csv.DictReader(io.TextIOWrapper(listed, "utf-8", newline=""))
-        states = {row["invoice_id"]: row["state"] for row in rows}
+        unissued, missing = (
+            _states(archive, n) for n in (exports.NOT_ISSUED, exports.FILE_MISSING)
+        )
     invoices = len(set(folders))
-    return invoices, len(folders) - invoices, Counter(states.values())
+    return invoices, len(folders) - invoices, Counter(unissued), len(missing)
+
+
+def _states(archive: zipfile.ZipFile, name: str) -> list[str]:
+    """That of each invoice in this list."""
+    if name not in archive.namelist():
+        return []
+    with archive.open(name) as listed:
+        rows = csv.DictReader(io.TextIOWrapper(listed, "utf-8", newline=""))
+        return list({row["invoice_id"]: row["state"] for row in rows}.values())

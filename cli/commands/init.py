@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from cli.custody import without_channels
 from cli.errors import explained
 from cli.first_settings import CHANNEL_KINDS, write_first_settings
 from cli.interview import Interview
@@ -15,6 +16,7 @@ from gateway import companies, passwords, sign_in, staff
 from gateway.context import Gateway, system_clock
 from gateway.domain.staff import Role
 from gateway.refusals import Refusal
+from gateway.review import review_upgraded
 from gateway.store import installation
 from gateway.store.database import Database
 
@@ -26,6 +28,7 @@ def prepare_database(settings: Settings) -> installation.Installation:
     try:
         installation.prepare(db, settings.environment, system_clock())
         create_secret(settings.secret_file)
+        review_upgraded(without_channels(settings, db))
         return installation.verify(db, settings.environment)
     finally:
         db.close()

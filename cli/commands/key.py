@@ -57,6 +57,8 @@ def rotate(id: int, keep_old_hours: int) -> None:
 @click.argument("id", type=click.IntRange(1, 2**62))
 @explained()
 def revoke(id: int) -> None:
-    """Make a key, and the webhooks that it registered, stop working at once."""
-    keys.revoke(assemble().gateway, id)
+    """Make a key, and the webhooks whose address it chose, stop working at once."""
+    stopped = keys.revoke(assemble().gateway, id)
     click.echo(f"Key {id} is revoked.")
+    if stopped:
+        click.echo(f"These webhooks have stopped with it: {', '.join(stopped)}.")

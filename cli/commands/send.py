@@ -11,7 +11,7 @@ import click
 
 from cli.client import Client, Json, with_client
 from cli.invoice_inputs import SUFFIXES, find_files, read_inputs
-from cli.invoice_lines import say_findings, standing
+from cli.invoice_lines import replacement, say_findings, standing
 from cli.terminal import say
 from schemas.archive import Member
 from schemas.grouping import in_groups
@@ -78,7 +78,9 @@ def _post(client: Client, group: list[Member], reference: str | None) -> Iterato
     if parts := [("file", (printable(m.name), m.content)) for m in group if not m.error]:
         batch = client.call("POST", "/v1/batches", files=parts, params={"reference": reference})
         yield from ({k: v for k, v in item.items() if k != "id"} for item in batch["items"])
-    nothing = dict.fromkeys(("invoice_id", "state", "attention", "problem"))
+    nothing = dict.fromkeys(
+        ("invoice_id", "state", "attention", "problem", "replaces", "replaced_by")
+    )
     for name, _, error in group:
         if error:
             yield {"file": name, "result": "invalid", **nothing, "findings": [error.as_json()]}
@@ -119,7 +121,8 @@ def _needs_a_look(result: Json, waited: bool) -> bool:
 def _say_result(result: Json) -> None:
     if result["invoice_id"]:
         repeat = ", posted before" if result["result"] == "unchanged" else ""
-        say(f"{result['file']}: {standing(result)}{repeat}  {result['invoice_id']}")
+        told = f"{standing(result)}{repeat}{replacement(result)}"
+        say(f"{result['file']}: {told}  {result['invoice_id']}")
     else:
         say(f"{result['file']}: not taken. {(result['problem'] or {}).get('detail', '')}".rstrip())
     say_findings(result["findings"])

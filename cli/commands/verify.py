@@ -8,6 +8,7 @@ from cli.progress import progress
 from cli.terminal import say
 from gateway import audit, backups
 from gateway.context import Gateway, system_clock
+from gateway.review import review_upgraded
 
 
 @click.command()
@@ -25,7 +26,9 @@ def verify(backup: Path | None) -> None:
             _report(without_channels(settings, db))
         else:
             with backups.opened(backup, settings.environment, system_clock()) as copy:
-                _report(without_channels(settings, copy))
+                staged = without_channels(settings, copy)
+                review_upgraded(staged)
+                _report(staged)
 
 
 def _report(gateway: Gateway) -> None:

@@ -73,7 +73,7 @@ def present(gateway: Gateway, duties: Collection[str]) -> list[Concern]:
 def _silent_duties(tx: Tx, duties: Collection[str], now: datetime) -> Iterator[Concern]:
     beats = health.last_beats(tx)
     for duty in duties:
-        if (last := beats.get(duty)) is None or now - last > SILENCE:
+        if (last := beats.get(duty)) is None or abs(now - last) > SILENCE:
             detail = f"It last ran at {_local(last)}." if last else "It has never run."
             yield Concern(Kind.SILENT, duty, f"No worker is running the {duty} job", detail)
 

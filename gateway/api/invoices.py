@@ -31,6 +31,8 @@ class Correction(AboutFile):
     """The sale was not issued under the number that the new file gives up."""
     drop_documents: Flag = False
     """The new file is meant to leave out documents of the lot."""
+    issued_file: Flag | None = None
+    """The file is the one that SdI issued, and Varco lacks it. It is kept, and never sent."""
     based_on: RevisionNumber | None = None
     """The revision that you corrected. If there is a later one, nothing changes."""
 
@@ -86,8 +88,10 @@ def validate(gateway: Gateway, access: Access, query: AboutFile) -> Json:
 
 @section.add("PUT /v1/invoices/{id}", _ADMITTED, takes=Payload.INVOICE, refuses=(409, 422))
 def correct_invoice(gateway: Gateway, access: Access, id: str, query: Correction) -> Response:
-    """Replace the file of an invoice that was not issued, or was refused."""
-    confirmed = correction.Confirmations(query.confirm_not_issued, query.drop_documents)
+    """Replace the file of an unissued or refused invoice, or supply an issued one's file."""
+    confirmed = correction.Confirmations(
+        query.confirm_not_issued, query.drop_documents, query.issued_file
+    )
     try:
         upload = intake.as_file(files.upload(query))
     except BadJson as bad:
@@ -120,13 +124,13 @@ def get_invoice(gateway: Gateway, access: Access, id: str) -> Json:
     return lookup.invoice(gateway, access, id)
 
 
-@section.add("GET /v1/invoices/{id}/file", {200: Payload.FILE})
+@section.add("GET /v1/invoices/{id}/file", {200: Payload.FILE}, refuses=(409,))
 def get_file(gateway: Gateway, access: Access, id: str, query: OfRevision) -> Response:
     """Download the invoice's exact bytes."""
     return files.download(*lookup.file(gateway, access, id, query.revision))
 
 
-@section.add("GET /v1/invoices/{id}/json", {200: Payload.DOCUMENT})
+@section.add("GET /v1/invoices/{id}/json", {200: Payload.DOCUMENT}, refuses=(409,))
 def get_json(gateway: Gateway, access: Access, id: str, query: OfRevision) -> Json:
     """Get the invoice's content as JSON, in the form that can be posted."""
     return lookup.content_as_json(gateway, access, id, query.revision)
@@ -150,7 +154,8 @@ def _answer(admission: Admission) -> Response:
         kept = "It is kept as an invalid invoice" if "id" in invoice else "It was not kept"
         response = problem(422, "invalid_invoice", f"The file has errors. {kept}.", **invoice)
     else:
-        response = json_response(invoice, 202 if admission.verdict is Verdict.ACCEPTED else 200)
+        will_be_sent = admission.verdict is Verdict.ACCEPTED and not invoice["issued"]
+        response = json_response(invoice, 202 if will_be_sent else 200)
     if "id" in invoice:
         response.headers["Location"] = f"{request.script_root}/v1/invoices/{invoice['id']}"
     return response

@@ -92,6 +92,10 @@ class InvoiceStatus(Shape):
     """The name that it travels under."""
     sdi_id: str | None
     reference: str | None
+    replaces: int | None
+    """The revision whose file the present one has replaced."""
+    file_missing: bool
+    """It is issued, and Varco's file is not known to be the one that SdI issued."""
     updated_at: datetime
 
 
@@ -111,6 +115,8 @@ class Invoice(InvoiceStatus):
     findings: list[Finding]
     """SdI's reasons for a rejection, then Varco's own findings."""
     revision: int
+    replaced_by: int | None = None
+    """Only in the reply to a file that has been replaced: the revision that stands instead."""
     sha256: str
     environment: Literal["sandbox", "live"]
     created_at: datetime
@@ -183,6 +189,10 @@ class BatchFile(Shape):
     findings: list[Finding]
     problem: dict[str, Any] | None
     """For `error`: the `code` and `detail` that posting the file alone would give."""
+    replaces: int | None
+    """The revision of the invoice that this file replaced."""
+    replaced_by: int | None
+    """The revision that has replaced this file since. `state` is then about that one."""
 
 
 class BatchWithFiles(Batch):

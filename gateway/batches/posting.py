@@ -80,4 +80,6 @@ def _result(file: _File, outcome: Admission | Refusal) -> FileResult:
         problem = {"code": outcome.code, "detail": str(outcome)} | outcome.facts
         return FileResult(file.position, file.name, Result.ERROR, problem=problem)
     id, findings = outcome.body.get("id"), outcome.body["findings"]
-    return FileResult(file.position, file.name, outcome.verdict, id, findings or None)
+    return FileResult(
+        file.position, file.name, outcome.verdict, id, findings or None, revision=outcome.revision
+    )

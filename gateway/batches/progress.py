@@ -5,10 +5,12 @@ from enum import StrEnum
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
+from gateway.domain.case import replaced_revision
 from gateway.refusals import NotFound
 from gateway.store import batches
 from gateway.store.batches import Batch
 from gateway.store.database import Tx
+from gateway.store.records import AnyRow
 from gateway.views import Json, moment_json, page_json
 
 _READ_AT_ONCE = 200
@@ -60,6 +62,7 @@ def files(
             "findings": row.findings or [],
             "problem": row.problem,
         }
+        | _replacements(row)
         for row in rows
     ]
     return page_json(items, limit)
@@ -71,6 +74,17 @@ def pages_of_files(gateway: Gateway, access: Access, public_id: str) -> Iterator
         page = files(gateway, access, public_id, None, after, _READ_AT_ONCE)
         yield page["items"]
         after = page["next"]
+
+
+def _replacements(row: AnyRow) -> Json:
+    """The revision whose place the file took, and the one that has since taken its own."""
+    if not (row.revision and row.number):
+        return {"replaces": None, "replaced_by": None}
+    is_replaced = row.revision <= (replaced_revision(row.number, row.signed_by) or 0)
+    return {
+        "replaces": None if row.result == Result.UNCHANGED else row.revision - 1 or None,
+        "replaced_by": row.number if is_replaced else None,
+    }
 
 
 def _visible(tx: Tx, access: Access, public_id: str) -> Batch:

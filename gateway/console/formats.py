@@ -42,8 +42,11 @@ def total(documents: tuple[Document, ...]) -> str:
     kinds = {(each.currency, each.key.credit_note) for each in documents}
     if len(amounts) < len(documents) or len(kinds) != 1:
         return "—"
-    amount = italian_number(sum(amounts, Decimal()))
-    return f"{amount}\N{NO-BREAK SPACE}{currency(documents[0].currency)}"
+    return money(sum(amounts, Decimal()), documents[0].currency)
+
+
+def money(amount: Decimal, code: str | None) -> str:
+    return f"{italian_number(amount)}\N{NO-BREAK SPACE}{currency(code)}"
 
 
 def currency(code: str | None) -> str:

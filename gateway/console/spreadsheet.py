@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from gateway.console import formats
 from gateway.console.visit import t
 from gateway.console.wording import invoices as words
+from gateway.domain.states import Attention
 from gateway.register import Entry
 from schemas.editing.entry import italian_day
 
@@ -54,6 +55,8 @@ def _row(entry: Entry) -> list[str]:
     invoice, status, document = entry.overview.invoice, entry.overview.status, entry.document
     party, day = entry.overview.revision.summary.counterparty, italian_day(document.date)
     issued = {True: t("Sì", "Yes"), False: "No", None: t("Non si sa", "Not known")}
+    # Also once it is acknowledged: the row's figures are still not those of the issued file.
+    to_do = Attention.FILE_MISSING if status.file_missing else status.attention
     return [
         *map(as_text, (invoice.company.name, invoice.company.vat_number)),
         *map(as_text, (document.type, document.number)),
@@ -63,7 +66,7 @@ def _row(entry: Entry) -> list[str]:
         as_text(document.currency),
         words.state(entry.state),
         issued[status.state.issued],
-        words.attention(status.attention) if status.attention else "",
+        words.attention(to_do) if to_do else "",
         *map(as_text, (invoice.reference, status.file_name, status.sdi_id)),
         formats.moment(invoice.created_at),
         invoice.public_id,

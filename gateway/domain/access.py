@@ -1,5 +1,7 @@
 from msgspec import Struct
 
+KEY_PREFIX = "key:"
+
 
 class Access(Struct, frozen=True):
     """Who is acting, and for which companies."""
@@ -8,6 +10,10 @@ class Access(Struct, frozen=True):
     company_ids: frozenset[int] | None = None
     """None means all of them, those added later too."""
     read_only: bool = False
+
+    @property
+    def is_key(self) -> bool:
+        return self.actor.startswith(KEY_PREFIX)
 
     def covers(self, company_id: int) -> bool:
         return self.company_ids is None or company_id in self.company_ids

@@ -5,6 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from gateway.domain.states import Attention, Command, State
+from gateway.domain.timing import CLOCK_DRIFT
 from gateway.domain.values import replace
 from schemas.receipts import Receipt, SdiError
 from schemas.summary import Summary
@@ -54,6 +55,19 @@ class Revision(Struct, frozen=True):
     signed_by: str | None = None
     """Set if it is the revision before, as Varco signed it."""
 
+    @property
+    def replaces(self) -> int | None:
+        return replaced_revision(self.number, self.signed_by)
+
+    @property
+    def is_for_public_body(self) -> bool:
+        return self.summary.format == "FPA12"
+
+
+def replaced_revision(number: int, signed_by: str | None) -> int | None:
+    """The one whose place this revision's file took. Varco's own signature replaces nothing."""
+    return number - (2 if signed_by else 1) or None
+
 
 class Name(Struct, frozen=True):
     """A file name that a revision travels under."""
@@ -95,6 +109,10 @@ class Attempt(Struct, frozen=True):
             return self.noticed_at
         return self.ended_at or self.lease_until
 
+    def is_leased(self, now: datetime) -> bool:
+        """One that has yet to start was stored by a wrong clock, and its lease is over."""
+        return self.started_at - CLOCK_DRIFT <= now < self.lease_until
+
 
 class Arrival(Struct, frozen=True):
     """A receipt that has been matched to this invoice."""
@@ -115,7 +133,7 @@ class Decision(Struct, frozen=True):
     answers: Attention | None
     """The invoice's attention at the time."""
     file_name: str | None = None
-    """The name that a resolution is about, or that a retry gives up."""
+    """The name that it is about: the one resolved or attached, or the one that a retry gives up."""
     outcome: State | None = None
 
 
@@ -136,6 +154,13 @@ class Status(Struct, frozen=True):
     errors: tuple[SdiError, ...] = ()
     verdicts: tuple[State | None, ...] = ()
     """A public body's word on each document; empty if it has given none."""
+    file_missing: bool = False
+    """The sale is issued, but `revision` is not known to be the file that SdI issued."""
+
+    @property
+    def may_be_issued_elsewhere(self) -> bool:
+        """Whether the sale may have been issued by a send that Varco has no record of."""
+        return self.file_missing or self.attention in (Attention.NUMBER_TAKEN, Attention.RESTORED)
 
     @property
     def needs_name(self) -> bool:
@@ -167,6 +192,26 @@ class Case(Struct, frozen=True):
     arrivals: tuple[Arrival, ...] = ()
     decisions: tuple[Decision, ...] = ()
 
+    @property
+    def latest(self) -> Revision:
+        """The last file that Varco was given to send, as against one that was issued already."""
+        if not self.decisions:
+            return self.revisions[-1]
+        supplied = {each.revision for each in self.decisions if each.command is Command.SUPPLY}
+        return next(each for each in reversed(self.revisions) if each.number not in supplied)
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Someone has cancelled the latest file, or asked to, and nobody has taken that back."""
+        latest, wishes = self.latest.number, (Command.CANCEL, Command.REQUEST_CANCEL, Command.RETRY)
+        said = [d.command for d in self.decisions if d.revision == latest and d.command in wishes]
+        return bool(said) and said[-1] is not Command.RETRY
+
+    @property
+    def attached_names(self) -> list[str]:
+        """Those under which the sale was issued by a send that Varco has no record of."""
+        return [d.file_name for d in self.decisions if d.command is Command.ATTACH and d.file_name]
+
     def revision(self, number: int) -> Revision:
         return self.revisions[number - 1]
 
@@ -178,5 +223,10 @@ class Case(Struct, frozen=True):
         before, after = self.attempts[: attempt.number - 1], self.attempts[attempt.number :]
         return replace(self, attempts=(*before, attempt, *after))
 
-    def with_latest(self, revision: Revision) -> "Case":
-        return replace(self, revisions=(*self.revisions[:-1], revision))
+    def with_revision(self, revision: Revision) -> "Case":
+        """In the place of the one that has its number, or at the end."""
+        before, after = self.revisions[: revision.number - 1], self.revisions[revision.number :]
+        return replace(self, revisions=(*before, revision, *after))
+
+    def with_decision(self, decision: Decision) -> "Case":
+        return replace(self, decisions=(*self.decisions, decision))

@@ -28,6 +28,7 @@ class EventType(StrEnum):
     RESOLVED = "resolved"
     ACKNOWLEDGED = "acknowledged"
     RESTORED = "restored"
+    FILE_SUPPLIED = "file_supplied"
     NOTED = "noted"
     BUYER_TOLD = "buyer_told"
     TIME_PASSED = "time_passed"

@@ -5,9 +5,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from gateway.domain.case import Arrival, Revision
-from gateway.domain.states import State
+from gateway.domain.states import Attention, State
 from gateway.domain.timing import Timing
 from gateway.domain.transmission import Transmission
+from gateway.domain.values import replace
 from schemas.receipts import DocumentReference, Receipt, ReceiptType
 from schemas.summary import Document
 
@@ -23,11 +24,16 @@ _LEADS_TO: dict[State | None, set[State]] = {
 
 class Issue(Struct, frozen=True):
     state: State
+    revision: int | None
+    """The file that was issued; None if Varco is not known to have it."""
+    file_name: str | None = None
     sdi_id: str | None = None
     verdicts: tuple[State | None, ...] = ()
     late_at: datetime | None = None
     """When the next receipt, if one is expected, becomes late."""
     contradicted: bool = False
+    elsewhere: bool = False
+    """It may have been issued by a send that Varco has no record of."""
 
     @property
     def wholly_refused(self) -> bool:
@@ -36,21 +42,32 @@ class Issue(Struct, frozen=True):
 
 def issue_of(sent: Transmission, revision: Revision, timing: Timing) -> Issue | None:
     """How the file was issued, by SdI's receipts or failing those by a person's word."""
+    word = sent.resolution
     if sent.proofs:
-        return _by_receipts(sent, revision, timing)
-    outcome = sent.resolution.outcome if sent.resolution else None
-    if outcome is None or not outcome.issued or sent.disproved:
+        return by_receipts(sent, revision, word.outcome if word else None, timing)
+    if word is None or word.outcome is None or not word.outcome.issued or sent.disproved:
         return None
-    count = len(revision.summary.documents) if outcome in _PRECEDENCE else 0
-    return Issue(outcome, verdicts=(outcome,) * count)
+    issue = sale_issued(word.outcome, revision)
+    # After a 00404 or a restore a person looks up the sale, and does not see which file it was.
+    if sent.number_taken or word.answers is Attention.RESTORED:
+        return issue
+    return replace(issue, revision=revision.number, file_name=sent.name.file_name, elsewhere=False)
 
 
-def _by_receipts(sent: Transmission, revision: Revision, timing: Timing) -> Issue:
+def sale_issued(outcome: State, like: Revision) -> Issue:
+    """By a person's word, and as a file that Varco may not have."""
+    count = len(like.summary.documents) if outcome in _PRECEDENCE else 0
+    return Issue(outcome, None, verdicts=(outcome,) * count, elsewhere=True)
+
+
+def by_receipts(
+    sent: Transmission, revision: Revision, said: State | None, timing: Timing
+) -> Issue:
+    """`said` is the outcome that a person has recorded, if any."""
     receipts = [arrival.receipt for arrival in sent.proofs]
     types = {receipt.type for receipt in receipts}
     ids = {receipt.sdi_id for receipt in receipts}
-    is_public = revision.summary.format == "FPA12"
-    said = sent.resolution.outcome if sent.resolution else None
+    is_public = revision.is_for_public_body
     verdicts, unclear = _verdicts(receipts, revision.summary.documents)
     # An early receipt that comes late does not undo the later step that a person saw.
     if said in _PRECEDENCE and ReceiptType.AT not in types:
@@ -74,7 +91,8 @@ def _by_receipts(sent: Transmission, revision: Revision, timing: Timing) -> Issu
             late_at = since + timing.attestation_wait
         elif state is not State.UNDELIVERABLE and not (verdicts and all(verdicts)):
             late_at = since + timing.verdict_wait
-    return Issue(state, receipts[0].sdi_id, verdicts, late_at, contradicted)
+    file = revision.number, sent.name.file_name, receipts[0].sdi_id
+    return Issue(state, *file, verdicts, late_at, contradicted)
 
 
 def _state(types: set[ReceiptType], verdicts: tuple[State | None, ...]) -> State:

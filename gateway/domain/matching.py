@@ -1,38 +1,66 @@
 """Whether a receipt is about this invoice."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from gateway.domain.case import Case
+from gateway.domain.case import Attempt, Case, Name
+from gateway.domain.timing import CLOCK_DRIFT
+from gateway.domain.transmission import PUBLIC_RECEIPTS
 from schemas.file_names import stem
 from schemas.receipts import Receipt, ReceiptType
 
-_CLOCK_DRIFT = timedelta(minutes=5)
+_SDI_CLOCK_DRIFT = timedelta(minutes=5)
+_VERDICTS = (ReceiptType.NE, ReceiptType.DT)
 
 
-def belongs_to(receipt: Receipt, case: Case) -> bool:
+def belongs_to(receipt: Receipt, case: Case, now: datetime) -> bool:
     """By SdI's id, or by name where an attempt never learned its id.
 
     A name alone is not enough: other software may have sent another invoice under it.
     """
-    name = next((n for n in case.names if stem(n.file_name) == stem(receipt.file_name)), None)
-    if name is None:
+    if is_of_wrong_kind(receipt, case):
         return False
-    attempts = case.attempts_under(name.file_name)
+    name = _name_in(receipt, case)
+    if name is None and stem(receipt.file_name) not in map(stem, case.attached_names):
+        return False
+    attempts = case.attempts_under(name.file_name) if name else []
     known_ids = {attempt.sdi_id for attempt in attempts}
     known_ids.update(arrival.receipt.sdi_id for arrival in case.arrivals)
     if receipt.sdi_id in known_ids:
         return True
-    if receipt.type in (ReceiptType.NE, ReceiptType.DT):
+    if name is None or receipt.type in _VERDICTS:
         return False
     same_bytes = receipt.file_hash == case.revision(name.revision).sha256
-    if not same_bytes and (receipt.file_hash or receipt.received_at is None):
+    if receipt.file_hash and not same_bytes:
         return False
-    return any(
-        attempt.sdi_id is None
-        # With our bytes under our name it is ours, even if a person uploaded it by hand.
-        and (attempt.may_have_left or same_bytes)
-        and (
-            receipt.received_at is None or attempt.started_at - _CLOCK_DRIFT <= receipt.received_at
-        )
-        for attempt in attempts
-    )
+
+    def could_be(attempt: Attempt) -> bool:
+        received_at = receipt.received_at
+        began_before = received_at and attempt.started_at - _SDI_CLOCK_DRIFT <= received_at
+        if not same_bytes:
+            return bool(attempt.may_have_left and began_before)
+        # With our bytes under our name it is ours, even if a person uploaded it by hand, or a
+        # wrong clock timed the attempt.
+        return bool(began_before or not received_at or attempt.started_at > now + CLOCK_DRIFT)
+
+    return any(attempt.sdi_id is None and could_be(attempt) for attempt in attempts)
+
+
+def is_of_wrong_kind(receipt: Receipt, case: Case) -> bool:
+    """It is one that only a public body's invoice gets, and this is a private buyer's."""
+    if receipt.type not in PUBLIC_RECEIPTS:
+        return False
+    name = _name_in(receipt, case)
+    return not (case.revision(name.revision) if name else case.latest).is_for_public_body
+
+
+def proves_issue(receipt: Receipt) -> bool:
+    return receipt.type not in (ReceiptType.NS, ReceiptType.MT)
+
+
+def proves_a_file_of(receipt: Receipt, case: Case) -> bool:
+    """It shows that the very bytes of one of the invoice's revisions are issued."""
+    return proves_issue(receipt) and any(r.sha256 == receipt.file_hash for r in case.revisions)
+
+
+def _name_in(receipt: Receipt, case: Case) -> Name | None:
+    return next((n for n in case.names if stem(n.file_name) == stem(receipt.file_name)), None)

@@ -1,35 +1,48 @@
 """The status of an invoice that comes from a backup, whose later facts are lost."""
 
 from gateway.domain.case import Case, Decision, Status
+from gateway.domain.issued import Issue, sale_issued
 from gateway.domain.states import ALLOWED, Attention, Command, State
+from schemas.receipts import ReceiptType
+
+_BEFORE_A_VERDICT = (State.DELIVERED, State.UNDELIVERED)
 
 
-def allowing_for_restore(case: Case, status: Status) -> Status:
-    """Unless it is issued for good, only a person who has looked at the tax portal can tell."""
-    since = _since_restore(case)
-    if not since or status.state not in ALLOWED[Command.RESTORE]:
-        return status
-    latest = case.revisions[-1].number
-    said = next((decision for decision in since if decision.outcome), None)
-    if said is None or said.outcome is None:
-        return Status(State.UNCERTAIN, latest, Attention.RESTORED, since[0].file_name)
-    if status.state is State.REFUSED and len(case.arrivals) > said.receipts_before:
-        return status
-    if said.outcome.issued and said.outcome is not status.state:
-        # What was issued is a correction or a retry that the backup does not have.
-        return Status(said.outcome, latest)
-    if status.state is State.PENDING and not any(d.command is Command.RETRY for d in since):
-        # It had no name yet, and may have been cancelled since.
-        return Status(State.FAILED, latest, Attention.FAILED)
-    return status
-
-
-def _since_restore(case: Case) -> list[Decision]:
-    """The last restore of the latest revision, and the decisions after it."""
-    since: list[Decision] = []
+def periods(case: Case) -> list[list[Decision]]:
+    """The decisions since the latest file came, split so that each restore begins a list."""
+    latest = case.latest.number
+    split: list[list[Decision]] = [[]]
     for decision in case.decisions:
-        if decision.command is Command.RESTORE and decision.revision == len(case.revisions):
-            since = [decision]
-        elif since:
-            since.append(decision)
-    return since
+        if decision.revision >= latest:
+            if decision.command is Command.RESTORE:
+                split.append([])
+            split[-1].append(decision)
+    return split
+
+
+def allowing_for_restore(
+    case: Case, known: Issue | Status, period: list[Decision]
+) -> Issue | Status:
+    """Unless it is issued for good, only a person who has looked at the tax portal can tell."""
+    is_restored = period and period[0].command is Command.RESTORE
+    if not is_restored or known.state not in ALLOWED[Command.RESTORE]:
+        return known
+    latest = case.latest
+    said = next((decision for decision in period if decision.outcome), None)
+    if said is None or said.outcome is None:
+        return Status(State.UNCERTAIN, latest.number, Attention.RESTORED, period[0].file_name)
+    if known.state is State.REFUSED and _is_refused_since(case, said):
+        return known
+    if said.outcome.issued and said.outcome is not known.state:
+        # What was issued is a correction or a retry that the backup does not have.
+        return sale_issued(said.outcome, latest)
+    if known.state is State.PENDING and not any(d.command is Command.RETRY for d in period):
+        # It had no name yet, and may have been cancelled since.
+        return Status(State.FAILED, latest.number, Attention.FAILED)
+    return known
+
+
+def _is_refused_since(case: Case, said: Decision) -> bool:
+    """A refusal can follow the delivery that a person saw. It cannot follow another verdict."""
+    later = (arrival.receipt for arrival in case.arrivals[said.receipts_before :])
+    return said.outcome in _BEFORE_A_VERDICT and any(r.type is ReceiptType.NE for r in later)

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from zlib import crc32
 
 from gateway.domain.case import Attempt
-from gateway.domain.timing import Timing
+from gateway.domain.timing import Timing, end_of_wait
 from sdi_client.channel import Result
 
 
-def next_try(tries: Sequence[Attempt], timing: Timing) -> datetime | None:
+def next_try(tries: Sequence[Attempt], now: datetime, timing: Timing) -> datetime | None:
     """When to follow these tries with another; None if it is time to stop.
 
     The window is spent only by tries on a working channel and the waits planned after them.
@@ -19,10 +19,11 @@ def next_try(tries: Sequence[Attempt], timing: Timing) -> datetime | None:
     spent = timedelta()
     for attempt, wait in zip(tries[:-1], waits, strict=False):
         if attempt.fate is not Result.UNREACHABLE and not attempt.probe:
-            spent += min(attempt.over_at, attempt.lease_until) - attempt.started_at + wait
+            took = min(attempt.over_at, attempt.lease_until) - attempt.started_at
+            spent += max(took, timedelta()) + wait
     if spent >= timing.retry_window or tries[-1].fate is Result.REFUSED:
         return None
-    return tries[-1].over_at + waits[-1]
+    return end_of_wait(tries[-1].over_at, waits[-1], now)
 
 
 def _wait_after(attempt: Attempt, index: int, timing: Timing) -> timedelta:

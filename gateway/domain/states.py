@@ -53,6 +53,8 @@ class Attention(StrEnum):
     """Working on this invoice raises an error in Varco."""
     RESTORED = "restored"
     """It comes from a backup, and may have been issued since that was made."""
+    FILE_MISSING = "file_missing"
+    """The sale is issued, and Varco has no file that is known to be the one that SdI issued."""
 
 
 class Command(StrEnum):
@@ -63,6 +65,10 @@ class Command(StrEnum):
     RESOLVE = "resolve"
     ACKNOWLEDGE = "acknowledge"
     RESTORE = "restore"
+    ATTACH = "attach"
+    """Takes the receipts of a file that Varco has no record of sending as this sale's."""
+    SUPPLY = "supply"
+    """Brings in the file that SdI issued, as a revision that is never sent."""
 
 
 _STOPPED = frozenset({State.INVALID, State.REJECTED, State.FAILED})

@@ -8,11 +8,12 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 from gateway.domain.case import Case, Status
+from gateway.domain.elsewhere import allowing_for_other_sends
 from gateway.domain.issued import Issue, issue_of
-from gateway.domain.restored import allowing_for_restore
+from gateway.domain.restored import allowing_for_restore, periods
 from gateway.domain.retries import next_try
 from gateway.domain.states import Attention, Command, State
-from gateway.domain.timing import Timing
+from gateway.domain.timing import Timing, end_of_wait
 from gateway.domain.transmission import Transmission, transmissions
 from gateway.domain.unsigned import awaiting_signature
 from gateway.domain.values import replace
@@ -29,15 +30,25 @@ class _Round(Struct, frozen=True):
     attempts_before: int
     commands: set[Command]
     abandoned_name: str | None = None
+    rest: timedelta = timedelta()
+    """Before its first send."""
 
 
 def derive(case: Case, now: datetime, timing: Timing) -> Status:
-    return allowing_for_restore(case, _by_facts(case, now, timing))
+    known = _by_facts(case, now, timing)
+    split = periods(case) if case.decisions else []
+    for period in split:
+        after = allowing_for_restore(case, known, period)
+        after = allowing_for_other_sends(case, after, period, timing)
+        # Each restore asks again, except where an earlier answer was that it is issued.
+        if isinstance(after, Issue) or period is split[-1]:
+            known = after
+    return _issued(case, known, now, timing) if isinstance(known, Issue) else known
 
 
-def _by_facts(case: Case, now: datetime, timing: Timing) -> Status:
+def _by_facts(case: Case, now: datetime, timing: Timing) -> Issue | Status:
     history, round = transmissions(case), _current_round(case, timing)
-    latest = case.revisions[-1]
+    latest = case.latest
     issues = [
         (sent, issue)
         for sent in history
@@ -48,8 +59,8 @@ def _by_facts(case: Case, now: datetime, timing: Timing) -> Status:
     if issues:
         sent, issue = issues[-1]
         given_up = sent is not history[-1] or sent.name.revision < latest.number
-        surprising = len(issues) > 1 or given_up or Command.CANCEL in round.commands
-        return _issued(case, sent, issue, surprising, now)
+        is_surprising = len(issues) > 1 or given_up or Command.CANCEL in round.commands
+        return replace(issue, contradicted=True) if is_surprising else issue
     name = case.names[-1] if case.names else None
     if name and name.revision == latest.number and name.file_name != round.abandoned_name:
         return _unissued(history, round, now, timing)
@@ -61,11 +72,11 @@ def _by_facts(case: Case, now: datetime, timing: Timing) -> Status:
 
 
 def _current_round(case: Case, timing: Timing) -> _Round:
-    latest = case.revisions[-1]
+    latest = case.latest
     earlier_names = {name.file_name for name in case.names if name.revision < latest.number}
     earlier_attempts = sum(attempt.file_name in earlier_names for attempt in case.attempts)
     rest = timing.signature_rest if latest.signed_by else timedelta()
-    round = _Round(latest.created_at + rest, earlier_attempts, set())
+    round = _Round(latest.created_at, earlier_attempts, set(), rest=rest)
     for decision in case.decisions:
         if decision.revision != latest.number:
             continue
@@ -76,30 +87,39 @@ def _current_round(case: Case, timing: Timing) -> _Round:
     return round
 
 
-def _issued(
-    case: Case, sent: Transmission, issue: Issue, surprising: bool, now: datetime
-) -> Status:
-    late = issue.late_at is not None and now >= issue.late_at
+def _issued(case: Case, issue: Issue, now: datetime, timing: Timing) -> Status:
+    late, review_at = _lateness(issue.late_at, now, timing) if issue.late_at else (False, None)
     causes = {
-        Attention.CONFLICT: surprising or issue.contradicted,
+        Attention.CONFLICT: issue.contradicted,
         Attention.REFUSED: issue.state is State.REFUSED,
         Attention.UNDELIVERABLE: issue.state is State.UNDELIVERABLE,
         Attention.VERDICT_OVERDUE: late,
+        Attention.FILE_MISSING: issue.revision is None,
     }
     # An acknowledgement covers what was known then. A further receipt needs another look.
     for decision in case.decisions:
-        unchanged = decision.receipts_before == len(case.arrivals)
+        is_current = decision.revision == case.latest.number
+        unchanged = is_current and decision.receipts_before == len(case.arrivals)
         if decision.command is Command.ACKNOWLEDGE and decision.answers and unchanged:
             causes[decision.answers] = False
     return Status(
         issue.state,
-        sent.name.revision,
+        issue.revision or case.latest.number,
         next((cause for cause, applies in causes.items() if applies), None),
-        sent.name.file_name,
+        issue.file_name,
         issue.sdi_id,
-        review_at=None if late else issue.late_at,
+        review_at=review_at,
         verdicts=issue.verdicts,
+        file_missing=issue.revision is None,
     )
+
+
+def _lateness(late_at: datetime, now: datetime, timing: Timing) -> tuple[bool, datetime | None]:
+    """Whether that moment has come, and when to ask again."""
+    if late_at > now + timing.longest_wait:
+        # A wrong clock's, so it is due now. The wrong one may be today's, hence another look.
+        return True, now + timing.patience
+    return (True, None) if now >= late_at else (False, late_at)
 
 
 def _unissued(history: list[Transmission], round: _Round, now: datetime, timing: Timing) -> Status:
@@ -136,12 +156,15 @@ def _under_way(
 ) -> Status:
     """The name has no outcome yet: it is being sent, is at SdI, or waits for another try."""
     departures = sent.departures
-    delayed_at = max(round.started_at, sent.name.assigned_at) + timing.patience
+    delayed_at = end_of_wait(max(round.started_at, sent.name.assigned_at), timing.patience, now)
 
     def flagged(status: Status, attention: Attention, at: datetime) -> Status:
-        return replace(status, attention=attention) if now >= at else replace(status, review_at=at)
+        late, review_at = _lateness(at, now, timing)
+        return replace(
+            status, attention=attention if late else status.attention, review_at=review_at
+        )
 
-    if leases := [a.lease_until for a in departures if a.fate is None and now < a.lease_until]:
+    if leases := [a.lease_until for a in departures if a.fate is None and a.is_leased(now)]:
         attention = Attention.DELAYED if now >= delayed_at else None
         return replace(status, state=State.SENDING, attention=attention, review_at=min(leases))
 
@@ -156,7 +179,8 @@ def _under_way(
         return flagged(status, Attention.OVERDUE, overdue_at)
 
     tries = [attempt for attempt in sent.attempts if attempt.number > round.attempts_before]
-    send_at = next_try(tries, timing) if tries else round.started_at
+    first_at = end_of_wait(round.started_at, round.rest, now)
+    send_at = next_try(tries, now, timing) if tries else first_at
     if not departures:
         if send_at is None:
             return replace(status, state=State.FAILED, attention=Attention.FAILED)

@@ -1,7 +1,15 @@
 """Every wait and time limit."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+
+CLOCK_DRIFT = timedelta(minutes=1)
+"""How far the clocks of Varco's machines may differ."""
+
+
+def end_of_wait(start: datetime, wait: timedelta, now: datetime) -> datetime:
+    """A wait that has yet to start was stored by a wrong clock, and is over now."""
+    return now if start > now + CLOCK_DRIFT else start + wait
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,11 @@ class Timing:
     set_aside_wait: timedelta
     tick: timedelta
     """How often the jobs look for due work that nobody woke them for."""
+
+    @property
+    def longest_wait(self) -> timedelta:
+        """Only a wrong clock stores a time that lies further ahead."""
+        return self.verdict_wait + self.lease + CLOCK_DRIFT
 
 
 # SdI tries for three days to hand over a receipt, hence 10 + 3 and 15 + 3 days.

@@ -70,6 +70,8 @@ TRANSITIONS = (
     _row(ALLOWED[Command.RESOLVE], On.RESOLVED, RESOLUTIONS),
     _row(ALLOWED[Command.RESTORE], On.RESTORED, "uncertain"),
     _row("uncertain", On.RESOLVED, "invalid cancelled"),
+    # The file that was supplied may have other documents, and so other verdicts.
+    _row(_ISSUED, On.FILE_SUPPLIED, _ISSUED),
 )
 
 

@@ -4,12 +4,15 @@ from msgspec import Struct
 
 from gateway.domain.case import Arrival, Attempt, Case, Decision, Name
 from gateway.domain.states import Command
+from gateway.domain.values import replace
 from schemas.file_names import stem
 from schemas.receipts import Receipt, ReceiptType
 from sdi_client.pec.notices import NoticeKind
 
 NAME_SEEN_BEFORE = "00002"
 NUMBER_ISSUED_BEFORE = "00404"
+PUBLIC_RECEIPTS = (ReceiptType.NE, ReceiptType.DT, ReceiptType.AT)
+"""SdI writes these only about an invoice to a public body."""
 
 
 class Transmission(Struct, frozen=True):
@@ -49,14 +52,21 @@ class Transmission(Struct, frozen=True):
 
 
 def transmissions(case: Case) -> list[Transmission]:
-    return [_judge(case, name) for name in case.names]
+    """Varco's own. A receipt that was attached under one of their names is another sender's."""
+    history = [transmission(case, name) for name in case.names]
+    if attached := case.decisions and set(map(stem, case.attached_names)):
+        return [replace(t, proofs=[]) if stem(t.name.file_name) in attached else t for t in history]
+    return history
 
 
-def _judge(case: Case, name: Name) -> Transmission:
+def transmission(case: Case, name: Name) -> Transmission:
     proofs, rejections, bounces = [], [], []
     for arrival in case.arrivals:
         receipt = arrival.receipt
         if stem(receipt.file_name) != stem(name.file_name):
+            continue
+        # Matching turns these away, but a database may hold one from before it did.
+        if receipt.type in PUBLIC_RECEIPTS and not case.revision(name.revision).is_for_public_body:
             continue
         if receipt.type is not ReceiptType.NS:
             proofs.append(arrival)

@@ -10,9 +10,9 @@ from sqlalchemy import bindparam, delete, func, insert, select, update
 from gateway.domain.access import Access
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared
-from gateway.store.records import AnyRow
+from gateway.store.records import SHOWN_REVISION, AnyRow
 from gateway.store.tables.batches import batch_files, batches
-from gateway.store.tables.invoices import invoices
+from gateway.store.tables.invoices import invoices, revisions
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class FileResult(NamedTuple):
     invoice_id: str | None = None
     findings: list[dict[str, Any]] | None = None
     problem: dict[str, Any] | None = None
+    revision: int | None = None
 
     @property
     def about_invoice(self) -> str | None:
@@ -49,7 +50,9 @@ _STATES = (
 )
 _FILES = (
     select(*batch_files.c[FileResult._fields], *invoices.c["state", "attention"])
+    .add_columns(*revisions.c["number", "signed_by"])
     .outerjoin_from(batch_files, invoices, invoices.c.public_id == batch_files.c.invoice_id)
+    .outerjoin(revisions, SHOWN_REVISION)
     .where(_ITS, batch_files.c.position > bindparam("after"))
     .order_by(batch_files.c.position)
     .limit(bindparam("most"))
@@ -109,7 +112,9 @@ def count_states(tx: Tx, batch_id: int) -> tuple[dict[str, int], int]:
 
 
 def files(tx: Tx, batch_id: int, result: str | None, after: int, most: int) -> Sequence[AnyRow]:
-    """The fields of `FileResult`, and the invoice's present `state` and `attention`."""
+    """The fields of `FileResult`, the invoice's present `state` and `attention`, and its
+    present revision's `number` and `signed_by`.
+    """
     query = _FILES.where(batch_files.c.result == result) if result else _FILES
     return tx.execute(query, {"of": batch_id, "after": after, "most": most}).all()
 

@@ -117,7 +117,7 @@ def save(tx: Tx, changes: Sequence[Change], now: datetime) -> list[Change]:
         statement.run(tx, rows)
     for change in changes:
         if change.before:
-            documents.follow(tx, change.before, change.after)
+            documents.follow(tx, change.before, change.after, change.actor)
     documents.add(tx, [change.after for change in changes if not change.before])
     return changes
 
@@ -167,15 +167,16 @@ def _new_facts(change: Change) -> Iterator[_Write]:
     after = change.after
     before = change.before or Case(after.invoice, (), after.status)
     id = after.invoice.id
-    revision = after.revisions[-1]
+    is_added = len(after.revisions) > len(before.revisions)
+    revision = after.revisions[-1] if is_added else after.latest
     if change.file:
         row = asdict(revision)
         row["findings"] = [finding.to_record() for finding in change.file.findings]
-        if revision.number > len(before.revisions):
+        if is_added:
             yield _ADD_REVISION, row | {"invoice_id": id, "content": change.file.content}
         else:
             yield _UPDATE_REVISION, row | {"of": id, "nth": revision.number}
-    elif revision is not before.revisions[-1]:
+    elif revision is not before.revision(revision.number):
         yield _UPDATE_REVISION, {"signing": revision.signing, "of": id, "nth": revision.number}
     for position, name in _added(before.names, after.names):
         place = {"invoice_id": id, "position": position, "stem": stem(name.file_name)}

@@ -9,8 +9,8 @@ from sqlalchemy import bindparam, delete, insert, select
 from gateway.domain.case import Case
 from gateway.domain.values import replace
 from gateway.store.database import Tx
-from gateway.store.prepared import Prepared, among
-from gateway.store.tables.invoices import documents
+from gateway.store.prepared import Prepared, among, insertion_if_new
+from gateway.store.tables.invoices import documents, former_numbers
 from schemas.summary import Document, DuplicateKey, loose_number
 
 _ADD = Prepared(insert(documents))
@@ -18,6 +18,11 @@ _REMOVE = delete(documents).where(documents.c.invoice_id == bindparam("of"))
 _WITH_NUMBERS = Prepared(
     select(documents).where(
         among(documents.c.loose_number, "numbers"), among(documents.c.owner, "owners")
+    )
+)
+_FORMER = Prepared(
+    select(former_numbers).where(
+        among(former_numbers.c.number, "numbers"), among(former_numbers.c.owner, "owners")
     )
 )
 
@@ -30,6 +35,13 @@ class Overlap(NamedTuple):
     """False if that invoice has let the number go."""
     number: str
     """As that invoice spells it."""
+
+
+class GivenUp(NamedTuple):
+    invoice_id: int
+    owner: str
+    number: str
+    given_up_by: str
 
 
 class Neighbours(NamedTuple):
@@ -55,15 +67,26 @@ def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
     return found
 
 
+def given_up(tx: Tx, new: Sequence[Document]) -> list[GivenUp]:
+    """Where a correction has taken an invoice away from one of these numbers."""
+    numbers, owners = {each.number for each in new}, {each.owner for each in new}
+    return list(map(GivenUp._make, _FORMER.rows(tx, numbers=list(numbers), owners=list(owners))))
+
+
 def add(tx: Tx, new: Sequence[Case]) -> None:
     _ADD.run(tx, [row for case in new for row in _rows(case, set())])
 
 
-def follow(tx: Tx, before: Case, after: Case) -> None:
+def follow(tx: Tx, before: Case, after: Case, actor: str) -> None:
     """Keep the invoice's rows in step with the revision and the keys that its status has."""
-    wanted = _holdings(after)
-    if wanted == _holdings(before):
+    wanted, had = _holdings(after), _holdings(before)
+    if wanted == had:
         return
+    # Documents that are dropped from a lot are meant to be posted again.
+    if len(wanted) >= len(had):
+        lost = {document.key for document, _ in had} - {document.key for document, _ in wanted}
+        rows = (GivenUp(after.invoice.id, key.owner, key.number, actor) for key in sorted(lost))
+        insertion_if_new(former_numbers).run(tx, [row._asdict() for row in rows])
     tx.execute(_REMOVE, {"of": after.invoice.id})
     # A late receipt can revive an invoice whose number has gone to another. It is still true.
     rivals = neighbours(tx, [document for document, _ in wanted]).same

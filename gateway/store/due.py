@@ -10,8 +10,10 @@ from gateway.domain.states import Attention, State
 from gateway.store import events
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared
+from gateway.store.records import SHOWN_REVISION
 from gateway.store.tables.access import companies
-from gateway.store.tables.invoices import invoices
+from gateway.store.tables.columns import inside
+from gateway.store.tables.invoices import invoices, revisions
 
 
 def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -66,6 +68,14 @@ def to_review(tx: Tx, now: datetime, most: int) -> list[int]:
 
 def in_states(tx: Tx, states: Collection[State]) -> list[int]:
     return list(tx.scalars(select(invoices.c.id).where(invoices.c.state.in_(sorted(states)))))
+
+
+def awaiting_verdict(tx: Tx) -> list[int]:
+    """Those issued to a public body, which may yet refuse them."""
+    is_open = invoices.c.state.in_([State.DELIVERED, State.UNDELIVERED])
+    is_public = inside(revisions.c.summary)["format"].as_string() == "FPA12"
+    query = select(invoices.c.id).join(revisions, SHOWN_REVISION).where(is_open, is_public)
+    return list(tx.scalars(query))
 
 
 def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetime) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import bindparam, func, insert, select
@@ -93,6 +94,14 @@ def page(
     elif is_postgresql(tx):
         query = query.where(events.c.id <= horizon(tx))
     return list(with_ids(tx, tx.scalars(query).all()).values())
+
+
+def back_on_time(tx: Tx, invoice_id: int, now: datetime) -> datetime | None:
+    """The time of the invoice's first event after the last that is dated in the future."""
+    its = select(events.c.at).where(events.c.invoice_id == invoice_id)
+    newest_first = tx.scalars(its.order_by(events.c.id.desc())).all()
+    on_time = list(takewhile(lambda at: at <= now, newest_first))
+    return on_time[-1] if 0 < len(on_time) < len(newest_first) else None
 
 
 def horizon(tx: Tx) -> int:

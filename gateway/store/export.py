@@ -31,10 +31,7 @@ class ReceiptFile(NamedTuple):
 _IDS = bindparam("ids", expanding=True, type_=invoices.c.id.type)
 _ENTRIES = (
     select(invoices, *records.REVISION_COLUMNS, func.length(revisions.c.content).label("size"))
-    .join(
-        revisions,
-        (revisions.c.invoice_id == invoices.c.id) & (revisions.c.number == invoices.c.revision),
-    )
+    .join(revisions, records.SHOWN_REVISION)
     .where(invoices.c.id.in_(_IDS))
     .order_by(invoices.c.id)
 )

@@ -43,6 +43,10 @@ def revision(tx: Tx, invoice_id: int, number: int) -> Revision | None:
     return records.read_revision(row) if row else None
 
 
+def content(tx: Tx, invoice_id: int, revision: Revision) -> bytes:
+    return contents(tx, {invoice_id: revision})[invoice_id]
+
+
 def contents(tx: Tx, wanted: Mapping[int, Revision]) -> dict[int, bytes]:
     """The bytes of one revision of each invoice, checked against their hash."""
     numbers = list({each.number for each in wanted.values()})

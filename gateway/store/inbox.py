@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from hashlib import sha256
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from msgspec import Struct
 from sqlalchemy import ColumnElement, bindparam, select, update
 
+from gateway.domain.matching import proves_issue
 from gateway.store.database import Tx, insert_if_new
 from gateway.store.prepared import Prepared, among, insertion_if_new
 from gateway.store.tables.invoices import invoices, receipts
 from schemas.receipts import Receipt
+from schemas.text import printable
 
 
 class Standing(StrEnum):
@@ -32,6 +34,11 @@ class Incoming(NamedTuple):
     name: str
     content: bytes
 
+    @classmethod
+    def named(cls, source: str, name: str, content: bytes) -> Self:
+        """Under whatever name its sender gave it."""
+        return cls(source, printable(name[:200]), content)
+
 
 class Filing(Struct, frozen=True):
     """What the poller made of one receipt."""
@@ -42,6 +49,13 @@ class Filing(Struct, frozen=True):
     invoice_id: int | None = None
     problem: str | None = None
     due_at: datetime | None = None
+
+    @property
+    def issued_hash(self) -> str | None:
+        is_proof = (
+            self.standing is Standing.UNMATCHED and self.receipt and proves_issue(self.receipt)
+        )
+        return self.receipt.file_hash if self.receipt and is_proof else None
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,7 @@ _RECONSIDER = Prepared(
         _LOOSE, among(receipts.c.sdi_id, "sdi_ids"), receipts.c.standing == bindparam("only")
     )
 )
+_RECONSIDER_PROOFS = Prepared(update(receipts).where(among(receipts.c.issued_hash, "digests")))
 
 
 def add(tx: Tx, files: Sequence[Incoming], now: datetime) -> list[str]:
@@ -117,6 +132,7 @@ def file(tx: Tx, filings: Sequence[Filing]) -> None:
             "reading": filing.receipt,
             "problem": filing.problem,
             "due_at": filing.due_at,
+            "issued_hash": filing.issued_hash,
         }
         for filing in sorted(filings, key=lambda filing: filing.id)
     ]
@@ -127,6 +143,16 @@ def reconsider(tx: Tx, sdi_ids: Collection[str], now: datetime) -> None:
     """Make due again the unmatched receipts that bear one of these ids."""
     if sdi_ids:
         _RECONSIDER.run(tx, [{"sdi_ids": list(sdi_ids), "only": Standing.UNMATCHED, "due_at": now}])
+
+
+def reconsider_proofs(tx: Tx, digests: Collection[str], now: datetime) -> bool:
+    """Make due again the unmatched receipts that show one of these files to be issued."""
+    return bool(digests and _RECONSIDER_PROOFS.run(tx, [{"digests": list(digests), "due_at": now}]))
+
+
+def proof_of(tx: Tx, digest: str) -> Item | None:
+    """An unmatched receipt that shows this file to be issued."""
+    return next(iter(items(tx, receipts.c.issued_hash == digest)), None)
 
 
 def of_invoice(tx: Tx, invoice_id: int) -> list[Item]:

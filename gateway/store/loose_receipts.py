@@ -32,11 +32,5 @@ def find(tx: Tx, id: int) -> Item | None:
     return next(iter(inbox.items(tx, receipts.c.id == id, OPEN)), None)
 
 
-def file_away(tx: Tx, id: int, actor: str, now: datetime, invoice_id: int | None = None) -> None:
-    row = {"receipt_id": id, "actor": actor, "at": now, "invoice_id": invoice_id}
-    insert_if_new(tx, filed_receipts, row)
-
-
-def evidence_for(tx: Tx, invoice_id: int) -> list[Item]:
-    ids = select(filed_receipts.c.receipt_id).where(filed_receipts.c.invoice_id == invoice_id)
-    return inbox.items(tx, receipts.c.id.in_(ids))
+def file_away(tx: Tx, id: int, actor: str, now: datetime) -> None:
+    insert_if_new(tx, filed_receipts, {"receipt_id": id, "actor": actor, "at": now})

@@ -15,6 +15,9 @@ from sdi_client.pec.notices import NoticeKind
 AnyRow = Row[*tuple[Any, ...]]
 
 INVOICE_COLUMNS = (*invoices.c, *(column for column in companies.c if column.name != "id"))
+SHOWN_REVISION = (revisions.c.invoice_id == invoices.c.id) & (
+    revisions.c.number == invoices.c.revision
+)
 REVISION_COLUMNS = (
     revisions.c.created_at.label("revised_at"),
     *revisions.c["number", "sha256", "original_name", "extension", "fault", "summary"],
@@ -53,6 +56,7 @@ def read_status(row: AnyRow) -> Status:
         row.review_at,
         row.errors or (),
         row.verdicts or (),
+        row.file_missing,
     )
 
 

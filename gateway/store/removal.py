@@ -9,7 +9,7 @@ from gateway.store import batches, idempotency
 from gateway.store.database import Tx
 from gateway.store.mentions import Mentions
 from gateway.store.tables import whole_schema
-from gateway.store.tables.console import counterparty_names, filed_receipts
+from gateway.store.tables.console import counterparty_names
 from gateway.store.tables.invoices import documents, invoices, receipts, revisions
 
 _SETTLED = (
@@ -43,12 +43,10 @@ def remove_if_settled(tx: Tx, ids: Collection[int], mentions: Mentions) -> int:
     locked, public_ids = [row.id for row in rows], [row.public_id for row in rows]
     idempotency.forget_results(tx, public_ids)
     batches.forget_files(tx, public_ids)
-    evidence = select(filed_receipts.c.receipt_id).where(filed_receipts.c.invoice_id.in_(locked))
-    filed = receipts.c.id.in_(tx.scalars(evidence).all())
     summaries = tx.scalars(select(revisions.c.summary).where(revisions.c.invoice_id.in_(locked)))
     names = {name.casefold() for each in summaries if (name := each.counterparty.name)}
-    for loose in (filed, receipts.c.sha256.in_(mentions.of(tx, locked))):
-        _delete(tx, receipts, loose & receipts.c.invoice_id.is_(None))
+    mentioning = receipts.c.sha256.in_(mentions.of(tx, locked))
+    _delete(tx, receipts, mentioning & receipts.c.invoice_id.is_(None))
     _delete(tx, invoices, invoices.c.id.in_(locked))
     unused = ~exists().where(invoices.c.counterparty_name == counterparty_names.c.name)
     _delete(tx, counterparty_names, counterparty_names.c.name.in_(names) & unused)

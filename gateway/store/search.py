@@ -51,10 +51,7 @@ class Filters:
 _OVERVIEWS = (
     select(*records.INVOICE_COLUMNS, *records.REVISION_COLUMNS, revisions.c.findings)
     .join_from(invoices, companies)
-    .join(
-        revisions,
-        (revisions.c.invoice_id == invoices.c.id) & (revisions.c.number == invoices.c.revision),
-    )
+    .join(revisions, records.SHOWN_REVISION)
 )
 _BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
 

@@ -10,6 +10,7 @@ from gateway.domain.access import Access
 from gateway.domain.states import Attention, State
 from gateway.domain.transmission import NAME_SEEN_BEFORE
 from gateway.store.database import Tx
+from gateway.store.records import SHOWN_REVISION
 from gateway.store.scope import within
 from gateway.store.tables.columns import inside
 from gateway.store.tables.invoices import events, invoices, receipts, revisions
@@ -48,10 +49,7 @@ _ROWS = select(
     ),
     inside(revisions.c.summary)["documents"],
     _FIRST_REJECTION,
-).join(
-    revisions,
-    (revisions.c.invoice_id == invoices.c.id) & (revisions.c.number == invoices.c.revision),
-)
+).join(revisions, SHOWN_REVISION)
 
 _NEEDS_A_PERSON = invoices.c.attention.is_not(None)
 _UNDER_WAY_AGAIN = (

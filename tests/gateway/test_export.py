@@ -1,4 +1,3 @@
-import csv
 import io
 import subprocess
 import zipfile
@@ -10,6 +9,7 @@ from gateway import export
 from gateway.store.files import Corrupt
 from gateway.store.tables.invoices import receipts, revisions
 from schemas.sample import SELLER
+from tests.support.exports import listed
 from tests.support.world import OTHER_SELLER, invoice, lot
 
 
@@ -26,22 +26,16 @@ def opened(response):
     return zipfile.ZipFile(io.BytesIO(response.data))
 
 
-def rows(archive, name="index.csv"):
-    return list(csv.DictReader(io.StringIO(archive.read(name).decode())))
-
-
 def test_the_zip_has_the_exact_bytes_of_invoices_and_receipts_under_their_hashes(world, tmp_path):
     ids = [world.send(content) for content in (invoice("1"), invoice("2", "UFABCD"))]
     archive = opened(get(world))
     served = []
     for id in ids:
         path = f"/v1/invoices/{id}"
-        listed = world.api.get(f"{path}/receipts").json["items"]
+        its = world.api.get(f"{path}/receipts").json["items"]
         served.append(("invoice", id, world.api.get(f"{path}/file").data))
-        served += [
-            ("receipt", id, world.api.get(f"{path}/receipts/{r['id']}").data) for r in listed
-        ]
-    index = rows(archive)
+        served += [("receipt", id, world.api.get(f"{path}/receipts/{r['id']}").data) for r in its]
+    index = listed(archive)
     assert [(r["kind"], r["invoice_id"], archive.read(r["path"])) for r in index] == served
     assert [row["sha256"] for row in index] == [sha256(each[2]).hexdigest() for each in served]
     assert index[2]["path"].endswith("/" + world.get(ids[1])["file_name"])
@@ -61,9 +55,9 @@ def test_it_holds_the_companys_issued_invoices_of_the_period_and_names_the_rest(
     world.send(dated(invoice("B1", "SCARTO0"), "2026-11-15"))
     world.send(dated(invoice("O1", "SILENTE"), "2026-11-15"))
     archive = opened(get(world, last="2026-11-30"))
-    numbers = [row["number"] for row in rows(archive) if row["kind"] == "invoice"]
+    numbers = [row["number"] for row in listed(archive) if row["kind"] == "invoice"]
     assert numbers == ["11-01", "11-30", "L1", "L2"]
-    left_out = [(row["number"], row["state"]) for row in rows(archive, "not-issued.csv")]
+    left_out = [(row["number"], row["state"]) for row in listed(archive, "not-issued.csv")]
     assert left_out == [("B1", "rejected"), ("O1", "sent")]
 
 
@@ -71,7 +65,7 @@ def test_a_corrected_invoice_is_exported_as_it_was_issued(world):
     world.send(invoice(code="SCARTO0"))
     world.send(invoice())
     archive = opened(get(world))
-    assert archive.read(rows(archive)[0]["path"]) == invoice()
+    assert archive.read(listed(archive)[0]["path"]) == invoice()
 
 
 def test_names_cannot_act_as_formulas_or_paths(world):
@@ -80,9 +74,9 @@ def test_names_cannot_act_as_formulas_or_paths(world):
     with world.gateway.db.write() as tx:
         tx.execute(receipts.update().values(name="../../x.xml"))
     archive = opened(get(world))
-    first = rows(archive)[0]
+    first = listed(archive)[0]
     assert (first["number"], first["counterparty_name"][:3]) == ("'=1+1", "'@S")
-    paths = [row["path"] for row in rows(archive)]
+    paths = [row["path"] for row in listed(archive)]
     assert (len(set(paths)), {path.count("/") for path in paths}) == (5, {1})
 
 

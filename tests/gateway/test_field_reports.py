@@ -34,7 +34,9 @@ def test_a_duplicate_rejection_never_overrides_the_acceptance(world):
     assert world.get(id)["sdi_id"] == first.sdi_id
 
 
-@pytest.mark.parametrize(("outcome", "attention"), [("delivered", None), ("rejected", "rejected")])
+@pytest.mark.parametrize(
+    ("outcome", "attention"), [("delivered", "file_missing"), ("rejected", "rejected")]
+)
 def test_00404_is_neither_success_nor_failure_until_a_person_says(world, outcome, attention):
     world.used_elsewhere("IT01234560017_00001.xml", invoice(lines=5))
     id = world.send(invoice())

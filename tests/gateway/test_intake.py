@@ -105,14 +105,12 @@ def test_an_unsigned_invoice_to_a_public_body_waits_for_the_signed_file(world):
     assert world.get(id)["file_name"].endswith(".xml.p7m")
 
 
-@pytest.mark.parametrize("state", ["invalid", "rejected", "failed", "cancelled"])
+@pytest.mark.parametrize("state", ["invalid", "rejected", "failed"])
 def test_other_bytes_with_the_same_keys_and_buyer_are_a_correction(world, state):
     first = {"invalid": broken(invoice()), "rejected": invoice(code="SCARTO0")}.get(
         state, invoice()
     )
     id = world.post(first).json["id"]
-    if state == "cancelled":
-        world.command(id, "cancel")
     if state == "failed":
         world.sdi.answer(Result.REFUSED)
     world.settle()

@@ -5,11 +5,15 @@ from itertools import permutations
 
 import pytest
 
-from gateway import receipts
+from gateway import portal_receipts, receipts
+from gateway.domain.access import Access
+from gateway.refusals import Conflict
 from gateway.store import inbox
+from schemas import validate
 from sdi_client.channel import Result
 from sdi_client.sdicoop.messages import NamedFile
-from tests.support.world import invoice, lot
+from sdi_client.simulator.receipts import ReceiptWriter
+from tests.support.world import START, invoice, lot
 
 
 def edited(notice, old, new):
@@ -170,3 +174,22 @@ def test_a_late_delivery_receipt_does_not_undo_a_refusal_that_was_corrected(worl
 def test_only_a_public_body_can_be_said_to_have_refused(world):
     id, _ = sent_with_receipts(world, invoice())
     assert world.command(id, "resolve", outcome="refused").status_code == 422
+
+
+@pytest.mark.parametrize("type", ["NE", "DT", "AT"])
+def test_a_public_bodys_receipt_never_applies_to_a_private_invoice(world, type):
+    id = world.send(invoice())
+    shown = world.get(id)
+    writer = ReceiptWriter(
+        shown["sdi_id"], NamedFile(shown["file_name"], invoice()), START, "UFFICI"
+    )
+    [document] = validate(invoice()).summary.documents
+    refusal, expiry = writer.verdict(1, document, accepted=False), writer.expired(1, document)
+    file = {"NE": refusal, "DT": expiry, "AT": writer.abandoned()}[type].file
+
+    with pytest.raises(Conflict, match="public body"):
+        portal_receipts.settle(world.gateway, Access("test"), id, file.name, file.content, True)
+    digest = receipts.store_upload(world.gateway, file.name, file.content)
+    [item] = receipts.apply_now(world.gateway, [digest])
+    assert (item.standing, "public body" in item.problem) == ("unmatched", True)
+    assert world.get(id) == shown

@@ -63,7 +63,7 @@ def test_a_person_can_say_at_once_that_it_was_issued_after_the_backup(world, bef
     mark_restored(world.gateway)
     world.command(id, "resolve", outcome="delivered")
     world.wait(days=1)
-    assert world.look(id) == ("delivered", None)
+    assert world.look(id) == ("delivered", "file_missing")
 
 
 def test_an_issued_invoice_is_left_alone(world):
@@ -145,3 +145,24 @@ def test_a_new_or_long_idle_counter_moves_past_the_names_that_were_lost(world, h
     first_lost = lowest_count(world.clock())
     mark_restored(world.gateway)
     assert counter_of(world.get(world.accept(invoice("2")))["file_name"]) >= first_lost + 250_000
+
+
+def test_a_late_receipt_of_the_refused_file_does_not_undo_the_word_on_its_correction(world):
+    id = world.accept(invoice(code="RIFIUT"))
+    world.work()
+    delivery, refusal = world.take_receipts()
+    world.deliver(refusal)
+    mark_restored(world.gateway)
+    world.command(id, "resolve", outcome="accepted")
+    world.deliver(delivery)
+    assert world.look(id) == ("accepted", "file_missing")
+
+
+def test_one_that_awaited_its_verdict_is_held_if_refused_since_a_correction_may_be_lost(world):
+    id = world.accept(invoice(code="RIFIUT"))
+    world.work()
+    delivery, refusal = world.take_receipts()
+    world.deliver(delivery)
+    assert (mark_restored(world.gateway), world.look(id)) == (0, ("delivered", None))
+    world.deliver(refusal)
+    assert world.look(id) == RESTORED

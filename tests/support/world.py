@@ -28,9 +28,14 @@ START = datetime(2026, 12, 15, 12, tzinfo=UTC)
 OTHER_SELLER = "IT09876540015"
 
 
-def invoice(number="1", code="ABC1234", *, signed=True, **options):
-    """A valid file. One for a public body is signed, unless told otherwise."""
-    content = sample_invoice(number, date(2026, 12, 15), recipient_code=code, **options)
+def invoice(number="1", code="ABC1234", *, signed=True, day=15, goods=None, export=1, **options):
+    """A valid file. One for a public body is signed, unless told otherwise.
+
+    `export` is its ProgressivoInvio, which is all that changes when a month is exported again.
+    """
+    content = sample_invoice(number, date(2026, 12, day), recipient_code=code, **options)
+    content = content.replace(b"<ProgressivoInvio>1<", b"<ProgressivoInvio>%d<" % export)
+    content = content.replace(b"Articolo", goods.encode()) if goods else content
     return sign_cades(content) if signed and len(code) == 6 else content
 
 

@@ -85,6 +85,6 @@ def _ask(
 def _outcomes(chosen: list[Overview]) -> dict[str, str]:
     if all(each.status.attention is Attention.NUMBER_TAKEN for each in chosen):
         return dict(words.number_is.options())
-    is_public = all(each.revision.summary.format == "FPA12" for each in chosen)
+    is_public = all(each.revision.is_for_public_body for each in chosen)
     possible = (key for key in words.portal_shows if is_public or key not in PUBLIC_OUTCOMES)
     return {key: words.portal_shows(key) for key in possible}

@@ -5,16 +5,18 @@ from base64 import b64decode
 
 from flask import Blueprint, Response, jsonify, request
 
-from gateway import actions, dossier, lookup, notes, portal_receipts, revising
+from gateway import actions, correction, dossier, lookup, notes, portal_receipts, revising
 from gateway.console import visit
 from gateway.console.guard import allow, allow_large
 from gateway.console.rendering import download, go_to, page
 from gateway.console.sheet import Sheet
 from gateway.console.visit import access, gateway, t
+from gateway.correction import Confirmations
 from gateway.domain.staff import Role
 from gateway.domain.states import ALLOWED, Command
 from gateway.refusals import NotFound, Refusal, Unprocessable
 from gateway.store.files import Corrupt
+from gateway.uploads import Upload, Verdict
 from schemas.editing.outline import BODY, Node
 from schemas.faults import Refusal as Unreadable
 from schemas.reading import open_invoice
@@ -60,12 +62,13 @@ def changes(id: str, number: int) -> Response:
 
 @routes.get("/receipts/<int:receipt_id>")
 def receipt_file(id: str, receipt_id: int) -> Response:
-    return download(*dossier.receipt_file(gateway(), access(), id, receipt_id))
+    return download(*lookup.receipt_file(gateway(), access(), id, receipt_id))
 
 
 @routes.get("/attachments/<int(min=1):document>/<int(min=1):position>")
 def attachment(id: str, document: int, position: int) -> Response:
-    node = _root(id, None).child(BODY, document).child("Allegati", position)
+    [overview] = actions.look_up(gateway(), access(), [id])
+    node = _root(id, overview.revision.number).child(BODY, document).child("Allegati", position)
     if not node.exists:
         raise NotFound("not_found", "The invoice has no such attachment.")
     try:
@@ -96,7 +99,27 @@ def portal_receipt(id: str) -> Response:
     return page("invoice/receipt.html", refusal, overview=overview)
 
 
-def _root(id: str, revision: int | None) -> Node:
+@routes.route("/issued-file", methods=["GET", "POST"])
+@allow(Role.OPERATOR)
+def issued_file(id: str) -> Response:
+    [overview], refusal = actions.look_up(gateway(), access(), [id]), None
+    if request.method == "POST":
+        try:
+            _supply(id)
+            return go_to(".show", t("File emesso registrato.", "The issued file is kept."), id=id)
+        except Refusal as error:
+            refusal = error
+    return page("invoice/issued_file.html", refusal, overview=overview)
+
+
+def _supply(id: str) -> None:
+    name, content = visit.file()
+    upload, confirmed = Upload(content, name), Confirmations(issued_file=True)
+    if correction.correct(gateway(), access(), id, upload, confirmed).verdict is Verdict.INVALID:
+        raise Unprocessable("never_issued", "SdI cannot have issued this file.")
+
+
+def _root(id: str, revision: int) -> Node:
     try:
         return Node.root_of(open_invoice(lookup.file(gateway(), access(), id, revision)[1]))
     except (Unreadable, Corrupt):

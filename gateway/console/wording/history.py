@@ -24,6 +24,7 @@ event = Wording("""
     time_passed | Attesa scaduta | A wait ran out
     set_aside | Messa da parte | Set aside
     restored | Ripristinata da un backup | Restored from a backup
+    file_supplied | File emesso caricato | Issued file supplied
     signed | Firmata | Signed
     signing_failed | Firma non riuscita | Signing failed
     mail_notice | Avviso del gestore PEC | PEC provider's notice

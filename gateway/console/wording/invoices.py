@@ -63,6 +63,7 @@ attention = Wording("""
     undeliverable | Va consegnata all'ente a mano | It must be delivered by hand
     set_aside | Varco non riesce a elaborarla | Varco cannot process it
     restored | Da verificare dopo un ripristino | To be checked after a restore
+    file_missing | Manca il file emesso | The issued file is missing
     resent | Di nuovo in viaggio, in attesa di SdI | On its way again, waiting for SdI
 """)
 
@@ -101,6 +102,10 @@ advice = Wording("""
         e Corrispettivi; carica la ricevuta o registra l'esito. | It comes from a backup, and may
         have been issued since. Look it up at the tax portal, then upload its receipt or record the
         outcome.
+    file_missing | Varco non sa quale file è stato emesso, quindi l'esportazione lo omette. Dal
+        portale Fatture e Corrispettivi scarica il file o la ricevuta, e caricali qui. | Varco does
+        not know which file was issued, so exports leave it out. Download the file or its receipt
+        from the tax portal, and upload it here.
 """)
 
 action = Wording("""

@@ -1,11 +1,15 @@
 """The use cases' refusals, in words for a bookkeeper rather than for a program."""
 
+from decimal import Decimal
+
 from gateway import passwords
 from gateway.actions import MOST_AT_ONCE
 from gateway.console import formats
 from gateway.console.wording.table import Wording
 from gateway.refusals import Refusal
 from gateway.views import Json
+from schemas.editing.entry import italian_day
+from schemas.summary import Party
 
 _REFUSALS = Wording(f"""
     not_found | Questa pagina non esiste, o non riguarda le tue aziende.
@@ -32,6 +36,8 @@ _REFUSALS = Wording(f"""
         uploads.
     internal_server_error | Varco non è riuscito a salvarlo. Caricalo di nuovo.
         | Varco could not store it. Upload it again.
+    purged | Riguardava una fattura che è stata eliminata.
+        | It concerned an invoice that has been purged.
     no_file | Scegli un file. | Choose a file.
     wrong_password | Nome utente o password errati. | The login or the password is wrong.
     throttled | Troppi tentativi. Riprova tra 15 minuti. | Too many tries. Try again in 15 minutes.
@@ -89,6 +95,21 @@ _REFUSALS = Wording(f"""
         fattura. | Part of this lot stands. Upload the refused documents as a new invoice.
     file_in_use | Questo file è già un'altra fattura. | This file is already another invoice.
     number_in_use | Un'altra fattura ha già questo numero. | Another invoice has this number.
+    both_sales | Quella è: {{existing}}. Questa è: {{posted}}.
+        | That one is: {{existing}}. This one is: {{posted}}.
+    cancelled | È la stessa vendita di una fattura annullata. Per emetterla, apri quella e scegli
+        Riprova. | It is the same sale as a cancelled invoice. To issue it, open that one and retry.
+    renumbered | È la stessa vendita di una fattura che ora ha il numero {{number}}.
+        | It is the same sale as an invoice that is now number {{number}}.
+    file_missing | Questa vendita è già emessa, e a Varco manca il file. Se è proprio questo, apri
+        la fattura e caricalo lì. | This sale is issued already, and Varco lacks its file. If this
+        is that very file, open the invoice and upload it there.
+    other_file | La ricevuta di questa fattura è di un altro file.
+        | This invoice's receipt is for another file.
+    never_issued | SdI non può aver emesso questo file: non è una fattura valida.
+        | SdI cannot have issued this file: it is not a valid invoice.
+    public_receipt | La ricevuta riguarda una fattura a un ente pubblico, e questa non lo è.
+        | The receipt is about an invoice to a public body, and this is not one.
     documents_dropped | Il nuovo file non contiene più: {{numbers}}.
         | The new file leaves out: {{numbers}}.
     number_changed | SdI potrebbe aver visto questa vendita con il numero {{numbers}}: con un altro
@@ -111,10 +132,21 @@ def explain(refusal: Refusal) -> str:
         facts["allowed_at"] = formats.moment(facts["allowed_at"])
     if "numbers" in facts:
         facts["numbers"] = ", ".join(facts["numbers"][:10])
-    return _REFUSALS(refusal.code).format_map(facts)
+    words = _REFUSALS(refusal.code).format_map(facts)
+    if "existing" in facts:
+        both = {side: _sale(facts[side]) for side in ("existing", "posted")}
+        words += f" {_REFUSALS('both_sales').format_map(both)}"
+    return words
 
 
 def explain_problem(problem: Json) -> str:
     """A refusal as a batch keeps it."""
     facts = dict(problem)
     return explain(Refusal(facts.pop("code"), facts.pop("detail"), **facts))
+
+
+def _sale(sale: Json) -> str:
+    party = formats.party(Party(**sale["counterparty"]))
+    total = sale["total"] and formats.money(Decimal(sale["total"]), sale["currency"])
+    parts = sale["number"], italian_day(sale["date"]), party, total, sale["reference"]
+    return ", ".join(filter(None, parts))

@@ -30,5 +30,7 @@ batch_files = Table(
     Column("problem", JSON(none_as_null=True)),
     # Its own invoice or the one that its problem tells of, for a purge to find it by.
     Column("about_invoice", Text),
+    # The invoice's revision that the file is.
+    Column("revision", Integer),
     partial_index("batch_files_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"),
 )

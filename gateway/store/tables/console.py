@@ -29,9 +29,6 @@ filed_receipts = Table(
     Column("receipt_id", Id, ForeignKey("receipts.id", ondelete="CASCADE"), primary_key=True),
     required("actor", Text),
     required("at", Moment),
-    # The invoice that it was given as evidence for.
-    Column("invoice_id", Id, ForeignKey("invoices.id", ondelete="CASCADE")),
-    Index("filed_receipts_by_invoice", "invoice_id"),
 )
 
 # The tables below are projections: worked out from the events, up to the one that this row names.

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Integer,
     Table,
     Text,
+    false,
 )
 
 from gateway.domain.case import Signing
@@ -60,6 +61,7 @@ invoices = Table(
     Column("counterparty_name", Text),
     Column("counterparty_vat_number", Text),
     Column("counterparty_fiscal_code", Text),
+    required("file_missing", Boolean, server_default=false()),
     Index("invoices_by_company", "company_id", "id"),
     Index("invoices_by_state", "state", "id"),
     partial_index(
@@ -113,6 +115,17 @@ documents = Table(
         where="held",
         unique=True,
     ),
+)
+
+# The numbers that a correction has taken an invoice away from.
+former_numbers = Table(
+    "former_numbers",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("number", Text, primary_key=True),
+    required("given_up_by", Text),
+    Index("former_numbers_by_number", "number", "owner"),
 )
 
 file_names = Table(
@@ -181,6 +194,9 @@ receipts = Table(
     Column("problem", Text),
     Column("reading", Typed(Receipt)),
     required("content", Packed),
+    # That of the file which it shows to be issued, for as long as it is no invoice's.
+    Column("issued_hash", Text),
+    partial_index("receipts_by_issued_hash", "issued_hash", where="issued_hash IS NOT NULL"),
     partial_index("receipts_due", "due_at", "id", where="due_at IS NOT NULL"),
     partial_index("receipts_by_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
     partial_index("receipts_loose", "sdi_id", where="invoice_id IS NULL"),

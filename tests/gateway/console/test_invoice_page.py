@@ -115,8 +115,8 @@ def test_a_taken_number_is_settled_by_the_other_files_receipt_once_confirmed(wor
     assert world.look(id) == ("uncertain", "number_taken")
 
     done = page.press("Record the receipt", file=file, same_sale="yes")
-    assert world.look(id) == ("delivered", None)
-    assert done.follow(notice.file.name).response.data == notice.file.content
+    assert world.look(id) == ("delivered", "file_missing")
+    assert done.follow("Delivery receipt").response.data == notice.file.content
     world.work()
     assert "No unmatched receipts" in anna.open("/receipts").text
 

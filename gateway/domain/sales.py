@@ -1,0 +1,51 @@
+"""Whether two documents under one number are the same sale, or two that clash."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from schemas.descriptions import line_descriptions
+from schemas.summary import Document, DuplicateKey, Summary
+
+
+@dataclass(frozen=True)
+class Sales:
+    """The documents of one file. It is read only if their lines have to be compared."""
+
+    summary: Summary
+    read: Callable[[], bytes]
+
+    @cached_property
+    def documents(self) -> Mapping[DuplicateKey, Document]:
+        return {document.key: document for document in self.summary.documents}
+
+    @cached_property
+    def _goods(self) -> Mapping[DuplicateKey, tuple[str, ...]]:
+        keys = (document.key for document in self.summary.documents)
+        return dict(zip(keys, line_descriptions(self.read()), strict=False))
+
+    def repeated_in(self, later: "Sales", *, exactly: bool = False) -> list[DuplicateKey]:
+        """The keys under which `later` is plainly the same sale.
+
+        A correction may change the date or the lines, so either is enough, unless `exactly`.
+        """
+        ours, theirs = self.summary.counterparty, later.summary.counterparty
+        # The fault being corrected may be that the counterparty was missing.
+        if not (ours.is_blank or ours.is_same_as(theirs)):
+            return []
+
+        def is_same(key: DuplicateKey) -> bool:
+            same_date = self.documents[key].date == later.documents[key].date
+            if exactly:
+                return same_date and self._has_goods_of(later, key)
+            return same_date or self._has_goods_of(later, key)
+
+        return list(filter(is_same, filter(self.documents.__contains__, later.documents)))
+
+    def is_replaced_by(self, later: "Sales") -> bool:
+        """It has the same keys, and is the same sale under each."""
+        same_keys = self.documents.keys() == later.documents.keys()
+        return same_keys and len(self.repeated_in(later)) == len(self.documents)
+
+    def _has_goods_of(self, other: "Sales", key: DuplicateKey) -> bool:
+        return bool(goods := self._goods.get(key)) and goods == other._goods.get(key)

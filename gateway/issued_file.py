@@ -1,0 +1,65 @@
+"""Brings in the file of a sale issued by a send that Varco has no record of."""
+
+from gateway import numbers, receipts, uploads
+from gateway.domain.access import Access
+from gateway.domain.case import Arrival, Case
+from gateway.domain.elsewhere import issued_hash
+from gateway.domain.events import Change, CheckedFile, EventType
+from gateway.domain.states import Command
+from gateway.domain.values import replace
+from gateway.refusals import Conflict
+from gateway.store import inbox
+from gateway.uploads import Admission, Upload, Verdict
+from gateway.work import Work
+from schemas import LOWERABLE_CODES, Report
+from schemas.summary import Summary
+
+
+def is_proved(work: Work, case: Case, upload: Upload) -> bool:
+    """Whether the invoice lacks its file, and a receipt has the hash of this one."""
+    return case.status.may_be_issued_elsewhere and (
+        (case.status.file_missing and issued_hash(case, case.status.sdi_id) == upload.digest)
+        or inbox.proof_of(work.tx, upload.digest) is not None
+    )
+
+
+def not_proved(case: Case) -> Conflict:
+    id = case.invoice.public_id
+    message = (
+        f"This sale is issued as invoice {id}, whose file Varco lacks. If this is the very file "
+        "that SdI issued, PUT it there, or import its receipt and post it again."
+    )
+    return Conflict("file_missing", message, invoice_id=id, state=case.status.state)
+
+
+def supply(
+    work: Work, access: Access, case: Case, upload: Upload, report: Report, summary: Summary
+) -> Admission:
+    """Keep the upload as the file that SdI issued. It is never sent."""
+    # SdI has taken it, so no content rule of ours may stop it.
+    report = report.lowering(LOWERABLE_CODES)
+    if not (report.valid or is_proved(work, case, upload)):
+        return uploads.turned_away(report)
+    numbers.require_free(work, summary, case)
+    revision = replace(uploads.next_revision(work, case, upload, report, summary), fault=None)
+    decision = replace(work.decision(case, Command.SUPPLY), revision=revision.number)
+    after = case.with_revision(revision).with_decision(decision)
+    proof = inbox.proof_of(work.tx, upload.digest)
+    arrival = (
+        Arrival(proof.id, proof.arrived_at, proof.receipt) if proof and proof.receipt else None
+    )
+
+    status = work.status(receipts.with_attached(work, after, arrival) if arrival else after)
+    if status.revision != revision.number:
+        if status.file_missing:
+            raise Conflict("other_file", "The invoice's receipt has the hash of another file.")
+        message = f"The invoice is {status.state}, and lacks no issued file."
+        raise Conflict("wrong_state", message, state=status.state)
+
+    detail = {"revision": revision.number} | upload.detail
+    file = CheckedFile(upload.content, report.findings)
+    type = EventType.FILE_SUPPLIED
+    case = work.apply(Change(case, after, type, access.actor, detail, file, upload.request_id))
+    if arrival:
+        case = receipts.attach(work, case, arrival)
+    return Admission(Verdict.ACCEPTED, uploads.shown(work, access, case), revision.number)
