@@ -3,7 +3,15 @@
 from sdi_client.channel import Reply, Result
 from sdi_client.sdicoop.messages import SUBMIT_ACTION, NamedFile, read_reply, write_submission
 from sdi_client.sdicoop.mtom import BadMessage
-from sdi_client.sdicoop.transport import Credentials, NoReply, NothingSent, Transport
+from sdi_client.sdicoop.transport import (
+    CALLER_REFUSED,
+    Credentials,
+    NoReply,
+    NothingSent,
+    Transport,
+)
+
+_NOT_ADMITTED = "SdI refuses our certificate; check it, the url and the channel's accreditation"
 
 
 class SdICoopChannel:
@@ -18,12 +26,16 @@ class SdICoopChannel:
             return Reply(Result.UNREACHABLE, detail=f"could not connect: {error}")
         except NoReply as error:
             return Reply(Result.UNKNOWN, detail=f"no reply: {error}")
-        # Only SdI's own words prove that it did not take the file; a proxy's status does not.
         try:
             reply = read_reply(message)
         except BadMessage as error:
-            return Reply(Result.UNKNOWN, detail=f"HTTP {status}, {error}")
-        return reply if status == 200 else Reply(Result.UNKNOWN, detail=f"HTTP {status}")
+            reply, detail = None, f"HTTP {status}, {error}"
+        else:
+            detail = f"HTTP {status}"
+        if status in CALLER_REFUSED and not (reply and reply.result is Result.TAKEN):
+            return Reply(Result.UNREACHABLE, detail=f"HTTP {status}: {_NOT_ADMITTED}")
+        # Any other status may be that of a proxy which has already passed the file on.
+        return reply if reply and status == 200 else Reply(Result.UNKNOWN, detail=detail)
 
     def close(self) -> None:
         self._transport.close()

@@ -18,11 +18,14 @@ REPLY_TYPE = "Varco-Content-Type"
 
 # In TLS 1.3 a server judges our certificate after we have begun to write, but before it reads.
 _CERTIFICATE_REFUSED = re.compile(r"\[SSL: \w+_ALERT_(UNKNOWN_CA|\w*CERTIFICATE\w*)]")
+_STATUS_LINE = re.compile(rb"HTTP/1\.[01] ([0-9]{3})\b")
 
 
 class _Call(threading.local):
     deadline = 0.0
     wrote = False
+    status: int | None = None
+    """The reply's HTTP status, which is known even if the rest of it never comes."""
 
 
 this_call = _Call()
@@ -35,8 +38,9 @@ class WatchedSocket(ssl.SSLSocket):
         try:
             return super().send(data, flags)
         except (ssl.SSLEOFError, ConnectionError):
-            # If the server said why it hung up, reading raises that instead.
-            self.read(1)
+            # The server may have said why it hung up: by a status, or by an alert, which raises.
+            if said := _STATUS_LINE.match(self.read()):
+                this_call.status = int(said[1])
             raise
 
     def read(self, len: int = 1024, buffer: Any = None) -> Any:
@@ -71,6 +75,7 @@ class _Response(http.client.HTTPResponse):
     def begin(self) -> None:
         self.fp = _Reader(self.fp.detach())
         super().begin()
+        this_call.status = self.status
 
 
 class Connection(HTTPSConnection):

@@ -15,6 +15,9 @@ from urllib3.util import parse_url
 from sdi_client.sdicoop.connection import REPLY_TYPE, Connection, WatchedSocket, this_call
 from sdi_client.sdicoop.mtom import Message
 
+CALLER_REFUSED = (401, 403)
+"""The statuses with which a server turns a caller away, before it looks at the request."""
+
 _CONNECT_SECONDS = 10
 _MAX_REPLY_SIZE = 2**20
 _MAX_CONNECTIONS = 256
@@ -77,6 +80,7 @@ class Transport(HTTPAdapter):
         if seconds <= 0:
             raise NothingSent("the deadline passed")
         this_call.deadline, this_call.wrote = time.monotonic() + seconds, False
+        this_call.status = None
         request = requests.PreparedRequest()
         request.method, request.url, request.body = "POST", self._url, message.body
         headers: Any = {
@@ -95,6 +99,8 @@ class Transport(HTTPAdapter):
                 reply.close()
                 reply.release_conn()
         except (OSError, HTTPError) as error:
+            if this_call.status in CALLER_REFUSED:
+                return this_call.status, Message("", b"")
             raise (NoReply if this_call.wrote else NothingSent)(_root_cause(error)) from error
 
 

@@ -15,9 +15,12 @@ class Exchange(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"]))
+        body = self.rfile.read(int(self.headers["Content-Length"]) if self.server.reads else 0)
         self.message = Message(self.headers["Content-Type"], body)
         self.server.requests.append(self.message)
+        self.server.script(self)
+
+    def do_GET(self):
         self.server.script(self)
 
     def reply(self, message, status=200, **headers):
@@ -48,11 +51,15 @@ class _Server(socketserver.ThreadingTCPServer):
 
 @contextmanager
 def scripted_server(credentials, script, version=ssl.TLSVersion.TLSv1_2):
-    """`script` gets an `Exchange` for each request. The server keeps them in `requests`."""
+    """`script` gets an `Exchange` for each request. The server keeps them in `requests`.
+
+    With `reads` turned off, it answers without reading a request's body.
+    """
     with _Server(("127.0.0.1", 0), Exchange) as server:
         server.context = server_context(credentials)
         server.context.maximum_version = version
         server.script, server.requests, server.connections = script, [], 0
+        server.reads = True
         server.url = f"https://127.0.0.1:{server.server_address[1]}/ricevi_file"
         server.closing = threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

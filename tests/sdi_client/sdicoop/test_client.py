@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import pytest
 
+from gateway.alerts import concerns
 from schemas.validation import MAX_FILE_SIZE
 from sdi_client.channel import Reply, Result
 from sdi_client.sdicoop.client import SdICoopChannel
@@ -15,7 +16,7 @@ from sdi_client.sdicoop.messages import NamedFile, read_file, write_fault, write
 from sdi_client.sdicoop.mtom import Message
 from sdi_client.simulator.certificates import ensure_certificates
 from tests.support.scripted_tls import scripted_server
-from tests.support.world import START
+from tests.support.world import START, World, invoice
 
 NAME = "IT01234560017_G0000.xml"
 TAKEN = write_reply("7", START)
@@ -96,11 +97,15 @@ def test_a_reply_may_come_in_chunks_with_its_headers_folded_and_in_any_case(conn
         (500, SOAP_12_FAULT, Result.UNKNOWN, "SOAP fault: Internal Error"),
         (500, write_reply("0", START, "EI02"), Result.UNKNOWN, "HTTP 500"),
         (503, Message("text/html", b"<html>Later</html>"), Result.UNKNOWN, "HTTP 503"),
+        (401, Message("text/html", b"<html>Who?</html>"), Result.UNREACHABLE, "HTTP 401"),
+        (403, Message("text/plain", b""), Result.UNREACHABLE, "refuses our certificate"),
+        (403, write_fault("Forbidden"), Result.UNREACHABLE, "HTTP 403"),
+        (403, TAKEN, Result.UNKNOWN, "HTTP 403"),
         (307, Message("text/plain", b""), Result.UNKNOWN, "HTTP 307"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_only_sdis_own_words_say_that_a_file_was_not_taken(
+def test_only_sdis_own_words_or_a_refused_caller_mean_not_taken(
     connected, status, message, result, said
 ):
     def answer(exchange):
@@ -110,6 +115,42 @@ def test_only_sdis_own_words_say_that_a_file_was_not_taken(
         reply = send(channel)
     assert (reply.result, reply.sdi_id, len(server.requests)) == (result, None, 1)
     assert said in reply.detail
+
+
+@pytest.mark.parametrize("version", [ssl.TLSVersion.TLSv1_2, ssl.TLSVersion.TLSv1_3])
+@pytest.mark.parametrize("size", [4, MAX_FILE_SIZE])
+@pytest.mark.parametrize(("status", "result"), [(403, Result.UNREACHABLE), (502, Result.UNKNOWN)])
+def test_a_refusal_counts_even_if_the_server_hangs_up_without_reading(
+    connected, version, size, status, result
+):
+    def refuse(exchange):
+        exchange.wfile.write(b"HTTP/1.1 %d No\r\nContent-Length: 99\r\n\r\ncut short" % status)
+        exchange.hang_up()
+
+    with connected(refuse, version=version) as (channel, server):
+        server.reads = False
+        assert channel.send(NAME, b"a" * size, 30).result is result
+
+
+def test_a_403_pauses_the_channel_and_leaves_invoices_pending_and_cancellable(
+    connected, database_url
+):
+    def forbid(exchange):
+        exchange.reply(Message("text/html", b"<html>Forbidden</html>"), 403)
+
+    with (
+        connected(forbid) as (channel, server),
+        closing(World(database_url, channels={"main": channel})) as world,
+    ):
+        kept, withdrawn = world.send(invoice("1")), world.send(invoice("2"))
+        world.wait(minutes=2)
+        assert world.look(kept) == world.look(withdrawn) == ("pending", None)
+        [paused] = [each for each in concerns.present(world.gateway, ()) if each.kind == "channel"]
+        assert "HTTP 403" in paused.detail
+        assert world.command(withdrawn, "cancel").json["state"] == "cancelled"
+        server.script = take
+        world.wait(minutes=10)
+        assert world.look(kept) == ("sent", None)
 
 
 def drip(start):
