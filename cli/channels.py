@@ -19,7 +19,7 @@ from cli.sections import (
     host_and_port,
 )
 from cli.settings import BadSettings, Settings
-from gateway.context import EVERY_COMPANY
+from gateway.context import EVERY_COMPANY, system_clock
 from gateway.signers import Signer
 from gateway.signers.key_file import KeyFileSigner
 from gateway.signers.token import TokenSigner
@@ -58,7 +58,7 @@ def open_pec(settings: PecSettings) -> PecChannel:
     return PecChannel(
         settings.address,
         open_outbox(settings, account),
-        ImapMailbox(account, Server(*host_and_port(settings.imap))),
+        ImapMailbox(account, Server(*host_and_port(settings.imap)), system_clock),
         Sorter(settings.address, _signer_of(settings), settings.sdi_providers),
         folders=settings.folders,
         poll_interval=timedelta(seconds=settings.poll_seconds),

@@ -55,7 +55,7 @@ class Reader(Protocol):
         """Without those that someone has just deleted."""
 
     def used_share(self) -> float | None:
-        """How full the mailbox is, if its provider tells."""
+        """How full the mailbox is, if its provider tells. Ask before entering a folder."""
 
 
 class Mailbox(Protocol):

@@ -1,10 +1,15 @@
-"""Reads a mailbox that people and other software share. It marks, moves and deletes nothing."""
+"""Reads a mailbox that people and other software share. It marks, moves and deletes nothing.
+
+Servers differ, so whatever the reading can do without has a fallback.
+"""
 
 import logging
+import socket
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from datetime import date
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
+from datetime import date, datetime
+from typing import Any
 
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError, LoginError
@@ -13,37 +18,73 @@ from sdi_client.pec.account import CONNECT_SECONDS, Account, Server, cut_off
 from sdi_client.pec.channel import Folder, Listed, MailboxFault
 from sdi_client.pec.sorting import TELLING_HEADERS
 
-_HEAD = f"BODY.PEEK[HEADER.FIELDS ({' '.join(TELLING_HEADERS)})]"
+_CHOSEN_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(TELLING_HEADERS)})]"
+_ALL_HEADERS = "BODY.PEEK[HEADER]"
+# For a mail whose size is not told. It keeps the batch that the mail is downloaded in small.
+_ASSUMED_SIZE = 2**20
 
 # At DEBUG it logs every line, the sign-in and the mails included.
 logging.getLogger("imapclient").setLevel(logging.WARNING)
 
+_Items = Mapping[bytes, Any]
+
 
 class ImapMailbox:
-    def __init__(self, account: Account, server: Server) -> None:
-        self._account, self._server = account, server
+    def __init__(self, account: Account, server: Server, clock: Callable[[], datetime]) -> None:
+        self._account, self._server, self._clock = account, server, clock
 
     @contextmanager
     def visit(self, seconds: float) -> Iterator["_Reader"]:
+        connection = _Connection(self._account, self._server, seconds)
+        with closing(connection), cut_off(seconds, connection.socket):
+            connection.open()
+            yield _Reader(connection, self._clock)
+            with suppress(MailboxFault), _faults():
+                connection.client.logout()
+
+
+class _Connection:
+    """A signed-in client, which can be replaced in the course of a visit."""
+
+    def __init__(self, account: Account, server: Server, seconds: float) -> None:
+        self._account, self._server, self.seconds = account, server, seconds
+        self.client: Any = None
+
+    def open(self) -> None:
+        self.close()
         with _faults():
             password = self._account.password_for(self._server)
-            timeout = min(CONNECT_SECONDS, seconds)
-            client = IMAPClient(*self._server, ssl_context=self._account.tls, timeout=timeout)
-        try:
-            with cut_off(seconds, client.socket):
-                with _faults():
-                    client.socket().settimeout(seconds)
-                    self._sign_in(client, password)
-                yield _Reader(client)
-                with suppress(OSError, IMAPClientError):
-                    client.logout()
-        finally:
-            with suppress(OSError):
-                client.shutdown()
+            timeout = min(CONNECT_SECONDS, self.seconds)
+            self.client = IMAPClient(*self._server, ssl_context=self._account.tls, timeout=timeout)
+            self.client.normalise_times = False
+            self.client.socket().settimeout(self.seconds)
+            self._sign_in(password)
 
-    def _sign_in(self, client: IMAPClient, password: str) -> None:
+    def reopen_if_broken(self) -> None:
+        try:
+            with self.briefly():
+                self.client.noop()
+        except MailboxFault:
+            self.open()
+
+    @contextmanager
+    def briefly(self) -> Iterator[None]:
+        """For a call that must leave most of the visit's time to the reading."""
+        with cut_off(self.seconds / 8, self.socket), _faults():
+            yield
+
+    def socket(self) -> socket.socket | None:
+        return self.client.socket() if self.client else None
+
+    def close(self) -> None:
+        if self.client:
+            with suppress(OSError):
+                self.client.shutdown()
+
+    def _sign_in(self, password: str) -> None:
         # LOGIN can carry only ASCII.
-        sign_in = client.login if password.isascii() else client.plain_login
+        can_login = password.isascii() and not self.client.has_capability("LOGINDISABLED")
+        sign_in = self.client.login if can_login else self.client.plain_login
         try:
             sign_in(self._account.username, password)
         except LoginError as error:
@@ -55,18 +96,28 @@ class ImapMailbox:
 
 
 class _Reader:
-    def __init__(self, client: IMAPClient) -> None:
-        client.normalise_times = False
-        self._client = client
+    def __init__(self, connection: _Connection, clock: Callable[[], datetime]) -> None:
+        self._connection, self._clock = connection, clock
         self._uids: list[int] | None = None
+
+    @property
+    def _client(self) -> Any:
+        return self._connection.client
 
     def enter(self, folder: str) -> Folder:
         self._uids = None
         with _faults():
-            found = self._client.select_folder(folder, readonly=True)
-            if b"UIDNEXT" in found:
-                return Folder(found[b"UIDVALIDITY"], found[b"UIDNEXT"] - 1)
-            return Folder(found[b"UIDVALIDITY"], max(self._client.search("ALL"), default=0))
+            try:
+                told = self._client.select_folder(folder, readonly=True)
+            except (TypeError, ValueError):
+                told = {}  # The folder is open, but one of the figures about it is not a number.
+            if b"UIDVALIDITY" not in told:
+                told |= self._client.folder_status(folder, ["UIDVALIDITY"])
+            validity = int(told[b"UIDVALIDITY"])
+            # Each mail has a UID of its own, so a UIDNEXT that is not above their number is false.
+            if told.get(b"UIDNEXT", 0) > told.get(b"EXISTS", 0):
+                return Folder(validity, told[b"UIDNEXT"] - 1)
+            return Folder(validity, max(self._client.search("ALL"), default=0))
 
     def first_uid_since(self, day: date) -> int | None:
         with _faults():
@@ -78,25 +129,50 @@ class _Reader:
     def list_after(self, uid: int, most: int) -> list[Listed]:
         while wanted := self._uids_after(uid, most):
             with _faults():
-                if found := self._client.fetch(wanted, ["INTERNALDATE", "RFC822.SIZE", _HEAD]):
-                    return [
-                        Listed(each, parts[b"INTERNALDATE"], parts[b"RFC822.SIZE"], _body(parts))
-                        for each, parts in sorted(found.items())
-                    ]
+                if found := self._heads(wanted):
+                    return [self._listed(each, items) for each, items in sorted(found.items())]
             uid = wanted[-1]
         return []
 
     def contents(self, uids: Sequence[int]) -> Mapping[int, bytes]:
         with _faults():
             found = self._client.fetch(uids, ["BODY.PEEK[]"])
-            return {uid: _body(parts) for uid, parts in found.items()}
+            return {uid: _section(items) or b"" for uid, items in found.items()}
 
     def used_share(self) -> float | None:
         try:
-            _, quotas = self._client.get_quota_root("INBOX")
-        except (OSError, IMAPClientError):
+            with self._connection.briefly():
+                _, quotas = self._client.get_quota_root("INBOX")
+                return max((float(q.usage / q.limit) for q in quotas if q.limit), default=None)
+        except MailboxFault:
+            self._connection.reopen_if_broken()
             return None
-        return max((float(q.usage / q.limit) for q in quotas if q.limit), default=None)
+
+    def _heads(self, uids: list[int]) -> dict[int, _Items]:
+        """Of all that still exist. A mail without its headers would pass for someone else's."""
+
+        def fetch(uids: list[int], headers: str) -> dict[int, _Items]:
+            found = self._client.fetch(uids, ["INTERNALDATE", "RFC822.SIZE", headers])
+            return {uid: items for uid, items in found.items() if _section(items) is not None}
+
+        found: dict[int, _Items] = {}
+        with suppress(IMAPClientError):
+            found = fetch(uids, _CHOSEN_HEADERS)
+        found |= fetch([uid for uid in uids if not _section(found.get(uid, {}))], _ALL_HEADERS)
+        if missing := set(uids) - found.keys():
+            existing = self._client.search(["UID", f"{min(missing)}:{max(missing)}"])
+            if withheld := missing.intersection(existing):
+                raise MailboxFault(f"the server does not hand over mail {min(withheld)}")
+        return found
+
+    def _listed(self, uid: int, items: _Items) -> Listed:
+        arrived_at, size = items.get(b"INTERNALDATE"), items.get(b"RFC822.SIZE")
+        return Listed(
+            uid,
+            arrived_at if arrived_at and arrived_at.tzinfo else self._clock(),
+            size if isinstance(size, int) else _ASSUMED_SIZE,
+            _section(items) or b"",
+        )
 
     def _uids_after(self, uid: int, most: int) -> list[int]:
         if self._uids is None:
@@ -107,16 +183,20 @@ class _Reader:
         return self._uids[start : start + most]
 
 
-def _body(parts: Mapping[bytes, bytes | None]) -> bytes:
+def _section(items: _Items) -> bytes | None:
     """Servers differ in how they spell the section back."""
-    return next((value or b"" for key, value in parts.items() if key.startswith(b"BODY[")), b"")
+    sections = (value for key, value in items.items() if key.startswith(b"BODY["))
+    return next((each for each in sections if isinstance(each, bytes)), None)
 
 
 @contextmanager
 def _faults() -> Iterator[None]:
     try:
         yield
+    except MailboxFault:
+        raise
     except (OSError, IMAPClientError) as error:
         raise MailboxFault(str(error) or type(error).__name__) from error
-    except (KeyError, ValueError) as error:
+    except Exception as error:
+        # imapclient's parsers raise whatever an unexpected answer makes them trip on.
         raise MailboxFault(f"the server's answer cannot be read ({error!r})") from error

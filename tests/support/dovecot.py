@@ -128,7 +128,8 @@ class Maildir:
         self.server, self.username = server, username
         self.folder = server.folder / username
         self._serials = itertools.count(1)
-        entry = f"{username}:{{PLAIN}}{password}::::::userdb_quota_rule=*:storage={quota}\n"
+        rule = f"userdb_quota_rule=*:storage={quota}" if quota else ""
+        entry = f"{username}:{{PLAIN}}{password}::::::{rule}\n"
         server.write(server.folder / "users" / username, entry.encode())
         self.make_folder("")
 

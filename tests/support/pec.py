@@ -99,7 +99,7 @@ class Provider:
         return outbox
 
     def channel(self, **options):
-        mailbox = ImapMailbox(self.account(), self.imap)
+        mailbox = ImapMailbox(self.account(), self.imap, lambda: self.clock())
         return PecChannel(MAILBOX, self.outbox(), mailbox, sorter_for(self.office), **options)
 
     def write_authorities(self, folder):
