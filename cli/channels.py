@@ -7,8 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from requests.utils import DEFAULT_CA_BUNDLE_PATH
-
+from cli.sdicoop_tls import channel_credentials
 from cli.sections import (
     ChannelSettings,
     KeyFileSettings,
@@ -19,10 +18,12 @@ from cli.sections import (
     host_and_port,
 )
 from cli.settings import BadSettings, Settings
+from gateway.certificates import PEC_AUTHORITY
 from gateway.context import EVERY_COMPANY, system_clock
 from gateway.signers import Signer
 from gateway.signers.key_file import KeyFileSigner
 from gateway.signers.token import TokenSigner
+from sdi_client.authorities import AGID, next_to_end
 from sdi_client.certificate_files import read_certificates
 from sdi_client.channel import Channel
 from sdi_client.pec.account import Account, Server
@@ -32,6 +33,7 @@ from sdi_client.pec.sorting import Sorter
 from sdi_client.sdicoop.client import SdICoopChannel
 from sdi_client.simulator import SERVICE_PATH
 from sdi_client.simulator.certificates import ensure_certificates, sandbox_signing_key
+from sdi_client.tls import PUBLIC_AUTHORITIES, new_context
 
 if TYPE_CHECKING:
     from sdi_client.pec.smime import Authorities
@@ -45,10 +47,9 @@ def open_channel(name: str, settings: ChannelSettings) -> Channel | PecChannel:
         if isinstance(settings, SimulatorSettings):
             url = f"https://127.0.0.1:{settings.port}{SERVICE_PATH}"
             return SdICoopChannel(url, ensure_certificates(settings.folder).gateway)
-        return SdICoopChannel(settings.url, settings.credentials)
+        return SdICoopChannel(settings.url, channel_credentials(settings))
     except OSError as error:
-        problem = f"the certificate, key or ca of channel {name} cannot be used: {error}"
-        raise BadSettings(problem) from error
+        raise BadSettings(f"the settings of channel {name} cannot be used: {error}") from error
 
 
 def open_pec(settings: PecSettings) -> PecChannel:
@@ -103,6 +104,9 @@ def watched_certificates(settings: Settings) -> dict[str, Callable[[], bytes]]:
         files["callback"] = settings.callback.certificate
     signers = {f"signer {name}": open_signer(each) for name, each in settings.signers.items()}
     watched = {name: signer.certificate for name, signer in signers.items()}
+    for name, each in settings.channels.items():
+        if isinstance(each, PecSettings) and not each.simulated:
+            watched[f"{PEC_AUTHORITY} {name}"] = partial(_authority_to_watch, each)
     return watched | {name: partial(_own_certificate, file) for name, file in files.items()}
 
 
@@ -110,20 +114,28 @@ def _own_certificate(file: Path) -> bytes:
     return read_certificates(file)[0]
 
 
+def _authority_to_watch(settings: PecSettings) -> bytes:
+    return next_to_end(_pec_authorities(settings))
+
+
+def _pec_authorities(settings: PecSettings) -> list[bytes]:
+    return [each for file in (*AGID, *settings.envelope_ca) for each in read_certificates(file)]
+
+
 def _account(settings: PecSettings) -> Account:
-    tls = ssl.create_default_context(cafile=settings.ca or DEFAULT_CA_BUNDLE_PATH)
+    tls = new_context(ssl.Purpose.SERVER_AUTH, settings.ca or PUBLIC_AUTHORITIES, settings.ciphers)
     username = settings.username or settings.address
     return Account(settings.address, username, settings.read_password, tls)
 
 
 def _signer_of(settings: PecSettings) -> Callable[[Envelope, datetime], set[str]]:
     # Read now, so that a missing file stops the start and does not make good mail doubtful.
-    own = [each for file in settings.envelope_ca for each in read_certificates(file)]
+    certificates = _pec_authorities(settings)
 
     @cache
     def authorities() -> "Authorities":
-        from sdi_client.pec.smime import Authorities, public_authorities  # Slow to import.
+        from sdi_client.pec.smime import Authorities  # Slow to import.
 
-        return Authorities(own or public_authorities())
+        return Authorities(certificates)
 
     return lambda envelope, arrived_at: authorities().signer_of(envelope, arrived_at)

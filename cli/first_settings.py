@@ -9,7 +9,7 @@ from typing import Any
 
 from cli.channels import open_channel
 from cli.interview import Interview
-from cli.mutual_tls import mutual_tls
+from cli.sdicoop_tls import callback_context
 from cli.sections import MAIL_ADDRESS, SDI_URL, beside_config, config_file
 from cli.settings import BadSettings, settings_from
 
@@ -26,16 +26,13 @@ def write_first_settings(interview: Interview) -> None:
     kind = interview.text("channel", "Channel to SdI (pec or sdicoop)", _kind, "pec")
     top = {"public_url": (interview.flags["public_url"] or "").rstrip("/")}
     channel, callback = (_pec(interview), {}) if kind == "pec" else _sdicoop(interview)
-    top, channel = (
-        {name: value for name, value in table.items() if value} for table in (top, channel)
-    )
     password = kind == "pec" and interview.password("pec_password_file", "Password of the mailbox")
     text = _HEADING + _toml(None, top) + _toml(f"channels.{kind}", channel)
     text += _toml("callback", callback)
     settings = settings_from(text)
     open_channel(kind, settings.channels[kind])
     if settings.callback:
-        mutual_tls(settings.callback.credentials)
+        callback_context(settings.callback, settings.environment)
     try:
         config_file().parent.mkdir(parents=True, exist_ok=True)
         if isinstance(password, str):
@@ -67,15 +64,15 @@ def _sdicoop(interview: Interview) -> tuple[_Table, _Table]:
     channel = {
         "kind": "sdicoop",
         "url": interview.text("sdi_url", "SdI's address", default=SDI_URL),
-        "certificate": interview.file("certificate", "Client certificate from the Agenzia (PEM)"),
-        "key": interview.file("key", "Its private key (PEM)"),
+        "certificate": interview.file("certificate", "Client certificate from the Agenzia"),
+        "key": interview.file("key", "Its private key"),
         "ca": interview.flags["ca"],
     }
     return channel, {
         "bind": interview.text("callback_bind", "Where to listen for SdI", default="0.0.0.0:8443"),
-        "certificate": interview.file("callback_certificate", "Server certificate (PEM)"),
-        "key": interview.file("callback_key", "Its private key (PEM)"),
-        "ca": interview.file("callback_ca", "The Agenzia's CA certificate (PEM)"),
+        "certificate": interview.file("callback_certificate", "Server certificate"),
+        "key": interview.file("callback_key", "Its private key"),
+        "ca": interview.flags["callback_ca"],
     }
 
 
@@ -98,8 +95,9 @@ def _with_port(usual: int, answer: str) -> str:
 
 
 def _toml(title: str | None, table: _Table) -> str:
-    """TOML spells strings, booleans and lists as JSON does."""
-    lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in table.items()]
+    """TOML spells strings, booleans and lists as JSON does. What is not set is left out."""
+    given = {name: value for name, value in table.items() if value}
+    lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in given.items()]
     return "".join([f"\n[{title}]\n" if title else "", *lines]) if lines else ""
 
 

@@ -54,10 +54,11 @@ class _Certified(_Section):
     certificate: LocalPath
     key: LocalPath
     ca: LocalPath | None = None
+    ciphers: str | None = None
 
     @property
     def credentials(self) -> Credentials:
-        return Credentials(self.certificate, self.key, self.ca)
+        return Credentials(self.certificate, self.key, self.ca, self.ciphers)
 
 
 class _Locked(_Section):
@@ -95,6 +96,7 @@ class PecSettings(_Locked):
     imap: Address
     starttls: bool = False
     ca: LocalPath | None = None
+    ciphers: str | None = None
     envelope_ca: tuple[LocalPath, ...] = ()
     sdi_providers: Annotated[tuple[MailAddress, ...], Field(min_length=1)] = SDI_PROVIDERS
     sdi_address: Annotated[str, Field(pattern=f"^{SDI_ADDRESS}$")] | None = None
@@ -128,7 +130,6 @@ class SimulatorSettings(_Section):
 
 class CallbackSettings(_Certified):
     bind: Address
-    ca: LocalPath
     subject: Annotated[dict[str, str], Field(min_length=1)] = SDI_SUBJECT
 
 

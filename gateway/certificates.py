@@ -1,4 +1,4 @@
-"""Watches the certificates whose expiry would stop invoices: signers', channels', callback's."""
+"""Watches the certificates whose expiry would stop invoices or their receipts."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -8,6 +8,15 @@ from gateway.signers import SignerFault
 from gateway.store import certificates
 from gateway.store.certificates import Known
 from schemas.text import printable
+
+PEC_AUTHORITY = "PEC authority of channel"
+"""How the name of a watched authority starts. Its channel's name follows."""
+
+
+def remedy(name: str) -> str:
+    if name.startswith(PEC_AUTHORITY):
+        return "Upgrade Varco, or add the authority that succeeds it to envelope_ca, and restart."
+    return "Have it renewed, put the new one in its place, and restart."
 
 
 def known(gateway: Gateway) -> list[Known]:

@@ -3,6 +3,10 @@
 from pathlib import Path
 
 
+def is_pem(content: bytes) -> bool:
+    return b"-----BEGIN" in content
+
+
 def read_certificates(file: Path) -> list[bytes]:
     """Each in DER. Raises OSError."""
     from cryptography import x509  # Slow to import.
@@ -10,7 +14,7 @@ def read_certificates(file: Path) -> list[bytes]:
 
     content = file.read_bytes()
     try:
-        if b"-----BEGIN" in content:
+        if is_pem(content):
             found = x509.load_pem_x509_certificates(content)
         else:
             found = [x509.load_der_x509_certificate(content)]

@@ -4,16 +4,14 @@ from collections.abc import Iterator
 
 from cli.channels import open_signer, watched_certificates
 from cli.checkups import Finding, fault, warning, well
-from cli.mutual_tls import mutual_tls
+from cli.sdicoop_tls import callback_context
 from cli.settings import BadSettings, Settings
-from gateway.certificates import inspect
+from gateway.certificates import inspect, remedy
 from gateway.context import system_clock
 from gateway.signers import SignerFault
 from gateway.signing import sign_and_verify
 from schemas.days import tax_day
 from schemas.sample import sample_invoice
-
-_RENEW = "Have it renewed, and put the new one in its place."
 
 
 def check_certificates(settings: Settings) -> Iterator[Finding]:
@@ -24,9 +22,11 @@ def check_certificates(settings: Settings) -> Iterator[Finding]:
             fix = "Check its file or token, its password, and that this user may read them."
             yield fault(name, f"its certificate cannot be read: {known.problem}", fix)
         elif known.expires_at < now:
-            yield fault(name, f"its certificate expired on {known.expires_at:%F}", _RENEW)
+            message = f"the certificate of {known.subject} expired on {known.expires_at:%F}"
+            yield fault(name, message, remedy(name))
         elif known.expires_soon(now):
-            yield warning(name, f"its certificate expires on {known.expires_at:%F}", _RENEW)
+            message = f"the certificate of {known.subject} expires on {known.expires_at:%F}"
+            yield warning(name, message, remedy(name))
         else:
             yield well(name, f"certificate of {known.subject}, until {known.expires_at:%F}")
 
@@ -34,10 +34,9 @@ def check_certificates(settings: Settings) -> Iterator[Finding]:
 def check_callback(settings: Settings) -> Iterator[Finding]:
     if settings.callback:
         try:
-            mutual_tls(settings.callback.credentials)
+            callback_context(settings.callback, settings.environment)
         except BadSettings as error:
-            fix = "Each must be in PEM, and the key the certificate's own, with no passphrase."
-            yield fault("callback", str(error), fix)
+            yield fault("callback", str(error), "Correct that file, or [callback].")
         else:
             yield well("callback", "its certificate, key and ca can be used")
 

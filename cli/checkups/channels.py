@@ -1,20 +1,26 @@
 """Signs in to each channel, and sends nothing."""
 
+import ssl
 from collections.abc import Iterator
-from email.utils import parsedate_to_datetime
+from contextlib import closing
+from datetime import UTC, datetime
+from email.utils import mktime_tz, parsedate_tz
+from http.client import HTTPException, HTTPSConnection
 
-import requests
+from urllib3.util import parse_url
 
 from cli.channels import open_channel, open_outbox
 from cli.checkups import Finding, compare_clock, fault, warning, well
+from cli.sdicoop_tls import channel_credentials
 from cli.sections import PecSettings, SdICoopSettings
 from cli.settings import BadSettings, Settings
 from gateway.store.mailboxes import NEARLY_FULL
-from sdi_client.pec.channel import MailboxFault, PecChannel, Reader
+from sdi_client.pec.channel import Listed, MailboxFault, PecChannel, Reader
 from sdi_client.pec.envelope import BadEnvelope, open_envelope
 from sdi_client.pec.sdi_mail import CERTIFIED
 from sdi_client.pec.smtp import describe
 from sdi_client.pec.sorting import Doubtful, concerns_us
+from sdi_client.sdicoop.transport import CALLER_REFUSED, anonymous_context, client_context
 
 _SECONDS = 30
 _RECENT_MAILS = 100
@@ -28,6 +34,9 @@ _FIXES = {
     "authority is not a public one, name its file as `ca`.",
     "WRONG_VERSION_NUMBER": "That port does not start with TLS. Use 465 for SMTP and 993 for IMAP, "
     "or set `starttls = true` for SMTP on 587.",
+    "HANDSHAKE_FAILURE": "The server refuses our certificate, or has no cipher in common with us. "
+    "Use the client certificate, or set `ciphers`.",
+    "DH_KEY_TOO_SMALL": "Set `ciphers` to a list without DHE, such as ECDHE:kRSA.",
     "alert": "The server refuses our certificate. Use the client one, not the server one.",
     "[Errno 2]": "Check that the file exists.",
     "[Errno 13]": "Let this user read the file.",
@@ -43,8 +52,7 @@ def check_channels(settings: Settings) -> Iterator[Finding]:
         try:
             channel = open_channel(name, each)
         except BadSettings as error:
-            fix = "Each must exist, in PEM; a key must be its certificate's, with no passphrase."
-            yield fault(subject, str(error), fix)
+            yield fault(subject, str(error), f"Correct that file, or [channels.{name}].")
             continue
         if isinstance(each, PecSettings) and isinstance(channel, PecChannel):
             yield _check_smtp(subject, each)
@@ -59,22 +67,41 @@ def _failed(subject: str, server: str, cause: str) -> Finding:
 
 
 def _check_sdicoop(subject: str, settings: SdICoopSettings) -> Iterator[Finding]:
-    with requests.Session() as session:
-        session.trust_env = False
-        session.cert = str(settings.certificate), str(settings.key)
-        session.verify = str(settings.ca) if settings.ca else True
-        try:
-            response = session.get(settings.url, timeout=_SECONDS, allow_redirects=False)
-        except OSError as error:
-            yield _failed(subject, "SdI", str(error))
-            return
-    if response.status_code in (401, 403):
+    credentials = channel_credentials(settings)
+    try:
+        status, date = _get(settings.url, client_context(credentials))
+    except (OSError, HTTPException) as error:
+        yield _failed(subject, "SdI", str(error))
+        return
+    if status in CALLER_REFUSED:
         fix = "Check the channel's status in the accreditation portal, and that url is its system."
-        yield fault(subject, f"SdI answered {response.status_code} to our certificate", fix)
-    else:
+        yield fault(subject, f"SdI answered {status} to our certificate", fix)
+    elif _refuses(settings.url, anonymous_context(credentials)):
         yield well(subject, "SdI takes our certificate; only a send shows if it is enabled (EI03)")
-    if date := response.headers.get("Date"):
-        yield compare_clock("SdI's", parsedate_to_datetime(date))
+    else:
+        message = "the server does not refuse a caller with no certificate, so ours is untried"
+        yield warning(subject, message, "Check that url is SdI's, and that no proxy ends the TLS.")
+    if told := parsedate_tz(date):
+        yield compare_clock("SdI's", datetime.fromtimestamp(mktime_tz(told), UTC))
+
+
+def _refuses(url: str, tls: ssl.SSLContext) -> bool:
+    try:
+        return _get(url, tls)[0] in CALLER_REFUSED
+    except (ssl.SSLError, ConnectionResetError, BrokenPipeError):
+        return True
+    except (OSError, HTTPException):
+        return False
+
+
+def _get(url: str, tls: ssl.SSLContext) -> tuple[int, str]:
+    """The reply's status and date."""
+    address = parse_url(url)
+    connection = HTTPSConnection(address.netloc or "", timeout=_SECONDS, context=tls)
+    with closing(connection):
+        connection.request("GET", address.request_uri)
+        with connection.getresponse() as response:
+            return response.status, response.getheader("Date", "")
 
 
 def _check_smtp(subject: str, settings: PecSettings) -> Finding:
@@ -115,19 +142,24 @@ def _check_folder(subject: str, channel: PecChannel, reader: Reader, folder: str
     recent = reader.list_after(max(0, last_uid - _RECENT_MAILS), _RECENT_MAILS)
     signed = [m for m in recent if CERTIFIED.encode() in m.head and m.size <= _LARGEST_SAMPLE]
     samples = ([each for each in signed if concerns_us(each.head)] or signed)[-_SAMPLES:]
-    contents, doubt = reader.contents([each.uid for each in samples]), None
-    for each in samples:
-        raw = contents.get(each.uid, b"")
-        try:
-            channel.sorter.signer_of(open_envelope(raw), each.arrived_at)
-            found = channel.sorter.sort(raw, each.arrived_at) if concerns_us(each.head) else None
-        except BadEnvelope as error:
-            found = Doubtful(str(error))
-        if not isinstance(found, Doubtful):
-            return well(subject, f"the signatures on recent mail in {folder} can be proved")
-        doubt = found.reason
-    if doubt is None:
+    if not samples:
         fix = "Send a mail from the mailbox to itself, and run this again."
         return warning(subject, f"{folder} has no certified mail to try the proof on", fix)
-    fix = "Name AgID's current CA files as envelope_ca, then run `varco mailbox reread`."
-    return fault(subject, f"recent mail in {folder} cannot be proved: {doubt}", fix)
+    contents = reader.contents([each.uid for each in samples])
+    doubts = [_doubt(channel, each, contents.get(each.uid, b"")) for each in samples]
+    if doubts[-1] is None:
+        return well(subject, f"the signatures on recent mail in {folder} can be proved")
+    fix = "If it is genuine, correct envelope_ca or sdi_providers, and run `varco mailbox reread`."
+    if None in doubts:
+        # Either it is a look-alike, or the provider has just changed its certificate.
+        return warning(subject, f"the latest mail in {folder} cannot be proved: {doubts[-1]}", fix)
+    return fault(subject, f"recent mail in {folder} cannot be proved: {doubts[-1]}", fix)
+
+
+def _doubt(channel: PecChannel, listed: Listed, raw: bytes) -> str | None:
+    try:
+        channel.sorter.signer_of(open_envelope(raw), listed.arrived_at)
+    except BadEnvelope as error:
+        return str(error)
+    found = channel.sorter.sort(raw, listed.arrived_at) if concerns_us(listed.head) else None
+    return found.reason if isinstance(found, Doubtful) else None

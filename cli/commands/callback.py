@@ -1,7 +1,7 @@
 import click
 
 from cli.errors import explained
-from cli.mutual_tls import mutual_tls
+from cli.sdicoop_tls import callback_context
 from cli.settings import BadSettings
 from cli.soap_server import serve_soap
 from cli.supervisor import follow_supervisor
@@ -18,5 +18,5 @@ def callback() -> None:
     listener = parts.settings.callback
     if listener is None:
         raise BadSettings("[callback] is not configured")
-    app = create_callback(parts.gateway, listener.subject)
-    serve_soap(app, listener.bind, mutual_tls(listener.credentials))
+    tls = callback_context(listener, parts.gateway.environment)
+    serve_soap(create_callback(parts.gateway, listener.subject), listener.bind, tls)

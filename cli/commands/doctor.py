@@ -50,4 +50,10 @@ def _examine() -> Iterator[Finding]:
     file = config_file()
     yield well("settings", f"read from {file if file.exists() else 'the environment alone'}")
     for check in _CHECKS:
-        yield from check(settings)
+        try:
+            yield from check(settings)
+        except Exception as error:
+            # The checks that follow may be the ones that explain it.
+            subject = check.__name__.removeprefix("check_")
+            fix = "Mend any other fault first. If this one stays, report it as a bug."
+            yield fault(subject, f"the check itself failed with {type(error).__name__}", fix)

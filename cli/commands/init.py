@@ -47,15 +47,15 @@ def prepare_database(settings: Settings) -> installation.Installation:
 @click.option("--pec-password-file", type=_FILE, help="PEC: a file with the mailbox's password.")
 @click.option("--smtp", metavar="HOST[:PORT]", help="PEC: port 465 unless given.")
 @click.option("--imap", metavar="HOST[:PORT]", help="PEC: port 993 unless given.")
-@click.option("--envelope-ca", type=_FILE, multiple=True, help="PEC: AgID's CA. May repeat.")
+@click.option("--envelope-ca", type=_FILE, multiple=True, help="PEC: a CA besides AgID's two.")
 @click.option("--sdi-address", help="PEC: the one that SdI has assigned to the mailbox, if any.")
 @click.option("--sdi-url", help="SdICoop: production unless given.")
-@click.option("--certificate", type=_FILE, help="SdICoop: the client certificate.")
+@click.option("--certificate", type=_FILE, help="SdICoop: the client certificate, in PEM or DER.")
 @click.option("--key", type=_FILE, help="SdICoop: its key.")
 @click.option("--callback-bind", metavar="HOST:PORT", help="SdICoop: 0.0.0.0:8443 unless given.")
 @click.option("--callback-certificate", type=_FILE, help="SdICoop: the server certificate.")
 @click.option("--callback-key", type=_FILE, help="SdICoop: its key.")
-@click.option("--callback-ca", type=_FILE, help="SdICoop: the CA of SdI's client certificate.")
+@click.option("--callback-ca", type=_FILE, help="SdICoop: the CA of callers, if not the Agenzia's.")
 @explained()
 def init(**flags: Any) -> None:
     """Set up a live gateway: its settings, database, first company and first admin.

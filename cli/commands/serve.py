@@ -3,7 +3,7 @@ import threading
 import click
 
 from cli.errors import explained
-from cli.mutual_tls import mutual_tls
+from cli.sdicoop_tls import callback_context
 from cli.settings import Settings
 from cli.supervisor import Role, Supervisor, require_free
 from cli.wiring import assemble_to_run
@@ -28,7 +28,7 @@ def serve() -> None:
     require_free(settings.bind)
     if settings.callback:
         require_free(settings.callback.bind)
-        mutual_tls(settings.callback.credentials)
+        callback_context(settings.callback, settings.environment)
     with Supervisor(gateway_roles(settings)) as supervisor:
         click.echo(f"Varco is starting on http://{settings.bind}")
         # Here, since this process outlives any worker, and needs no Redis.

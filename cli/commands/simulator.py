@@ -4,12 +4,12 @@ import click
 
 from cli.errors import explained
 from cli.logs import start_logging
-from cli.mutual_tls import mutual_tls
 from cli.sections import host_and_port
 from cli.settings import BadSettings, load_settings
 from cli.soap_server import serve_soap
 from cli.supervisor import follow_supervisor
 from gateway.context import system_clock
+from sdi_client.sdicoop.listener import server_context
 from sdi_client.sdicoop.transport import client_context
 from sdi_client.simulator.certificates import ensure_certificates
 from sdi_client.simulator.courier import Courier
@@ -28,7 +28,10 @@ def simulator() -> None:
     if own is None or listener is None:
         raise BadSettings("no simulator is configured; `varco sandbox` writes settings with one")
     credentials = ensure_certificates(own.folder).sdi
-    tls = mutual_tls(credentials)
+    try:
+        tls = server_context(credentials)
+    except OSError as error:
+        raise BadSettings(f"the simulator's certificates cannot be used: {error}") from error
     # As SdI does. In 1.3 a refused certificate shows only after the request has left.
     tls.maximum_version = ssl.TLSVersion.TLSv1_2
     callback_url = f"https://127.0.0.1:{host_and_port(listener.bind)[1]}/"

@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import re
-import ssl
 import warnings
 from collections.abc import Sequence
 from datetime import date, datetime
@@ -11,7 +10,6 @@ from typing import Any
 
 from asn1crypto import cms, x509
 from cryptography.exceptions import UnsupportedAlgorithm
-from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 from schemas.reading.p7m import DAMAGE
 from sdi_client.pec.envelope import BadEnvelope, Envelope
@@ -28,13 +26,11 @@ _LARGEST_SIGNATURE = 64 * 1024
 _LINE_END = re.compile(rb"\r?\n")
 
 
-def public_authorities() -> list[bytes]:
-    """AgID's authority for PEC providers is itself certified by one of them."""
-    return ssl.create_default_context(cafile=DEFAULT_CA_BUNDLE_PATH).get_ca_certs(binary_form=True)
-
-
 class Authorities:
-    """Those who may vouch for a PEC provider."""
+    """Those who may vouch for a PEC provider, each until its end. None needs to be a root.
+
+    Their lists of permitted providers do not bind: AgID renews a certificate to add a provider.
+    """
 
     def __init__(self, certificates: Sequence[bytes]) -> None:
         self._roots = [x509.Certificate.load(der) for der in certificates]
@@ -67,7 +63,9 @@ class Authorities:
         # A few providers sign everything, and building a path costs ten times the rest.
         if self._vouched_on.get(certificate.sha256) == moment.date():
             return
-        context = ValidationContext(trust_roots=self._roots, moment=moment)
+        # The validator takes a trust root on its name and key alone, whatever its dates.
+        living = [each for each in self._roots if moment <= each.not_valid_after]
+        context = ValidationContext(trust_roots=living, moment=moment)
         validator: Any = CertificateValidator(certificate, chain, context)
         try:
             asyncio.run(validator.async_validate_usage(set(), {"email_protection"}))

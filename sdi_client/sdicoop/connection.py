@@ -24,8 +24,8 @@ _STATUS_LINE = re.compile(rb"HTTP/1\.[01] ([0-9]{3})\b")
 class _Call(threading.local):
     deadline = 0.0
     wrote = False
-    status: int | None = None
-    """The reply's HTTP status, which is known even if the rest of it never comes."""
+    status = 0
+    """The reply's HTTP status once it has come, even if the rest never does."""
 
 
 this_call = _Call()

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from sdi_client.sdicoop.transport import Credentials
+from sdi_client.tls import new_context, present
 
 SDI_SUBJECT = {
     "commonName": "Sistema Interscambio Fattura PA",
@@ -17,9 +18,8 @@ def server_context(credentials: Credentials) -> ssl.SSLContext:
     """Presents one certificate whatever the SNI, and trusts `credentials.ca` alone."""
     if credentials.ca is None:
         raise ValueError("a listener needs the authority of its callers")
-    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=credentials.ca)
-    context.load_cert_chain(credentials.certificate, credentials.key, password="")
-    context.verify_mode = ssl.CERT_REQUIRED
+    context = new_context(ssl.Purpose.CLIENT_AUTH, credentials.ca, credentials.ciphers)
+    present(context, credentials.certificate, credentials.key)
     return context
 
 

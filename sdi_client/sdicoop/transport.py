@@ -8,12 +8,12 @@ from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
-from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from urllib3.exceptions import HTTPError
 from urllib3.util import parse_url
 
 from sdi_client.sdicoop.connection import REPLY_TYPE, Connection, WatchedSocket, this_call
 from sdi_client.sdicoop.mtom import Message
+from sdi_client.tls import PUBLIC_AUTHORITIES, new_context, present
 
 CALLER_REFUSED = (401, 403)
 """The statuses with which a server turns a caller away, before it looks at the request."""
@@ -29,11 +29,24 @@ class Credentials:
     key: Path
     ca: Path | None = None
     """Who may vouch for the other side. None means the public authorities."""
+    ciphers: str | None = None
+    """An OpenSSL cipher list, for TLS 1.2. None means Python's."""
+    further_ca: Path | None = None
+    """In PEM. A client trusts it as well."""
 
 
 def client_context(credentials: Credentials) -> ssl.SSLContext:
-    context = ssl.create_default_context(cafile=credentials.ca or DEFAULT_CA_BUNDLE_PATH)
-    context.load_cert_chain(credentials.certificate, credentials.key, password="")
+    context = anonymous_context(credentials)
+    present(context, credentials.certificate, credentials.key)
+    return context
+
+
+def anonymous_context(credentials: Credentials) -> ssl.SSLContext:
+    """A client's, without its certificate."""
+    ca = credentials.ca or PUBLIC_AUTHORITIES
+    context = new_context(ssl.Purpose.SERVER_AUTH, ca, credentials.ciphers)
+    if credentials.further_ca:
+        context.load_verify_locations(credentials.further_ca)
     return context
 
 
@@ -79,8 +92,7 @@ class Transport(HTTPAdapter):
         """The HTTP status and the reply."""
         if seconds <= 0:
             raise NothingSent("the deadline passed")
-        this_call.deadline, this_call.wrote = time.monotonic() + seconds, False
-        this_call.status = None
+        this_call.deadline, this_call.wrote, this_call.status = time.monotonic() + seconds, False, 0
         request = requests.PreparedRequest()
         request.method, request.url, request.body = "POST", self._url, message.body
         headers: Any = {

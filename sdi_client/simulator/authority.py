@@ -49,6 +49,7 @@ def certify(
     issuer: Identity | None = None,
     key: Key | None = None,
     *,
+    valid_from: datetime = _VALID_FROM,
     valid_until: datetime = _VALID_UNTIL,
     extensions: Sequence[x509.ExtensionType] = (),
 ) -> Identity:
@@ -59,7 +60,7 @@ def certify(
         subject,
         key.public_key(),
         x509.random_serial_number(),
-        _VALID_FROM,
+        valid_from,
         valid_until,
     )
     for extension in extensions:

@@ -3,13 +3,13 @@
 import json
 import re
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 from cli.commands.sample import fresh_sample
 from gateway.store.database import Database
+from sdi_client.certificate_files import read_certificates
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from sdi_client.simulator.envelopes import plain_mail
 from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
@@ -77,11 +77,11 @@ def test_the_doctor_names_each_fault_and_its_cure(provider, set_up_for_pec, tmp_
 
 def test_the_sdicoop_page_gives_a_set_up_that_the_doctor_passes(embedded_sandbox, tmp_path):
     kit = embedded_sandbox.data / "simulator" / "certificates"
-    for name in ("client.pem", "client.key", "server.pem", "server.key"):
-        (tmp_path / name).symlink_to(kit / f"gateway{Path(name).suffix}")
-    (tmp_path / "production-ca.pem").symlink_to(kit / "ca.pem")
+    for side in ("client", "server"):
+        (tmp_path / f"{side}.cer").write_bytes(read_certificates(kit / "gateway.pem")[0])
+        (tmp_path / f"{side}.key").symlink_to(kit / "gateway.key")
     port = re.search(r"port = (\d+)", (embedded_sandbox.data / "varco.toml").read_text())[1]
-    local = f"varco init --sdi-url https://127.0.0.1:{port}/ricevi_file --ca production-ca.pem"
+    local = f"varco init --sdi-url https://127.0.0.1:{port}/ricevi_file --ca {kit}/ca.pem"
     script = examples("go-live-sdicoop.md", "sh", "3. Set up production")
     assert script.count("varco init") == 1
     printed = shell(script.replace("varco init", local), tmp_path)

@@ -9,11 +9,13 @@ from asn1crypto import cms
 from cryptography.hazmat.primitives import serialization
 
 from schemas.receipts import NotAReceipt, ReceiptType
+from sdi_client.authorities import AGID
+from sdi_client.certificate_files import read_certificates
 from sdi_client.pec.channel import Label, compose
 from sdi_client.pec.envelope import Attachment, BadEnvelope, head_of, open_envelope
 from sdi_client.pec.notices import NOTICE_KINDS, NoticeKind, Reference, read_notice
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS, read_sdi_mail
-from sdi_client.pec.smime import Authorities, public_authorities
+from sdi_client.pec.smime import Authorities
 from sdi_client.pec.sorting import SDI_PROVIDERS, Doubtful, Sorter, concerns_us
 from sdi_client.receipt_files import read_receipt_file
 from sdi_client.sdicoop.messages import NamedFile
@@ -202,14 +204,17 @@ def test_the_corpus_mail_from_sdi_is_an_mc_that_assigns_an_address():
 
 @needs_shared
 def test_the_real_providers_chain_is_trusted_by_default_and_the_edited_mail_is_not():
-    then, public = datetime(2019, 1, 4, tzinfo=UTC), Authorities(public_authorities())
+    shipped = [read_certificates(file)[0] for file in AGID]
+    then, public = datetime(2019, 1, 4, tzinfo=UTC), Authorities(shipped)
     envelope = from_corpus("sdi_mancata_consegna.eml")
     sogei, agid = (
         each.chosen for each in cms.ContentInfo.load(envelope.signature)["content"]["certificates"]
     )
     assert sogei.subject_alt_name_value.native == list(SDI_PROVIDERS)
     public.vouch(sogei, [agid], then)
-    Authorities([agid.dump()]).vouch(sogei, [], then)
+    Authorities(shipped).vouch(sogei, [], then)
+    with pytest.raises(BadEnvelope, match="not trusted"):
+        Authorities(shipped[1:]).vouch(sogei, [agid], then)
     with pytest.raises(BadEnvelope, match="AgID CA1, has expired"):
         public.vouch(sogei, [agid], START)
     with pytest.raises(BadEnvelope, match="has changed"):
