@@ -1,8 +1,9 @@
-"""Counts a worker's work in memory. The counts join every other worker's in SQL, once a tick."""
+"""Counts a process's work in memory. The counts join the other processes' in SQL, once a tick."""
 
 import threading
 from bisect import bisect_left
 from collections import defaultdict
+from enum import StrEnum
 from math import inf
 
 from gateway.context import Queue
@@ -14,6 +15,19 @@ BUCKETS = (0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, inf)
 """Upper bounds of handler time, in seconds."""
 
 ITEMS, FAILURES, SECONDS, CALLS = "items", "failures", "seconds", "calls"
+REFUSALS = "refusals"
+
+
+class Refused(StrEnum):
+    """Why the callback turned a caller away."""
+
+    HANDSHAKE = "handshake"
+    """It failed before the caller had offered a certificate."""
+    SDI_CERTIFICATE = "sdi_certificate"
+    """The handshake failed, with a certificate that bears SdI's subject."""
+    OTHER_CERTIFICATE = "other_certificate"
+    SUBJECT = "subject"
+    """The certificate is trusted, and is not SdI's."""
 
 
 class Meter:
@@ -33,6 +47,10 @@ class Meter:
         """`kind` becomes a label, so it is one of a few fixed words."""
         with self._lock:
             self._unsaved[Series(FAILURES, queue, kind)] += 1
+
+    def refused(self, kind: Refused) -> None:
+        with self._lock:
+            self._unsaved[Series(REFUSALS, Queue.RECEIPTS, kind)] += 1
 
     def save(self, db: Database) -> None:
         """If this raises, the counts are kept for the next time."""

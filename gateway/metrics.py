@@ -16,6 +16,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from gateway import certificates, mailboxes, meter
+from gateway.alerts.unanswered import unanswered_channels
 from gateway.context import Gateway, Queue
 from gateway.domain.states import Attention
 from gateway.store import counters, deliveries, gauges, health, operations
@@ -45,9 +46,12 @@ class _Scrape(Collector):
         now = self.gateway.clock()
         with self.gateway.db.read() as tx:
             yield from _backlogs(tx, now)
-            yield from _work_done(counters.totals(tx))
+            totals = counters.totals(tx)
+            yield from _work_done(totals)
+            yield _refusals(totals)
             yield from _invoices(tx)
             yield from _signs_of_life(tx, self.gateway.channels)
+            yield _unanswered(self.gateway, tx, now)
         yield from _mailboxes_and_certificates(self.gateway)
 
 
@@ -76,6 +80,19 @@ def _work_done(totals: Mapping[Series, float]) -> Iterator[Metric]:
         buckets = list(zip(map(floatToGoString, meter.BUCKETS), accumulate(calls), strict=True))
         times.add_metric([queue], buckets, totals.get(Series(meter.SECONDS, queue), 0))
     yield from (items, failures, times)
+
+
+def _refusals(totals: Mapping[Series, float]) -> Metric:
+    family = CounterMetricFamily("varco_callback_refusals", "Callers refused.", labels=["kind"])
+    for kind in meter.Refused:
+        family.add_metric([kind], totals.get(Series(meter.REFUSALS, Queue.RECEIPTS, kind), 0))
+    return family
+
+
+def _unanswered(gateway: Gateway, tx: Tx, now: datetime) -> Metric:
+    found = unanswered_channels(gateway, tx, now)
+    values = {name: name in found for name in gateway.channels}
+    return _gauge("channel_unanswered", "1 while nothing comes back from SdI.", "channel", values)
 
 
 def _invoices(tx: Tx) -> Iterator[Metric]:

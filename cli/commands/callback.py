@@ -19,4 +19,4 @@ def callback() -> None:
     if listener is None:
         raise BadSettings("[callback] is not configured")
     tls = callback_context(listener, parts.gateway.environment)
-    serve_soap(create_callback(parts.gateway, listener.subject), listener.bind, tls)
+    serve_soap(create_callback(parts.gateway, listener.subject, tls), listener.bind, tls)

@@ -122,6 +122,26 @@ tests:
           - exp_labels: {severity: warning, certificate: callback}
             exp_annotations: {summary: "The certificate of callback ends within 30 days, or cannot be read"}
 
+  - name: scanners at the callback, then SdI is refused and nothing comes back
+    interval: 1m
+    input_series:
+      - {series: 'varco_callback_refusals_total{kind="handshake"}', values: 0+9x20}
+      - {series: 'varco_callback_refusals_total{kind="sdi_certificate"}', values: 0x10 1x9}
+      - {series: 'varco_channel_unanswered{channel="sdi"}', values: 0x10 1x9}
+    alert_rule_test:
+      - {eval_time: 10m, alertname: VarcoCallbackRefusesSdI}
+      - {eval_time: 10m, alertname: VarcoChannelUnanswered}
+      - eval_time: 12m
+        alertname: VarcoCallbackRefusesSdI
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: The callback has refused a certificate with SdI's subject}
+      - eval_time: 12m
+        alertname: VarcoChannelUnanswered
+        exp_alerts:
+          - exp_labels: {severity: critical, channel: sdi}
+            exp_annotations: {summary: Nothing has come back from SdI on channel sdi for hours}
+
   - name: no backup at all, then one that grows old
     interval: 1h
     input_series:

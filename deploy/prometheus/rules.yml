@@ -55,6 +55,19 @@ groups:
         annotations:
           summary: Channel {{ $labels.channel }} is paused
 
+      - alert: VarcoChannelUnanswered
+        expr: max by (channel) (varco_channel_unanswered) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: Nothing has come back from SdI on channel {{ $labels.channel }} for hours
+
+      # Only a warning, since anyone can write SdI's subject on a certificate.
+      - alert: VarcoCallbackRefusesSdI
+        expr: max(increase(varco_callback_refusals_total{kind="sdi_certificate"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: The callback has refused a certificate with SdI's subject
+
       - alert: VarcoInvoicesNeedAttention
         expr: max by (attention) (varco_invoices_needing_attention) > 0
         for: 15m

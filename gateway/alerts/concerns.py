@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from gateway import certificates, mailboxes
+from gateway.alerts.unanswered import unanswered_channels
 from gateway.context import Gateway
 from gateway.store import gauges, health, job_failures, webhooks
 from gateway.store.database import Tx
@@ -30,6 +31,7 @@ class Kind(StrEnum):
     INVOICES = "invoices"
     RECEIPTS = "receipts"
     CHANNEL = "channel"
+    UNANSWERED = "unanswered"
     SILENT = "silent"
     JOB = "job"
     WEBHOOK = "webhook"
@@ -62,6 +64,7 @@ def present(gateway: Gateway, duties: Collection[str]) -> list[Concern]:
         found = [
             *_silent_duties(tx, duties, now),
             *_paused_channels(gateway, tx, now),
+            *_unanswered_channels(gateway, tx, now),
             *_failing_jobs(tx, now),
             *_flagged_invoices(tx),
             *_loose_receipts(gateway, tx, now),
@@ -84,6 +87,17 @@ def _paused_channels(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concer
         if name in gateway.channels and state.paused_since and state.paused_since <= before:
             detail = f"Since {_local(state.paused_since)}: {state.cause}"
             yield Concern(Kind.CHANNEL, name, f"Channel {name} is paused", detail)
+
+
+def _unanswered_channels(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
+    for name, since in unanswered_channels(gateway, tx, now).items():
+        advice = (
+            "Run `varco doctor`, and look for mail that was not believed."
+            if name in gateway.pec_channels
+            else "Check that SdI can reach the callback, and look in the log for refused callers."
+        )
+        detail = f"Files were taken, and no receipt has come since {_local(since)}. {advice}"
+        yield Concern(Kind.UNANSWERED, name, f"Nothing comes back on channel {name}", detail)
 
 
 def _failing_jobs(tx: Tx, now: datetime) -> Iterator[Concern]:
@@ -141,7 +155,9 @@ def _certificates(gateway: Gateway, now: datetime) -> Iterator[Concern]:
         if each.problem:
             yield Concern(Kind.CERTIFICATE, each.name, title, f"It is unreadable: {each.problem}")
         elif each.expires_at and each.expires_soon(now):
-            yield Concern(Kind.CERTIFICATE, each.name, title, f"Expiry: {_local(each.expires_at)}.")
+            expiry = f"Expiry of {each.subject}: {_local(each.expires_at)}."
+            detail = f"{expiry} {certificates.remedy(each.name)}"
+            yield Concern(Kind.CERTIFICATE, each.name, title, detail)
 
 
 def _full_disk(gateway: Gateway) -> Iterator[Concern]:

@@ -5,14 +5,17 @@ It only stores bytes, so it runs on one event loop, at half the cost of a thread
 
 import asyncio
 import logging
+import ssl
 from collections.abc import Mapping
 
 from aiohttp import web
 
 from gateway import receipts
+from gateway.api.refused_callers import RefusedCallers
 from gateway.context import Gateway
 from gateway.store.database import Unavailable
 from schemas.receipts import MAX_RECEIPT_SIZE
+from sdi_client.sdicoop.handshakes import report_failed_handshakes
 from sdi_client.sdicoop.listener import has_subject
 from sdi_client.sdicoop.messages import NamedFile, read_file
 from sdi_client.sdicoop.mtom import Message
@@ -22,12 +25,18 @@ log = logging.getLogger(__name__)
 _GATHER_SECONDS = 0.008
 
 
-def create_callback(gateway: Gateway, sdi_subject: Mapping[str, str]) -> web.Application:
-    tray = _Tray(gateway)
+def create_callback(
+    gateway: Gateway, sdi_subject: Mapping[str, str], tls: ssl.SSLContext
+) -> web.Application:
+    """`tls` is the context that it will be served with."""
+    tray, refused = _Tray(gateway), RefusedCallers(gateway, sdi_subject)
+    report_failed_handshakes(tls, refused.failed_handshake)
 
     async def receive(request: web.Request) -> web.Response:
         if not has_subject(request.get_extra_info("peercert"), sdi_subject):
-            log.warning("Refused a callback from %s, which is not SdI", request.remote)
+            # There is none if the caller has already left.
+            if connection := request.get_extra_info("ssl_object"):
+                refused.wrong_subject(request.remote, connection.getpeercert(binary_form=True))
             return web.Response(status=403, text="Only SdI may call this service.")
         message = Message(request.headers.get("Content-Type", ""), await request.read())
         # 202 is the usual answer to a one-way operation. Some SOAP clients fail on an empty 200.
@@ -35,6 +44,7 @@ def create_callback(gateway: Gateway, sdi_subject: Mapping[str, str]) -> web.App
         return web.Response(status=status, content_type="text/xml")
 
     app = web.Application(client_max_size=MAX_RECEIPT_SIZE)
+    app.cleanup_ctx.append(refused.saving_counts)
     # Any path: the address is whatever was registered at accreditation.
     app.router.add_post("/{path:.*}", receive)
     return app

@@ -29,6 +29,8 @@ class Timing:
     probe_interval: timedelta
     patience: timedelta
     """How long an invoice may wait to reach SdI before a person is told."""
+    answer_wait: timedelta
+    """How long a channel may take files and bring nothing back before a person is told."""
     receipt_wait: timedelta
     attestation_wait: timedelta
     verdict_wait: timedelta
@@ -53,6 +55,7 @@ LIVE = Timing(
     retry_window=timedelta(hours=6),
     probe_interval=timedelta(seconds=15),
     patience=timedelta(hours=1),
+    answer_wait=timedelta(hours=6),
     receipt_wait=timedelta(days=5),
     attestation_wait=timedelta(days=13),
     verdict_wait=timedelta(days=18),
@@ -70,6 +73,7 @@ SANDBOX = Timing(
     retry_window=timedelta(seconds=120),
     probe_interval=timedelta(seconds=0.5),
     patience=timedelta(seconds=60),
+    answer_wait=timedelta(minutes=10),
     receipt_wait=timedelta(seconds=10),
     attestation_wait=timedelta(seconds=20),
     verdict_wait=timedelta(seconds=30),

@@ -23,6 +23,7 @@ from sdi_client.simulator.certificates import ensure_certificates
 from sdi_client.simulator.receipts import ReceiptWriter
 from tests.support.servers import eventually
 from tests.support.shared import OFFICIAL, needs_shared
+from tests.support.site import samples
 
 BINDINGS = "{http://www.fatturapa.gov.it/sdi/ws/trasmissione/v1.0}"
 
@@ -119,6 +120,12 @@ def test_the_callback_believes_sdi_alone(sandbox, tmp_path):
             with pytest.raises(requests.ConnectionError):
                 session.post(sandbox.callback, forged.body, timeout=30)
 
+    def refusals():
+        found = samples(sandbox.get("/metrics").text)
+        kinds = ("subject", "sdi_certificate", "handshake")
+        return [found["varco_callback_refusals_total", kind] for kind in kinds]
+
+    eventually(lambda: all(refusals()))
     assert notify(sandbox, sdi, genuine) == 202
     assert sandbox.reaches(id, "delivered")["attention"] is None
     receipts = sandbox.get(f"/v1/invoices/{id}/receipts").json()["items"]
