@@ -22,7 +22,7 @@ def allowing_for_other_sends(
     attached, supply = last.get(Command.ATTACH), last.get(Command.SUPPLY)
     supplied = case.revision(supply.revision) if supply else None
     if attached and attached.file_name:
-        name = Name(attached.file_name, case.latest.number, attached.decided_at)
+        name = Name(attached.file_name, (supplied or case.latest).number, attached.decided_at)
         return _by_attached_receipts(case, name, supplied, timing) or known
     if supplied and isinstance(known, Issue):
         count = len(supplied.summary.documents)
@@ -47,4 +47,6 @@ def _by_attached_receipts(
     if digest := issued_hash(case, sent.proofs[0].receipt.sdi_id):
         file = next((each for each in reversed(case.revisions) if each.sha256 == digest), None)
     issue = by_receipts(sent, file or case.latest, None, timing)
-    return replace(issue, revision=file.number if file else None, elsewhere=True)
+    # No receipt follows one that has a hash, whatever kind of buyer Varco's own file is for.
+    late_at = None if digest else issue.late_at
+    return replace(issue, revision=file.number if file else None, late_at=late_at, elsewhere=True)

@@ -50,7 +50,7 @@ def is_of_wrong_kind(receipt: Receipt, case: Case) -> bool:
     if receipt.type not in PUBLIC_RECEIPTS:
         return False
     name = _name_in(receipt, case)
-    return not (case.revision(name.revision) if name else case.latest).is_for_public_body
+    return not case.revision(name.revision if name else case.status.revision).is_for_public_body
 
 
 def proves_issue(receipt: Receipt) -> bool:

@@ -32,6 +32,7 @@ class Delivery:
 
 
 _ENABLED = webhooks.c.disabled_because.is_(None)
+_OF_ENABLED = deliveries.c.webhook_id.in_(select(webhooks.c.id).where(_ENABLED))
 ANY_WEBHOOK = exists().where(_ENABLED)
 
 _LISTENERS = (
@@ -112,16 +113,17 @@ def page(
 
 def backlog(tx: Tx, now: datetime) -> tuple[int, datetime | None]:
     """How many deliveries of enabled webhooks are due, and since when the oldest has been."""
-    enabled = deliveries.c.webhook_id.in_(select(webhooks.c.id).where(_ENABLED))
     figures = select(func.count(), func.min(deliveries.c.due_at))
-    count, oldest = tx.execute(figures.where(enabled, deliveries.c.due_at <= now)).one()
+    count, oldest = tx.execute(figures.where(_OF_ENABLED, deliveries.c.due_at <= now)).one()
     return count, oldest
 
 
 def expire(tx: Tx, before: datetime, most: int) -> int:
     """Forget up to `most` deliveries that were queued before then. Returns how many."""
     key = deliveries.c["webhook_id", "event_id"]
-    old = select(*key).where(deliveries.c.queued_at < before).limit(most)
+    # One that is still owed only looks that old by a wrong clock, or it would have given up.
+    is_owed = deliveries.c.due_at.is_not(None) & _OF_ENABLED
+    old = select(*key).where(deliveries.c.queued_at < before, ~is_owed).limit(most)
     return tx.execute(delete(deliveries).where(tuple_(*key).in_(old))).rowcount
 
 

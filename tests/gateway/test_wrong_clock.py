@@ -13,6 +13,7 @@ from gateway.domain.access import Access
 from gateway.store import webhooks
 from gateway.uploads import Upload
 from gateway.webhooks import endpoints
+from jobs.expire import expire
 from schemas.sample import SELLER
 from sdi_client.channel import Result
 from tests.support.tokens import file_signer
@@ -108,8 +109,18 @@ def test_a_webhook_is_owed_the_events_of_that_moment(world):
     gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
     endpoints.create(gateway, Access("test"), "http://127.0.0.1:9/")
     with ahead(world):
-        world.post(invoice())
+        world.post(invoice("1"))
     review.end_waits_of_a_wrong_clock(gateway)
+    with gateway.db.read() as tx:
+        assert webhooks.owed(tx, world.clock())
+
+
+def test_a_delivery_that_is_owed_does_not_expire_meanwhile(world):
+    gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
+    endpoints.create(gateway, Access("test"), "http://127.0.0.1:9/")
+    world.post(invoice())
+    with ahead(world, days=400):
+        expire(world.crew)
     with gateway.db.read() as tx:
         assert webhooks.owed(tx, world.clock())
 

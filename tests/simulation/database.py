@@ -1,5 +1,6 @@
 """The real store on SQLite, with a boundary around every read and commit."""
 
+import sqlite3
 from contextlib import contextmanager
 
 from gateway.store import installation
@@ -23,6 +24,17 @@ class FaultyDatabase(Database):
                 if table.name != "installation":
                     tx.execute(table.delete())
         self.stage = stage
+
+    def back_up(self):
+        """Into memory, since the real commands take longer than a whole run."""
+        backup = sqlite3.connect(":memory:")
+        with super().read() as tx:
+            tx.connection.driver_connection.backup(backup)
+        return backup
+
+    def put_back(self, backup):
+        with super().read() as tx:
+            backup.backup(tx.connection.driver_connection)
 
     @contextmanager
     def read(self):

@@ -1,22 +1,26 @@
 """One run: a storm of faults, then calm, with the promise checked after every step."""
 
+import io
 import random
-from datetime import timedelta
+import zipfile
+from datetime import date, timedelta
 from functools import partial
 from hashlib import sha256
 from itertools import pairwise
 
-from gateway import companies, lookup
+from gateway import companies, export, lookup, work_list
 from gateway.context import Gateway
 from gateway.domain.timing import LIVE
 from gateway.store.search import Filters
 from jobs.crew import Crew
 from jobs.schedule import DUTIES
 from schemas.sample import SELLER
+from tests.simulation.backups import Backups
 from tests.simulation.mail import FaultyPec
 from tests.simulation.people import ANYONE, People
 from tests.simulation.sdi import LEAVING, FaultySdI
 from tests.simulation.stage import Stage
+from tests.support.exports import listed
 from tests.support.promise import Breach, breaches
 from tests.support.world import OTHER_SELLER, START, Clock, InlineExecutor
 
@@ -27,6 +31,9 @@ _DUTIES = [duty for duty in DUTIES if duty.name in ("submit", "poll", "fetch", "
 _SHORT_WAITS = [timedelta(seconds=s) for s in (1, 13, 40, 70, 200, 400, 1100, 1100, 4000, 22000)]
 _LONG_WAITS = [timedelta(days=days) for days in (1, 5.1, 5.1, 19)]
 _CALM_WAITS = [timedelta(seconds=s) for s in (200, 1100, 1100, 1100, 4000)] + _LONG_WAITS
+_CLOCK_ERRORS = [timedelta(hours=hours) for hours in (-2, 1, 24, 24, 24 * 400, 24 * 400)]
+# A wrong clock ends waits early, refuses a file dated in its future, and spoils a match by time.
+_CLOCK_CAUSES = {"overdue", "verdict_overdue", "unconfirmed", "invalid"}
 
 
 class Broken(AssertionError):
@@ -55,13 +62,15 @@ class Run:
     def __init__(self, db, seed, steps=200):
         self.seed, self.dice, self._steps = seed, random.Random(seed), steps
         self.clock, self.story, self.sales = Clock(), [], []
+        self.clock_error = timedelta()
+        """That of Varco's machines. SdI and people keep the true time."""
         self.stage, self.db = Stage(self.dice, self.log), db
         db.reset(self.stage, self.dice)
         self.sdi = FaultyPec(self) if seed % 2 else FaultySdI(self)
         channels = {"main": self.sdi.channel}
-        self.gateway = _Gateway(db, "live", LIVE, channels, lambda _: None, bytes, self.clock)
-        self.people = People(self)
-        self.rival_rate = self.meddling = 0
+        self.gateway = _Gateway(db, "live", LIVE, channels, lambda _: None, bytes, self._shown_time)
+        self.people, self.backups = People(self), Backups(self)
+        self.rival_rate = self.reuse_rate = self.meddling = self._restoring = self._jumping = 0
         self._checked, self.moves = None, set()
         self._crew = self._hire()
         for seller in (SELLER, OTHER_SELLER):
@@ -81,8 +90,11 @@ class Run:
             self._calm_down()
             self._check(settled=True)
             self._check_files_and_history()
+            self._check_work_list()
+            self._check_exports()
         finally:
             self.stage.clear()
+            self.backups.discard()
             self.sdi.ledger.close()
         return self
 
@@ -98,6 +110,9 @@ class Run:
             event["detail"].get("file_name") == file_name for event in self._history(sale.id)
         )
 
+    def _shown_time(self):
+        return self.clock() + self.clock_error
+
     def _history(self, id):
         return lookup.history(self.gateway, ANYONE, id, 0, 10_000)["items"]
 
@@ -109,13 +124,17 @@ class Run:
         self.db.outage_rate = choose([0, 0, 0.02, 0.06])
         self.sdi.choose_weather()
         self.rival_rate = choose([0, 0, 0.3])
+        self.reuse_rate = choose([0, 0, 0.5])
         self.meddling = choose([0, 3, 7])
+        self._restoring, self._jumping = choose([0, 0, 0.5]), choose([0, 0, 0.6])
 
     def _step(self):
         stage, sdi, people, dice = self.stage, self.sdi, self.people, self.dice
         stage.steps += 1
         awake, known = stage.awake(), [sale for sale in self.sales if sale.id]
         has_room = len(awake) < _MOST_ACTORS
+        # A restore takes each name for tried, and a public body's receipt has no hash to tell by.
+        name_rivals = 0 if self._restoring else 8 * self.rival_rate
         moves = [
             (12 * len(awake), lambda: stage.resume(dice.choice(awake))),
             (10 * has_room, self._start_duty),
@@ -125,8 +144,12 @@ class Run:
             (5 * bool(sdi.owed), partial(stage.start, "callback", self._call_back)),
             (2 * (_MOST_SALES - len(self.sales)), self._sell),
             (bool(self.sales), lambda: self._start(people.post, self.sales)),
+            (0.7 * bool(self.sales), lambda: self._start(people.export_again, self.sales)),
+            (2 * self._restoring * bool(self.sales), self.backups.make),
+            (self._restoring * bool(self.backups.latest), self._restore),
+            (3 if self.clock_error else self._jumping, self._jump),
             (self.meddling * bool(known), lambda: self._start(people.meddle, known)),
-            (8 * self.rival_rate * bool(known), lambda: people.spend_name(dice.choice(known))),
+            (name_rivals * bool(known), lambda: people.spend_name(dice.choice(known))),
         ]
         weights, acts = zip(*moves, strict=True)
         dice.choices(acts, weights)[0]()
@@ -144,7 +167,20 @@ class Run:
 
     def _sell(self):
         self.sales.append(self.people.new_sale())
+        self.sales[-1].planted |= _CLOCK_CAUSES if self.clock_error else set()
         self._start(self.people.post, self.sales[-1:])
+
+    def _restore(self):
+        self.backups.restore()
+        self._checked = None
+
+    def _jump(self):
+        """The clock goes wrong, or is put right."""
+        self._finish(lambda actor: actor.name.startswith("meddle"))
+        self.clock_error = timedelta() if self.clock_error else self.dice.choice(_CLOCK_ERRORS)
+        self.log(f"Varco's clock is off by {self.clock_error}")
+        for sale in self.sales:
+            sale.planted |= _CLOCK_CAUSES
 
     def _call_back(self):
         if self.sdi.owed:
@@ -168,6 +204,7 @@ class Run:
         self.stage.crash_rate = self.db.outage_rate = 0
         self.sdi.calm_down()
         self._finish(lambda actor: True)
+        self.clock_error = timedelta()
         for span in _CALM_WAITS:
             self.clock.now += span
             self._work()
@@ -203,3 +240,28 @@ class Run:
                 self.moves |= {(a["state"], b["type"], b["state"]) for a, b in pairwise(events)}
             if set(sale.acknowledged) - kept:
                 raise Broken(self, [Breach("lost", sale.name, "an acknowledged file is gone")])
+
+    def _check_work_list(self):
+        items = work_list.items(self.gateway, ANYONE)
+        waiting = work_list.with_invoices(self.gateway, ANYONE, items)
+        seen = {overview.invoice.public_id for _, overview in waiting}
+        for sale in self.sales:
+            for id in set(sale.acknowledged.values()) - seen:
+                invoice = lookup.invoice(self.gateway, ANYONE, id)
+                if invoice["file_missing"] or not (
+                    invoice["issued"] or invoice["state"] == "cancelled"
+                ):
+                    raise Broken(self, [Breach("unseen", sale.name, "it is not on the work list")])
+
+    def _check_exports(self):
+        issued = {entry["sha256"] for entry in self.sdi.entries if entry["issued"]}
+        for seller in (SELLER, OTHER_SELLER):
+            year = export.archive(
+                self.gateway, ANYONE, seller, date(2026, 1, 1), date(2026, 12, 31)
+            )
+            archive = zipfile.ZipFile(io.BytesIO(b"".join(year.chunks)))
+            for row in listed(archive):
+                digest = sha256(archive.read(row["path"])).hexdigest()
+                if row["kind"] == "invoice" and digest not in issued:
+                    detail = "the export has a file that SdI never issued"
+                    raise Broken(self, [Breach("wrong outcome", row["number"], detail)])

@@ -28,7 +28,7 @@ class FaultySdI:
         """Files whose sender has stopped waiting, and that may yet arrive."""
         self.owed = []
         self.portal = []
-        """Every receipt about our files, for a person to fetch."""
+        """Every receipt, for a person to fetch."""
         self.entries = []
 
     def choose_weather(self):
@@ -68,7 +68,9 @@ class FaultySdI:
     def used_elsewhere(self, file_name, content):
         """Other software sent this file yesterday. A shared channel shows us its receipts too."""
         receive(self.ledger, NamedFile(file_name, content), self._run.clock() - timedelta(days=1))
-        self.owed += [notice for notice in self._written() if self._dice.random() < 0.5]
+        notices = self._written()
+        self.portal += notices
+        self.owed += [notice for notice in notices if self._dice.random() < 0.5]
         return self.entries[-1]
 
     def _carry(self, fate, file_name, content, _):

@@ -6,7 +6,10 @@ import pytest
 
 from gateway import intake, receipts, sending, work
 from gateway.domain import transmission
+from gateway.domain.sales import Sales
 from gateway.domain.values import replace
+from gateway.same_sale import Comparison
+from gateway.store import future_times
 from gateway.store.database import Unavailable
 from sdi_client.channel import Result
 from tests.simulation.run import Broken, Run
@@ -87,6 +90,37 @@ def late_receipt_never_flagged(patch):
     patch.setattr(work, "derive", derive_wrongly)
 
 
+def another_sale_taken_for_a_correction(patch):
+    def has_same_keys(earlier, later):
+        return earlier.documents.keys() == later.documents.keys()
+
+    patch.setattr(Sales, "is_replaced_by", has_same_keys)
+
+
+def cancellation_undone_by_a_post(patch):
+    patch.setattr(Comparison, "require_not_withdrawn", lambda *_: None)
+
+
+def renumbered_sale_taken_again_under_its_old_number(patch):
+    patch.setattr(Comparison, "require_not_renumbered", lambda *_: None)
+
+
+def the_file_at_hand_taken_for_the_issued_one(patch):
+    derive = work.derive
+
+    def derive_wrongly(*arguments):
+        status = derive(*arguments)
+        attention = None if status.attention == "file_missing" else status.attention
+        return replace(status, attention=attention, file_missing=False)
+
+    patch.setattr(work, "derive", derive_wrongly)
+
+
+def times_of_a_wrong_clock_believed(patch):
+    patch.setattr(future_times, "any_schedule", lambda *_: False)
+    patch.setattr(future_times, "waiting_invoices", lambda *_: [])
+
+
 @pytest.mark.parametrize(
     ("plant", "kinds"),
     [
@@ -97,6 +131,11 @@ def late_receipt_never_flagged(patch):
         (invoice_acknowledged_before_it_is_stored, {"lost"}),
         (receipt_acknowledged_before_it_is_stored, {"wrong outcome"}),
         (late_receipt_never_flagged, {"unseen"}),
+        (another_sale_taken_for_a_correction, {"lost"}),
+        (cancellation_undone_by_a_post, {"wrong outcome"}),
+        (renumbered_sale_taken_again_under_its_old_number, {"issued twice", "wrong outcome"}),
+        (the_file_at_hand_taken_for_the_issued_one, {"wrong outcome"}),
+        (times_of_a_wrong_clock_believed, {"unseen", "wrong outcome"}),
     ],
 )
 def test_the_simulation_catches(plant, kinds, faulty_db, monkeypatch):

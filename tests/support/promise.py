@@ -37,8 +37,12 @@ class Sale:
     planted: set[str] = field(default_factory=set)
     """The kinds of attention that the run has given cause for."""
     cancel_asked: bool = False
-    issued_elsewhere: str | None = None
-    """The outcome, if other software issued this very sale."""
+    is_cancelled: bool = False
+    """Varco has confirmed its cancellation, and nobody has set out to undo that."""
+    issued_elsewhere: dict | None = None
+    """The ledger's entry, if other software or a send lost in a restore issued this very sale."""
+    forgotten: set[str] = field(default_factory=set)
+    """The SdI ids of the entries that Varco can have no record of."""
 
     def offer(self, content):
         digest = sha256(content).hexdigest()
@@ -54,8 +58,8 @@ def breaches(sales, invoices, ledger, *, settled):
         if invoice["sha256"] in sale_of:
             shown[sale_of[invoice["sha256"]].name].append(invoice)
     for entry in ledger:
-        if entry["sha256"] in sale_of:
-            taken[sale_of[entry["sha256"]].name].append(entry)
+        if (sale := sale_of.get(entry["sha256"])) and entry["sdi_id"] not in sale.forgotten:
+            taken[sale.name].append(entry)
     return [
         Breach(kind, sale.name, detail)
         for sale in sales
@@ -63,14 +67,25 @@ def breaches(sales, invoices, ledger, *, settled):
     ]
 
 
+def standing(entries):
+    """Those that are issued, and not refused."""
+    return [entry for entry in entries if entry["issued"] and entry["outcome"] != "refused"]
+
+
 def _judge(sale, invoices, entries, settled):
     if missing := set(sale.acknowledged.values()) - {invoice["id"] for invoice in invoices}:
         yield "lost", f"{min(missing)} was acknowledged and is not there"
     if entries and not invoices:
         yield "lost", "SdI has a file of which Varco knows nothing"
-    standing = [entry for entry in entries if entry["issued"] and entry["outcome"] != "refused"]
-    if len(standing) + bool(sale.issued_elsewhere) > 1:
-        yield "issued twice", f"as {[entry['file_name'] for entry in standing]}"
+    if sale.is_cancelled and {each["state"] for each in invoices} & {
+        "invalid",
+        "pending",
+        "sending",
+    }:
+        yield "wrong outcome", "its cancellation has been undone, and nobody asked for that"
+    stands = standing(entries)
+    if len(stands) + bool(sale.issued_elsewhere) > 1:
+        yield "issued twice", f"as {[entry['file_name'] for entry in stands]}"
     if any(entry["error"] == "00404" for entry in entries) and "number_taken" not in sale.planted:
         yield "issued twice", "only SdI's 00404 stopped a second issue"
     for invoice in invoices:
@@ -78,8 +93,11 @@ def _judge(sale, invoices, entries, settled):
         current = [e for e in entries if e["issued"] and e["sha256"] == invoice["sha256"]]
         # So is a refused lot whose documents have gone on as another invoice.
         elsewhere = {other["sha256"] for other in invoices if other is not invoice}
-        own = [e for e in standing if not (current and e["sha256"] in elsewhere)] + current
-        truth = next((e["outcome"] for e in own), sale.issued_elsewhere)
+        own = [e for e in stands if not (current and e["sha256"] in elsewhere)] + current
+        # A restore may have lost the refusal of this file, and its correction.
+        if invoice["sdi_id"] in {e["sdi_id"] for e in current} and "restored" in sale.planted:
+            own = [e for e in current if e["sdi_id"] == invoice["sdi_id"]]
+        truth = next((e["outcome"] for e in [*own, sale.issued_elsewhere] if e), None)
         said = f"{invoice['state']} ({invoice['attention']}), and SdI has {truth or 'nothing'}"
         if not _is_true(sale, invoice, truth, issued_here=bool(own)):
             yield "wrong outcome", said
@@ -100,5 +118,8 @@ def _is_finished_or_shown(sale, invoice, truth):
     if state in ("pending", "sending"):
         return False
     if state == truth:
-        return attention in (None, truth)
+        return attention in (None, truth) or attention in sale.planted & {
+            "file_missing",
+            "conflict",
+        }
     return attention in sale.planted or (state == "cancelled" and attention is None)

@@ -2,8 +2,16 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+
+from alembic import command
+from sqlalchemy import MetaData
+
+from gateway.store import installation, sequences
+from gateway.store.database import Database
 
 FOLDER = Path(__file__).parent / "samples"
 # A later version may word these otherwise.
@@ -32,6 +40,24 @@ class Sample:
 
 def samples():
     return [Sample(file.name.partition(".")[0]) for file in sorted(FOLDER.glob("*.db.gz"))]
+
+
+def load_into_postgresql(file, version, url):
+    """As that version would have left it there, with no help from today's tables."""
+    with closing(Database(url)) as db, db.write() as tx, closing(sqlite3.connect(file)) as source:
+        command.upgrade(installation.alembic_config(tx), version)
+        tx.exec_driver_sql("SET LOCAL timezone = 'UTC'")
+        then = MetaData()
+        then.reflect(tx)
+        tx.exec_driver_sql(f"TRUNCATE {', '.join(then.tables)}")
+        for table in then.sorted_tables:
+            columns = ", ".join(f'"{column.name}"' for column in table.c)
+            cursor = tx.connection.driver_connection.cursor()
+            with cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
+                for row in source.execute(f"SELECT {columns} FROM {table.name}"):
+                    copy.write_row(row)
+            sequences.continue_after(tx, table, 0)
+    return url
 
 
 def _without_prose(value):

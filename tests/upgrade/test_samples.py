@@ -1,43 +1,21 @@
-import sqlite3
 from contextlib import closing
 
 import pytest
-from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import MetaData
 
 from gateway import intake, sign_in
 from gateway.domain.states import State
-from gateway.store import installation, sequences
-from gateway.store.database import Database
+from gateway.store import installation
 from gateway.store.tables import whole_schema
 from gateway.uploads import Upload
 from tests.support import history
 from tests.support.sandbox import varco
 from tests.support.world import invoice
-from tests.upgrade.kept import samples
+from tests.upgrade.kept import load_into_postgresql, samples
 
 STALE = "a released migration must not change; after changing another, run scripts/keep-sample"
-
-
-def load_into_postgresql(file, version, url):
-    """As that version would have left it there, with no help from today's tables."""
-    with closing(Database(url)) as db, db.write() as tx, closing(sqlite3.connect(file)) as source:
-        command.upgrade(installation.alembic_config(tx), version)
-        tx.exec_driver_sql("SET LOCAL timezone = 'UTC'")
-        then = MetaData()
-        then.reflect(tx)
-        tx.exec_driver_sql(f"TRUNCATE {', '.join(then.tables)}")
-        for table in then.sorted_tables:
-            columns = ", ".join(f'"{column.name}"' for column in table.c)
-            cursor = tx.connection.driver_connection.cursor()
-            with cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN") as copy:
-                for row in source.execute(f"SELECT {columns} FROM {table.name}"):
-                    copy.write_row(row)
-            sequences.continue_after(tx, table, 0)
-    return url
 
 
 def as_far_as(old, new):
