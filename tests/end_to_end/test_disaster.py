@@ -47,4 +47,6 @@ def test_a_backup_taken_under_load_is_restored_and_nothing_is_issued_twice(tmp_p
         assert settled.returncode == 0
         assert set(site.states()) == {"delivered", "uncertain"}
         assert site.states()["uncertain"] == 1
-        assert site.run("verify").returncode == 0
+        *faults, _ = site.run("verify").stdout.splitlines()
+        missing = site.api.get("/v1/invoices?attention=file_missing&limit=1000").json()["items"]
+        assert {line.split()[0] for line in faults} == {each["id"] for each in missing} >= {waiting}

@@ -28,6 +28,7 @@ class Backups:
             run.sdi.land_one()
         run.clock.advance(minutes=10)
         run.db.put_back(self.latest)
+        run.sdi.acknowledged.clear()
         run.log(f"the backup is restored, and {mark_restored(run.gateway)} invoices are held")
         kept = lookup.invoices(run.gateway, ANYONE, Filters(), None, 100)["items"]
         for sale in run.sales:

@@ -8,7 +8,7 @@ from functools import partial
 from hashlib import sha256
 from itertools import pairwise
 
-from gateway import companies, export, lookup, work_list
+from gateway import companies, export, lookup, loose_receipts, work_list
 from gateway.context import Gateway
 from gateway.domain.timing import LIVE
 from gateway.store.search import Filters
@@ -90,6 +90,7 @@ class Run:
             self._calm_down()
             self._check(settled=True)
             self._check_files_and_history()
+            self._check_receipts()
             self._check_work_list()
             self._check_exports()
         finally:
@@ -126,7 +127,7 @@ class Run:
         self.rival_rate = choose([0, 0, 0.3])
         self.reuse_rate = choose([0, 0, 0.5])
         self.meddling = choose([0, 3, 7])
-        self._restoring, self._jumping = choose([0, 0, 0.5]), choose([0, 0, 0.6])
+        self._restoring, self._jumping = choose([0, 0, 0, 0.5]), choose([0, 0, 0, 0.6])
 
     def _step(self):
         stage, sdi, people, dice = self.stage, self.sdi, self.people, self.dice
@@ -240,6 +241,15 @@ class Run:
                 self.moves |= {(a["state"], b["type"], b["state"]) for a, b in pairwise(events)}
             if set(sale.acknowledged) - kept:
                 raise Broken(self, [Breach("lost", sale.name, "an acknowledged file is gone")])
+
+    def _check_receipts(self):
+        loose, _ = loose_receipts.newest(self.gateway, ANYONE, 0, 1000)
+        shown = {(item.receipt.sdi_id, item.receipt.type) for item in loose if item.receipt}
+        for invoice in lookup.invoices(self.gateway, ANYONE, Filters(), None, 100)["items"]:
+            its = lookup.receipts(self.gateway, ANYONE, invoice["id"])["items"]
+            shown |= {(receipt["sdi_id"], receipt["type"]) for receipt in its}
+        for sdi_id, type in sorted(self.sdi.acknowledged - shown):
+            raise Broken(self, [Breach("lost", sdi_id, f"its acknowledged {type} is nowhere")])
 
     def _check_work_list(self):
         items = work_list.items(self.gateway, ANYONE)

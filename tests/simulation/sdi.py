@@ -30,6 +30,8 @@ class FaultySdI:
         self.portal = []
         """Every receipt, for a person to fetch."""
         self.entries = []
+        self.acknowledged = set()
+        """The SdI id and the type of each receipt that the callback has taken."""
 
     def choose_weather(self):
         self._fault_rate = self._dice.choice([0, 0.3, 0.6, 0.95])
@@ -81,6 +83,7 @@ class FaultySdI:
 
     def _hand_in(self, notice):
         receipts.store(self._run.gateway, "sdicoop", notice.file.name, notice.file.content)
+        self.acknowledged.add((notice.sdi_id, notice.type))
         self._run.log(f"{notice.file.name} of {notice.sdi_id} is acknowledged")
 
     def _arrive(self, file_name, content):

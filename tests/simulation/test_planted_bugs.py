@@ -129,7 +129,7 @@ def times_of_a_wrong_clock_believed(patch):
         (a_copys_00002_taken_as_a_rejection, {"wrong outcome"}),
         (expired_lease_taken_as_unsent, {"wrong outcome"}),
         (invoice_acknowledged_before_it_is_stored, {"lost"}),
-        (receipt_acknowledged_before_it_is_stored, {"wrong outcome"}),
+        (receipt_acknowledged_before_it_is_stored, {"lost", "wrong outcome"}),
         (late_receipt_never_flagged, {"unseen"}),
         (another_sale_taken_for_a_correction, {"lost"}),
         (cancellation_undone_by_a_post, {"wrong outcome"}),

@@ -234,6 +234,7 @@ def test_a_hanging_endpoint_holds_up_no_other_and_no_invoice(hooks, world, monke
 def test_the_log_is_paged_and_expires(hooks, world):
     receiver = hooks.add()
     world.send(invoice())
+    hooks.deliver()
     first = log.page(hooks.gateway, STAFF, receiver.id, limit=3)
     rest = hooks.log(receiver, after=first["next"])
     assert [each["event"] for each in first["items"] + rest] == feed(world)[::-1]
