@@ -6,10 +6,13 @@ import sys
 from contextlib import suppress
 
 _M_ARENA_MAX = -8
+_SWITCH_SECONDS = 0.001
 
 
 def prepare_for_threads() -> None:
     """Call it before any thread starts. What the operator has chosen is left alone."""
+    # A request gives up the lock dozens of times, and each time waits this long behind heavy work.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     if sys.platform != "linux":
         return
     # Else a thread that wakes takes the core at once, only to wait for the lock. The process

@@ -13,12 +13,13 @@ from gateway.domain.timing import Timing
 from gateway.group_commit import GroupCommit, Item, Outcome
 from gateway.signers import Signer
 from gateway.store.database import Database
+from gateway.turns import HeavyWork, LockWaits
 from sdi_client.channel import Channel
 from sdi_client.pec.channel import PecChannel
 
 Environment = Literal["sandbox", "live"]
 
-DEFAULT_REQUESTS_PER_MINUTE = 120_000
+DEFAULT_REQUESTS_PER_MINUTE = 12_000
 EVERY_COMPANY = "*"
 
 
@@ -56,6 +57,8 @@ class Gateway:
     """By company's VAT number. One under `EVERY_COMPANY` signs for the rest."""
     certificates: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
     """Those whose expiry would stop invoices, each with a way to read it in DER."""
+    heavy_work: HeavyWork = field(default_factory=HeavyWork)
+    lock_waits: LockWaits = field(default_factory=LockWaits)
 
     @cached_property
     def pec_channels(self) -> dict[str, PecChannel]:

@@ -13,6 +13,7 @@ from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.refusals import Refusal, Unprocessable
 from gateway.store import idempotency
+from gateway.store.database import Locked
 from gateway.uploads import Admission, Upload, Verdict
 from gateway.work import Work, working
 from schemas import Report, json_form
@@ -20,6 +21,7 @@ from schemas import Report, json_form
 LONGEST_NAME = 255
 # Files checked in a row take half the time. A larger one would keep the others waiting.
 _QUICKLY_CHECKED = 32 * 1024
+_GROUP_ROW_WAIT = 0.1
 
 _Outcome = Admission | Refusal
 
@@ -27,7 +29,6 @@ _Outcome = Admission | Refusal
 class _Request(NamedTuple):
     access: Access
     upload: Upload
-    report: Report | None
     key: tuple[str, str] | None
     """The caller, and its Idempotency-Key."""
 
@@ -36,16 +37,25 @@ class _Checked(NamedTuple):
     candidate: Candidate
     key: tuple[str, str] | None
 
+    @property
+    def company(self) -> str | None:
+        summary = self.candidate.report.summary
+        return summary.documents[0].owner if summary else None
+
 
 def post(
     gateway: Gateway, access: Access, upload: Upload, idempotency_key: str | None = None
 ) -> Admission:
     """When this returns, whatever it accepted is on disk."""
     key = None if idempotency_key is None else (access.actor, idempotency_key)
-    report = None
-    if len(upload.content) > _QUICKLY_CHECKED:
-        upload, report = check(gateway, upload)
-    outcome = gateway.together(_take, _Request(access, upload, report, key))
+    outcome: _Outcome | _Checked
+    if len(upload.content) <= _QUICKLY_CHECKED:
+        outcome = gateway.together(_take, _Request(access, upload, key))
+    else:
+        outcome = _Checked(Candidate(access, *check(gateway, upload)), key)
+    if isinstance(outcome, _Checked):
+        with gateway.lock_waits.turn(outcome.company):
+            [outcome] = _store(gateway, [outcome])
     if isinstance(outcome, Refusal):
         raise outcome
     return outcome
@@ -53,38 +63,51 @@ def post(
 
 def check(gateway: Gateway, upload: Upload) -> tuple[Upload, Report]:
     """The file that would be sent, and its findings. Call it outside the transaction."""
-    try:
-        upload = as_file(upload)
-    except json_form.BadJson as bad:
-        return upload, Report((bad.finding,))
-    return upload, uploads.check(gateway, upload.content)
+    with gateway.heavy_work.turn(len(upload.content)):
+        try:
+            upload = as_file(gateway, upload)
+        except json_form.BadJson as bad:
+            return upload, Report((bad.finding,))
+        return upload, uploads.check(gateway, upload.content)
 
 
-def as_file(upload: Upload) -> Upload:
+def as_file(gateway: Gateway, upload: Upload) -> Upload:
     """With the JSON form turned into XML. Raises `BadJson`."""
-    if json_form.looks_like_json(upload.content):
+    if not json_form.looks_like_json(upload.content):
+        return upload
+    with gateway.heavy_work.turn(len(upload.content)):
         return replace(upload, content=json_form.to_xml(upload.content))
-    return upload
 
 
 def base_name(path: str) -> str:
     return re.split(r"[/\\]", path)[-1]
 
 
-def _take(gateway: Gateway, requests: Sequence[_Request]) -> list[_Outcome]:
+def _take(gateway: Gateway, requests: Sequence[_Request]) -> list[_Outcome | _Checked]:
+    """A post that may have to wait for a lock is handed back, to be stored by its own thread."""
     checked = [
-        _Checked(Candidate(access, *((upload, report) if report else check(gateway, upload))), key)
-        for access, upload, report, key in requests
+        _Checked(Candidate(by, *check(gateway, upload)), key) for by, upload, key in requests
     ]
-    return _store(gateway, checked)
+    stuck = [gateway.lock_waits.is_stuck(each.company, _GROUP_ROW_WAIT) for each in checked]
+    free = [each for each, is_stuck in zip(checked, stuck, strict=True) if not is_stuck]
+    try:
+        outcomes = iter(_store(gateway, free, _GROUP_ROW_WAIT) if free else ())
+    except Locked:
+        return list(checked)
+    return [
+        each if is_stuck else next(outcomes) for each, is_stuck in zip(checked, stuck, strict=True)
+    ]
 
 
-def _store(gateway: Gateway, requests: Sequence[_Checked]) -> list[_Outcome]:
+def _store(
+    gateway: Gateway, requests: Sequence[_Checked], row_wait: float | None = None
+) -> list[_Outcome]:
     keys = [request.key for request in requests if request.key]
     if len(set(keys)) < len(keys):
         # The second use of a key needs the result of the first.
-        return [outcome for request in requests for outcome in _store(gateway, [request])]
-    with working(gateway) as work:
+        return [outcome for each in requests for outcome in _store(gateway, [each], row_wait)]
+
+    with working(gateway, row_wait) as work:
         # In order, so that two groups cannot deadlock.
         keyed = sorted((each for each in requests if each.key), key=lambda each: each.key or ())
         repeats = {each.key: answer for each in keyed if (answer := _earlier_answer(work, each))}

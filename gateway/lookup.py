@@ -68,9 +68,11 @@ def file(
 def content_as_json(
     gateway: Gateway, access: Access, public_id: str, revision: int | None = None
 ) -> Json:
-    # Only a file that could be opened is ever kept.
-    opened = open_invoice(file(gateway, access, public_id, revision)[1])
-    return to_json(opened.root, opened.format)
+    _, content = file(gateway, access, public_id, revision)
+    with gateway.heavy_work.turn(len(content)):
+        # Only a file that could be opened is ever kept.
+        opened = open_invoice(content)
+        return to_json(opened.root, opened.format)
 
 
 def statuses(gateway: Gateway, access: Access, public_ids: Sequence[str]) -> Json:

@@ -1,5 +1,6 @@
 """Receipts from every source are stored raw first, then read, matched and applied in batches."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
@@ -9,7 +10,7 @@ from msgspec import Struct
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Arrival, Case
 from gateway.domain.events import Change, EventType
-from gateway.domain.matching import belongs_to, is_of_wrong_kind, proves_a_file_of
+from gateway.domain.matching import VERDICTS, belongs_to, is_of_wrong_kind, proves_a_file_of
 from gateway.domain.states import Command
 from gateway.domain.values import replace
 from gateway.store import files, inbox, names, statuses
@@ -22,6 +23,8 @@ from sdi_client.receipt_files import read_receipt_file
 from sdi_client.sdicoop.messages import NamedFile
 
 BATCH_SIZE = 100
+_VERDICTS_AT_ONCE = 1000
+_BYTES_AT_ONCE = 8 * 2**20
 # SdI's slowest receipt is 18 days on its way, so by then the id it waits for is known or lost.
 _KEEP_MATCHING = timedelta(days=30)
 _SDI = "sdi"
@@ -55,9 +58,12 @@ def store_upload(gateway: Gateway, name: str, content: bytes) -> str:
 
 
 def apply_now(gateway: Gateway, digests: Sequence[str]) -> list[inbox.Item]:
-    """Do the poller's work at once, and tell what became of these receipts."""
-    while apply_due(gateway):
-        continue
+    """Do the poller's work for these receipts at once, and tell what became of them."""
+    with gateway.db.read() as tx:
+        letters = [_open(*row) for digest in digests for row in inbox.if_due(tx, digest)]
+    letters.sort(key=_is_verdict)
+    for start in range(0, len(letters), BATCH_SIZE):
+        _apply_batch(gateway, letters[start : start + BATCH_SIZE])
     with gateway.db.read() as tx:
         return [inbox.with_digest(tx, digest) for digest in digests]
 
@@ -65,12 +71,31 @@ def apply_now(gateway: Gateway, digests: Sequence[str]) -> list[inbox.Item]:
 def apply_due(gateway: Gateway) -> int:
     """Work through one batch of the inbox, and return its size."""
     with gateway.db.read() as tx:
-        letters = [_open(*row) for row in inbox.due(tx, gateway.clock(), BATCH_SIZE)]
-    # Verdicts last: they match by id only, and an RC in the same batch may reveal it.
-    letters.sort(key=lambda letter: not (letter.receipt and letter.receipt.received_at))
+        now = gateway.clock()
+        letters = [_open(*row) for row in inbox.due(tx, now, BATCH_SIZE, _BYTES_AT_ONCE)]
+        # Judging a lot costs as much for one of its verdicts as for all, so more go together.
+        if len(letters) == BATCH_SIZE and sum(map(_is_verdict, letters)) > BATCH_SIZE / 2:
+            seen, more = (
+                {each.id for each in letters},
+                inbox.due(tx, now, _VERDICTS_AT_ONCE, _BYTES_AT_ONCE),
+            )
+            letters += [_open(*row) for row in more if row[0] not in seen]
     if letters:
-        in_batch(gateway, lambda _: letters, _apply, _give_up)
+        _apply_batch(gateway, sorted(letters, key=_is_verdict))
     return len(letters)
+
+
+def _apply_batch(gateway: Gateway, letters: list[_Letter]) -> None:
+    locked: list[_Letter] = []
+    in_batch(gateway, lambda _: letters, _apply, _give_up, locked.append)
+    if locked:
+        with gateway.db.write() as tx:
+            inbox.put_off(tx, [each.id for each in locked], gateway.clock() + gateway.timing.tick)
+
+
+def _is_verdict(letter: _Letter) -> bool:
+    """Verdicts go last: they match by id only, and an RC among the others may reveal it."""
+    return letter.receipt is not None and letter.receipt.type in VERDICTS
 
 
 def _open(id: int, arrived_at: datetime, content: bytes) -> _Letter:
@@ -107,6 +132,8 @@ def attach(work: Work, case: Case, arrival: Arrival, actor: str = _SDI) -> Case:
 def _apply(work: Work, letters: Sequence[_Letter]) -> list[None]:
     holders = _holders(work, [letter.receipt for letter in letters if letter.receipt])
     cases = work.lock(set(holders.values()))
+    had = {id: {arrival.receipt for arrival in case.arrivals} for id, case in cases.items()}
+    verdicts: dict[int, list[Arrival]] = defaultdict(list)
     filings, revealed = [], set()
     for letter in letters:
         receipt = letter.receipt
@@ -118,23 +145,35 @@ def _apply(work: Work, letters: Sequence[_Letter]) -> list[None]:
             filings.append(Filing(letter.id, Standing.IGNORED, receipt))
         elif id is None:
             filings.append(Filing(letter.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME))
-        elif not belongs_to(receipt, cases[id], work.now):
-            if proves_a_file_of(receipt, cases[id]) and can_attach(work, cases[id], arrival):
-                cases[id] = attach(work, cases[id], arrival)
-            else:
-                filings.append(_unmatched(work, letter, receipt, cases[id]))
-        elif any(each.receipt == receipt for each in cases[id].arrivals):
+        elif receipt in had[id]:
             filings.append(Filing(letter.id, Standing.REPEATED, receipt, id))
-        else:
-            after = replace(cases[id], arrivals=(*cases[id].arrivals, arrival))
-            cases[id] = work.apply(
-                Change(cases[id], after, EventType.RECEIPT, _SDI, _detail(receipt))
-            )
+        elif belongs_to(receipt, cases[id], work.now):
+            if receipt.type in VERDICTS:
+                verdicts[id].append(arrival)
+            else:
+                cases[id] = _arrive(work, cases[id], [arrival])
             filings.append(Filing(letter.id, Standing.APPLIED, receipt, id))
+            had[id].add(receipt)
             revealed.add(receipt.sdi_id)
+        elif proves_a_file_of(receipt, cases[id]) and can_attach(work, cases[id], arrival):
+            cases[id] = attach(work, cases[id], arrival)
+            had[id].add(receipt)
+        else:
+            filings.append(_unmatched(work, letter, receipt, cases[id]))
+    for id, arrivals in verdicts.items():
+        _arrive(work, cases[id], arrivals)
     inbox.file(work.tx, filings)
     inbox.reconsider(work.tx, revealed, work.now)
     return []
+
+
+def _arrive(work: Work, case: Case, arrivals: list[Arrival]) -> Case:
+    """Each has its event, and the last one has the status that they lead to together."""
+    *others, last = (_detail(arrival.receipt) for arrival in arrivals)
+    for detail in others:
+        work.tell(Change(case, case, EventType.RECEIPT, _SDI, detail))
+    after = replace(case, arrivals=(*case.arrivals, *arrivals))
+    return work.apply(Change(case, after, EventType.RECEIPT, _SDI, last))
 
 
 def _holders(work: Work, receipts: Sequence[Receipt]) -> dict[Receipt, int]:

@@ -45,9 +45,11 @@ def end_waits_of_a_wrong_clock(gateway: Gateway) -> None:
 
 
 def _review_batch(gateway: Gateway, ids: Sequence[int]) -> int:
+    """Returns how many it reviewed. One whose row is locked stays due."""
+    locked: list[int] = []
     if ids:
-        in_batch(gateway, lambda _: ids, _review, set_aside)
-    return len(ids)
+        in_batch(gateway, lambda _: ids, _review, set_aside, locked.append)
+    return len(ids) - len(locked)
 
 
 def _review(work: Work, ids: Sequence[int]) -> list[None]:

@@ -21,8 +21,8 @@ from gateway.domain.channel_health import ChannelHealth
 from gateway.domain.events import Change, EventType
 from gateway.domain.values import replace
 from gateway.store import due, files, health
-from gateway.store.database import Tx, Unavailable
-from gateway.work import Work, in_batch, set_aside, working
+from gateway.store.database import Tx
+from gateway.work import Work, in_batch, set_aside
 from schemas.text import printable
 from sdi_client.channel import Reply, Result
 from sdi_client.pec.channel import Label, PecChannel
@@ -74,33 +74,18 @@ def send(gateway: Gateway, parcel: Parcel) -> Reply:
         return Reply(Result.UNKNOWN, detail=f"the channel raised {type(error).__name__}")
 
 
-def record(gateway: Gateway, landings: Sequence[Landing]) -> None:
-    """Store each reply on its own attempt, however late. The status follows from all of them."""
+def record(gateway: Gateway, landings: Sequence[Landing]) -> list[Landing]:
+    """Store each reply on its own attempt, however late. The status follows from all of them.
+
+    Returns those that must wait, because their invoice is locked.
+    """
 
     def give_up(work: Work, landing: Landing, cause: str) -> None:
         set_aside(work, landing[0].invoice_id, cause)
 
-    in_batch(gateway, lambda _: landings, _finish, give_up)
-
-
-def record_and_claim(
-    gateway: Gateway, landings: Sequence[Landing], room: Mapping[str, int]
-) -> list[Parcel]:
-    """Both in one transaction if that works. Apart, each can set aside an invoice at fault."""
-    # With a mailbox or a second channel, two workers could take their locks in opposite orders.
-    if len(gateway.channels) == 1 and not gateway.pec_channels:
-        try:
-            with working(gateway) as work:
-                _finish(work, landings)
-                work.flush()
-                turns = _turns(work.tx, work.now, room)
-                return [parcel for pick, start in turns for parcel in start(work, pick(work))]
-        except Unavailable:
-            raise
-        except Exception:
-            log.debug("Recording and claiming apart", exc_info=True)
-    record(gateway, landings)
-    return claim(gateway, room)
+    locked: list[Landing] = []
+    in_batch(gateway, lambda _: landings, _finish, give_up, locked.append)
+    return locked
 
 
 def _turns(tx: Tx, now: datetime, room: Mapping[str, int]) -> Iterator[_Turn]:

@@ -58,7 +58,8 @@ class Admission(Struct, frozen=True):
 
 def check(gateway: Gateway, content: bytes) -> Report:
     """Call it outside the transaction: a large file takes a while."""
-    return validate(content, now=gateway.clock(), xsd_folder=gateway.xsd_folder)
+    with gateway.heavy_work.turn(len(content)):
+        return validate(content, now=gateway.clock(), xsd_folder=gateway.xsd_folder)
 
 
 def dry_run(gateway: Gateway, access: Access, upload: Upload) -> Json:

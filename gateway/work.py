@@ -16,9 +16,11 @@ from gateway.domain.status import derive
 from gateway.domain.values import replace
 from gateway.naming import Namer
 from gateway.store import cases, due, events, inbox
-from gateway.store.database import Tx, Unavailable
+from gateway.store.database import Locked, Tx, Unavailable, limit_row_waits
 
 log = logging.getLogger(__name__)
+
+_BATCH_ROW_WAIT, _ITEM_ROW_WAIT = 0.25, 0.02
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -83,6 +85,10 @@ class Work:
             self._files_in_doubt.update(revision.sha256 for revision in case.revisions)
         return case
 
+    def tell(self, change: Change) -> None:
+        """Only an event, of a fact that a later change of this transaction brings."""
+        self._changes.append(change)
+
     def flush(self) -> None:
         news = list(filter(_is_news, cases.save(self.tx, self._changes, self.now)))
         if events.add(self.tx, news, self.now):
@@ -95,9 +101,14 @@ class Work:
 
 
 @contextmanager
-def working(gateway: Gateway) -> Iterator[Work]:
-    """All is on disk when the block ends, and only then is a worker woken."""
+def working(gateway: Gateway, row_wait: float | None = None) -> Iterator[Work]:
+    """All is on disk when the block ends, and only then is a worker woken.
+
+    Work that is shared by several companies gives a short `row_wait`, and deals with `Locked`.
+    """
     with gateway.db.write() as tx:
+        if row_wait:
+            limit_row_waits(tx, row_wait)
         now = gateway.clock()
         work = Work(gateway, tx, now, Namer(tx, now))
         yield work
@@ -112,16 +123,25 @@ def in_batch(
     pick: Callable[[Work], Sequence[Item]],
     process: Callable[[Work, Sequence[Item]], list[Outcome]],
     give_up: Callable[[Work, Item, str], None],
+    put_off: Callable[[Item], None] | None = None,
+    row_wait: float = _BATCH_ROW_WAIT,
 ) -> list[Outcome]:
     """Process the items in one transaction or, if that raises, one by one.
 
-    An item that raises by itself is handed to `give_up`, so that it never holds up the others.
+    So that it never holds up the others, an item that raises by itself is handed to `give_up`, and
+    one whose row is locked to `put_off`. Without `put_off`, a locked row is waited for.
     """
     items: Sequence[Item] = ()
     try:
-        with working(gateway) as work:
+        with working(gateway, row_wait if put_off else None) as work:
             items = pick(work)
             return process(work, items)
+    except Locked:
+        if not (put_off and items):
+            raise
+        if len(items) == 1:
+            put_off(items[0])
+            return []
     except Unavailable:
         raise
     except Exception as error:
@@ -134,7 +154,7 @@ def in_batch(
             return []
 
     def alone(item: Item) -> list[Outcome]:
-        return in_batch(gateway, lambda _: [item], process, give_up)
+        return in_batch(gateway, lambda _: [item], process, give_up, put_off, _ITEM_ROW_WAIT)
 
     return [outcome for item in items for outcome in alone(item)]
 

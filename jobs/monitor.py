@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from datetime import datetime
 from functools import partial
 
@@ -14,7 +13,7 @@ from gateway.alerts.news import News, news
 from gateway.context import Gateway
 from gateway.store import alerts, health
 from gateway.store.alerts import Told
-from gateway.store.database import Tx, Unavailable
+from gateway.store.database import WAIT_SECONDS, Tx, Unavailable
 from jobs.schedule import duties_of
 
 log = logging.getLogger(__name__)
@@ -72,23 +71,8 @@ class Monitor:
                 self._write(partial(alerts.replace, destination=each.key, causes=told.told))
 
     def _write(self, change: Callable[[Tx], object]) -> object:
-        """In a thread: behind a frozen process, a SQLite writer waits for ever."""
-        outcome: Future[object] = Future()
-
-        def write() -> None:
-            try:
-                with self._gateway.db.write() as tx:
-                    result = change(tx)
-            except Exception as error:
-                outcome.set_exception(error)
-            else:
-                outcome.set_result(result)
-
-        threading.Thread(target=write, daemon=True).start()
-        try:
-            return outcome.result(self._interval.total_seconds())
-        except TimeoutError:
-            raise Unavailable("a write does not end; a frozen process may hold the lock") from None
+        with self._gateway.db.write(min(self._interval.total_seconds(), WAIT_SECONDS)) as tx:
+            return change(tx)
 
     def _allowing_for_start(self, found: Sequence[Concern], told: dict[str, Told]) -> list[Concern]:
         is_early = self._good_rounds < _ROUNDS_OF_GRACE

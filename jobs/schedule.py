@@ -40,13 +40,9 @@ def _invoices_to_review(tx: Tx, now: datetime) -> object:
     return due.to_review(tx, now, 1)
 
 
-def _receipts_to_apply(tx: Tx, now: datetime) -> object:
-    return inbox.due(tx, now, 1)
-
-
 DUTIES = (
     Duty("submit", Queue.SUBMIT, submit, wakes=True, waiting=due.companies_by_channel),
-    Duty("poll", Queue.RECEIPTS, poll, wakes=True, waiting=_receipts_to_apply),
+    Duty("poll", Queue.RECEIPTS, poll, wakes=True, waiting=inbox.any_due),
     Duty("rescue", Queue.RECEIPTS, rescue, waiting=_invoices_to_review),
     Duty("fetch", Queue.RECEIPTS, fetch, needed=lambda gateway: gateway.pec_channels),
     Duty("sign", Queue.RECEIPTS, sign, waiting=unsigned.any_due),

@@ -23,6 +23,7 @@ LONGEST_SHIFT = timedelta(hours=1)
 # How long quick replies wait for slow ones, to share their transaction.
 _LANDING_SECONDS = 0.1
 _OUTAGE_SECONDS = 1
+_LOCKED_SECONDS = 5
 
 
 def submit(crew: Crew) -> None:
@@ -30,7 +31,8 @@ def submit(crew: Crew) -> None:
     shift_ends = gateway.clock() + LONGEST_SHIFT
     flying: dict[Future[Reply], Parcel] = {}
     landed: list[Landing] = []
-    is_behind = True
+    locked: list[Landing] = []
+    is_behind, retry_at = True, 0.0
 
     def on_duty() -> bool:
         return not crew.stopping.is_set() and gateway.clock() < shift_ends
@@ -39,22 +41,24 @@ def submit(crew: Crew) -> None:
         busy = Counter(parcel.channel for parcel in flying.values())
         return {name: _lanes(crew, name) - busy[name] for name in gateway.channels}
 
-    def next_parcels() -> list[Parcel]:
-        """Records what has landed first, and lets work gather unless it is behind."""
-        if landed and is_behind and on_duty():
-            return sending.record_and_claim(gateway, landed, room())
+    def record() -> None:
+        """Replies to locked invoices are tried again every few seconds, or when idle."""
+        nonlocal retry_at
+        if locked and (time.monotonic() >= retry_at or not (flying or landed)):
+            landed.extend(locked)
+            locked.clear()
+            retry_at = time.monotonic() + _LOCKED_SECONDS
         if landed:
-            sending.record(gateway, landed)
-            landed.clear()  # Already here, since the claim may raise.
-        if not is_behind and not flying:
-            crew.gather(1)
-        return sending.claim(gateway, room()) if on_duty() else []
+            locked.extend(sending.record(gateway, landed))
+            landed.clear()
 
     while True:
         try:
             crew.beat("submit")
-            claimed = next_parcels()
-            landed.clear()
+            record()
+            if not is_behind and not flying:
+                crew.gather(1)
+            claimed = sending.claim(gateway, room()) if on_duty() else []
             flying |= {crew.senders.submit(_send, crew, parcel): parcel for parcel in claimed}
             free = room()
             is_behind = any(not free[parcel.channel] for parcel in claimed)
@@ -64,7 +68,7 @@ def submit(crew: Crew) -> None:
                 raise
             log.error("The database is unavailable: %s", error)
             crew.stopping.wait(_OUTAGE_SECONDS)
-        if not flying and not landed:
+        if not (flying or landed or (locked and on_duty())):
             break
         done = wait(flying, _LANDING_SECONDS).done
         landed += [(flying.pop(send), send.result()) for send in list(flying) if send in done]

@@ -1,7 +1,7 @@
 import click
 
 from cli.errors import explained
-from cli.http_server import serve_http
+from cli.http.server import serve_http
 from cli.supervisor import follow_supervisor
 from cli.threads import prepare_for_threads
 from cli.web_app import web_app

@@ -56,6 +56,7 @@ class _Tray:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._messages: list[Message] = []
+        self._one_at_a_time = asyncio.Lock()
         self._stored: asyncio.Task[bool]
 
     async def store(self, message: Message) -> bool:
@@ -67,9 +68,12 @@ class _Tray:
 
     async def _empty(self) -> bool:
         await asyncio.sleep(_GATHER_SECONDS)
-        messages, self._messages = self._messages, []
+        async with self._one_at_a_time:
+            messages, self._messages = self._messages, []
+            return await asyncio.to_thread(self._store_all, messages)
+
+    def _store_all(self, messages: list[Message]) -> bool:
         try:
-            # This holds up the loop, but whoever calls meanwhile needs the same database.
             receipts.store_all(self._gateway, "sdicoop", list(map(_file_in, messages)))
         except Unavailable as error:
             log.error("The database is unavailable: %s", error)

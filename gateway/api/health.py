@@ -12,6 +12,7 @@ from gateway.store import health, installation
 from gateway.store.database import UnusableDatabase
 from gateway.views import moment_json
 
+_READY_SECONDS = 2
 _PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8"
 
 
@@ -25,6 +26,7 @@ def health_routes(gateway: Gateway) -> Blueprint:
     @routes.get("/readyz")
     def ready() -> Response:
         """Ready means able to store an invoice, which needs neither Redis nor SdI."""
+        installation.require_writable(gateway.db, _READY_SECONDS)
         with gateway.db.read() as tx:
             try:
                 installation.require_current(tx)

@@ -81,7 +81,7 @@ def validate(gateway: Gateway, access: Access, query: AboutFile) -> Json:
     """Check an invoice without keeping it."""
     upload = files.upload(query)
     try:
-        return dry_run(gateway, access, intake.as_file(upload))
+        return dry_run(gateway, access, intake.as_file(gateway, upload))
     except BadJson as bad:
         return {"file": upload.name, "valid": False, "findings": findings_json([bad.finding])}
 
@@ -93,7 +93,7 @@ def correct_invoice(gateway: Gateway, access: Access, id: str, query: Correction
         query.confirm_not_issued, query.drop_documents, query.issued_file
     )
     try:
-        upload = intake.as_file(files.upload(query))
+        upload = intake.as_file(gateway, files.upload(query))
     except BadJson as bad:
         return _answer(Admission(Verdict.INVALID, {"findings": findings_json([bad.finding])}))
     return _answer(correction.correct(gateway, access, id, upload, confirmed, query.based_on))

@@ -129,7 +129,7 @@ def _responses(operation: Operation) -> Json:
     refusals = {400, 401, 429, 503, *operation.refuses}
     refusals |= {404} if "{" in operation.path else set()
     refusals |= {403} if operation.writes else set()
-    refusals |= {413} if operation.takes or "body" in operation.hints else set()
+    refusals |= {408, 413} if operation.takes or "body" in operation.hints else set()
     problem = {"content": _content(shapes.Problem, "application/problem+json")}
     replies = {**operation.replies, **({304: None} if operation.is_conditional else {})}
     responses = {status: {"content": _content(r)} if r else {} for status, r in replies.items()}

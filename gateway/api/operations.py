@@ -20,6 +20,7 @@ from gateway import keys
 from gateway.api import inputs
 from gateway.api.problems import json_response
 from gateway.api.rate_limit import RateLimit
+from gateway.api.stamps import CALLER
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.refusals import Forbidden
@@ -114,6 +115,7 @@ def caller(gateway: Gateway) -> Access:
             "Send a valid key as `Authorization: Bearer KEY`.",
             www_authenticate=WWWAuthenticate("bearer"),
         )
+    request.environ[CALLER] = access.actor
     return access
 
 

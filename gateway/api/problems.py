@@ -11,6 +11,7 @@ from werkzeug.exceptions import HTTPException
 from gateway import refusals
 from gateway.api.stamps import request_id
 from gateway.store.database import Unavailable
+from gateway.turns import Busy
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,16 @@ def problem(status: int, code: str, detail: str, /, **facts: Any) -> Response:
     return json_response(body | facts, status, "application/problem+json")
 
 
+def busy() -> Response:
+    return _try_again("Varco has more such requests than it takes at once.")
+
+
+def _try_again(cause: str) -> Response:
+    response = problem(503, "unavailable", f"{cause} Repeat the request: that is always safe.")
+    response.headers["Retry-After"] = str(_RETRY_SECONDS)
+    return response
+
+
 def answer_errors_as_problems(app: Flask) -> None:
     @app.errorhandler(refusals.Refusal)
     def refused(refusal: refusals.Refusal) -> Response:
@@ -43,11 +54,10 @@ def answer_errors_as_problems(app: Flask) -> None:
 
     @app.errorhandler(Unavailable)
     def unavailable(error: Unavailable) -> Response:
+        if isinstance(error, Busy):
+            return busy()
         log.error("The database is unavailable: %s", error)
-        detail = "Varco cannot use its database. Repeat the request: that is always safe."
-        response = problem(503, "unavailable", detail)
-        response.headers["Retry-After"] = str(_RETRY_SECONDS)
-        return response
+        return _try_again("Varco cannot use its database.")
 
     # Flask logs any other exception and hands it over as an InternalServerError.
     @app.errorhandler(HTTPException)

@@ -8,6 +8,8 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from flask import has_request_context, request
 
+CALLER = "varco.caller"
+"""Where in a request's environ the server learns whose it was."""
 _KEY = "varco.request_id"
 _USABLE_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 

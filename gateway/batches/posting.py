@@ -46,9 +46,13 @@ def post(
         batch = batches.add(tx, new_id("bat", now), access, total, now)
     like = Upload(b"", reference=reference, bulk=total > 1, detail={"batch": batch.public_id})
     files = _checked(gateway, sources, like)
-    for group in in_groups(files, lambda f: len(f.upload.content), _FILES_AT_ONCE, _BYTES_AT_ONCE):
+    groups = in_groups(files, lambda f: len(f.upload.content), _FILES_AT_ONCE, _BYTES_AT_ONCE)
+    while True:
+        with gateway.heavy_work.turn():
+            group = next(groups, None)
+        if group is None:
+            return progress.show(gateway, access, batch.public_id)
         _take(gateway, access, batch.id, group)
-    return progress.show(gateway, access, batch.public_id)
 
 
 def _checked(gateway: Gateway, sources: Sequence[Source], like: Upload) -> Iterator[_File]:

@@ -9,11 +9,12 @@ from flask import Flask, Response
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
-from gateway.console import guard, pages, templating
+from gateway.console import guard, pages, templating, visit
 from gateway.console.rendering import page
 from gateway.context import Gateway
 from gateway.refusals import Refusal
 from gateway.store.database import Unavailable
+from gateway.turns import Busy
 from schemas.reading import MAX_FILE_SIZE
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ def create_console(gateway: Gateway) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = 2 * MAX_FILE_SIZE
     guard.protect(app, gateway)
     templating.equip(app)
+    app.teardown_request(visit.end_turns)
     for module in iter_modules(pages.__path__):
         app.register_blueprint(import_module(f"{pages.__name__}.{module.name}").routes)
 
@@ -36,6 +38,8 @@ def create_console(gateway: Gateway) -> Flask:
 
     @app.errorhandler(Unavailable)
     def unavailable(error: Unavailable) -> Response:
+        if isinstance(error, Busy):
+            return _error_page("busy", 503)
         log.error("The database is unavailable: %s", error)
         return _error_page("unavailable", 503)
 

@@ -10,6 +10,7 @@ from flask_wtf.csrf import CSRFProtect
 from werkzeug import Response as Redirect
 
 from gateway import sign_in
+from gateway.api.stamps import CALLER
 from gateway.console import visit
 from gateway.context import Gateway
 from gateway.domain.staff import Role
@@ -98,6 +99,8 @@ def protect(app: Flask, gateway: Gateway) -> None:
         if request.endpoint is None or not request.path.isprintable():
             raise NotFound("not_found", "There is no such page.")
         view, user = current_app.view_functions[request.endpoint], visit.visitor()
+        if user:
+            request.environ[CALLER] = user.access.actor
         role = least_role(view, request.path, request.method)
         if role is None:
             request.max_content_length = _LARGEST_ANONYMOUS_FORM

@@ -1,7 +1,7 @@
 """Who is asking, in which language, and what they sent."""
 
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import date, datetime
 from enum import StrEnum
 from typing import TypeVar
@@ -40,6 +40,17 @@ def user() -> User:
 
 def access() -> Access:
     return user().access
+
+
+def file_to_show(public_id: str, revision: int) -> bytes:
+    """A page of a large one takes its turn among the heavy work, until it is rendered."""
+    _, content = lookup.file(gateway(), access(), public_id, revision)
+    g.setdefault("turns", ExitStack()).enter_context(gateway().heavy_work.turn(len(content)))
+    return content
+
+
+def end_turns(error: BaseException | None) -> None:
+    g.pop("turns", ExitStack()).close()
 
 
 def chosen_access() -> Access:

@@ -1,5 +1,7 @@
 """The status of a file that SdI issued: its delivery, and a public body's verdicts."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
@@ -20,6 +22,10 @@ _LEADS_TO: dict[State | None, set[State]] = {
     State.DELIVERED: {*_PRECEDENCE},
     State.UNDELIVERED: {State.DELIVERED, State.UNDELIVERABLE, *_PRECEDENCE},
 }
+
+
+_Places = dict[tuple[str | None, int | None], set[int]]
+"""Where in a lot each number and year is."""
 
 
 class Issue(Struct, frozen=True):
@@ -110,16 +116,16 @@ def _verdicts(
     receipts: list[Receipt], documents: tuple[Document, ...]
 ) -> tuple[tuple[State | None, ...], bool]:
     """Each document's verdict, and whether any was disputed or fitted no document."""
+    said = {(receipt.document, verdict) for receipt in receipts if (verdict := _verdict(receipt))}
+    if not said:
+        return (), False
+    places: _Places = defaultdict(set)
+    for index, document in enumerate(documents):
+        places[document.number.strip(), document.year].add(index)
     given: list[set[State]] = [set() for _ in documents]
     stray = False
-    for receipt in receipts:
-        if receipt.type is ReceiptType.DT:
-            verdict = State.EXPIRED
-        elif receipt.type is ReceiptType.NE:
-            verdict = State.ACCEPTED if receipt.accepted else State.REFUSED
-        else:
-            continue
-        concerned = _concerned(receipt.document, documents)
+    for reference, verdict in said:
+        concerned = _concerned(reference, places, len(documents))
         stray |= not concerned
         for index in concerned:
             given[index].add(verdict)
@@ -129,18 +135,19 @@ def _verdicts(
     return verdicts if any(verdicts) else (), stray or disputed
 
 
-def _concerned(reference: DocumentReference | None, documents: tuple[Document, ...]) -> list[int]:
-    if reference is None or len(documents) == 1:
-        return list(range(len(documents)))
+def _verdict(receipt: Receipt) -> State | None:
+    if receipt.type is ReceiptType.NE:
+        return State.ACCEPTED if receipt.accepted else State.REFUSED
+    return State.EXPIRED if receipt.type is ReceiptType.DT else None
 
-    def fits(index: int) -> bool:
-        document = documents[index]
-        return (document.number.strip(), document.year) == (reference.number, reference.year)
 
-    if reference.position and reference.position <= len(documents) and fits(reference.position - 1):
+def _concerned(reference: DocumentReference | None, places: _Places, count: int) -> Sequence[int]:
+    if reference is None or count == 1:
+        return range(count)
+    fitting = places.get((reference.number, reference.year), set())
+    if reference.position and reference.position - 1 in fitting:
         return [reference.position - 1]
-    fitting = list(filter(fits, range(len(documents))))
-    return fitting if len(fitting) == 1 else []
+    return list(fitting) if len(fitting) == 1 else []
 
 
 def _happened_at(arrival: Arrival) -> datetime:

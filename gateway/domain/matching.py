@@ -1,6 +1,7 @@
 """Whether a receipt is about this invoice."""
 
 from datetime import datetime, timedelta
+from itertools import chain
 
 from gateway.domain.case import Attempt, Case, Name
 from gateway.domain.timing import CLOCK_DRIFT
@@ -9,7 +10,7 @@ from schemas.file_names import stem
 from schemas.receipts import Receipt, ReceiptType
 
 _SDI_CLOCK_DRIFT = timedelta(minutes=5)
-_VERDICTS = (ReceiptType.NE, ReceiptType.DT)
+VERDICTS = (ReceiptType.NE, ReceiptType.DT)
 
 
 def belongs_to(receipt: Receipt, case: Case, now: datetime) -> bool:
@@ -23,11 +24,10 @@ def belongs_to(receipt: Receipt, case: Case, now: datetime) -> bool:
     if name is None and stem(receipt.file_name) not in map(stem, case.attached_names):
         return False
     attempts = case.attempts_under(name.file_name) if name else []
-    known_ids = {attempt.sdi_id for attempt in attempts}
-    known_ids.update(arrival.receipt.sdi_id for arrival in case.arrivals)
+    known_ids = chain((a.sdi_id for a in attempts), (a.receipt.sdi_id for a in case.arrivals))
     if receipt.sdi_id in known_ids:
         return True
-    if name is None or receipt.type in _VERDICTS:
+    if name is None or receipt.type in VERDICTS:
         return False
     same_bytes = receipt.file_hash == case.revision(name.revision).sha256
     if receipt.file_hash and not same_bytes:

@@ -1,10 +1,9 @@
 """Connections and transactions, on SQLite or PostgreSQL."""
 
-import fcntl
-import os
-import threading
+import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,16 +11,21 @@ from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_u
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from gateway.store import postgresql_settings
-from gateway.store.outages import is_outage
+from gateway.store.outages import is_lock_timeout, is_outage
 from gateway.store.postgresql_settings import is_behind_pooler
 from gateway.store.prepared import insertion_if_new
+from gateway.store.writer_lock import WriterLock
 
 Tx: TypeAlias = Connection
 
-_WAIT_SECONDS = 10
+WAIT_SECONDS = 8
+_WHILE_STUCK_SECONDS = 0.1
+_SLACK_SECONDS = 0.5
+_USUAL_SECONDS = WAIT_SECONDS - _SLACK_SECONDS
 
+_USUAL_WAIT = f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}"
 _SQLITE_SETUP = (
-    f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}",
+    _USUAL_WAIT,
     "PRAGMA journal_mode = WAL",
     "PRAGMA synchronous = FULL",
     "PRAGMA foreign_keys = ON",
@@ -34,6 +38,10 @@ _SQLITE_SETUP = (
 
 class Unavailable(Exception):
     """The database is down, full or busy. The work may or may not be stored; it is safe again."""
+
+
+class Locked(Unavailable):
+    """Another transaction holds a row that the work needs. Nothing is stored; other work can be."""
 
 
 class UnusableDatabase(Exception):
@@ -51,10 +59,10 @@ class Database:
             hide_parameters=True,
             pool_size=8,
             max_overflow=32,
-            pool_timeout=_WAIT_SECONDS,
+            pool_timeout=WAIT_SECONDS,
             pool_use_lifo=True,
         )
-        self._writer = threading.Lock()
+        self._writer, self._is_stuck = self.file and WriterLock(self.file), False
         self._driver: Any = self._engine.dialect.loaded_dbapi
         event.listen(self._engine, "connect", self._set_up)
 
@@ -68,11 +76,13 @@ class Database:
             with self._engine.connect() as tx:
                 try:
                     if is_behind_pooler(tx):
-                        postgresql_settings.begin_with_limits(tx, _WAIT_SECONDS)
+                        postgresql_settings.begin_with_limits(tx, WAIT_SECONDS)
                     yield tx
                 # A prepared statement's error is the driver's own: SQLAlchemy has not seen it.
                 except (self._driver.Error, exc.DBAPIError) as error:
                     cause = getattr(error, "orig", error)
+                    if is_lock_timeout(cause):
+                        raise Locked(str(cause).partition("\n")[0]) from error
                     if not (is_outage(cause) or self._is_cut_off(tx, cause)):
                         raise
                     tx.invalidate()
@@ -85,49 +95,71 @@ class Database:
             raise
 
     @contextmanager
-    def write(self) -> Iterator[Tx]:
-        """A transaction that is on disk when the block ends. No network call belongs in it."""
-        with self._turn(), self.read() as tx:
-            if is_behind_pooler(tx):
-                postgresql_settings.make_durable(tx)
+    def write(self, seconds: float | None = None) -> Iterator[Tx]:
+        """A transaction that is on disk when the block ends. No network call belongs in it.
+
+        It waits for a lock for `seconds`, or by default for `WAIT_SECONDS`.
+        """
+        with ExitStack() as stack:
+            if self._writer:
+                tx = self._begin_on_sqlite(stack, self._writer, seconds)
             else:
-                tx.begin()
-            if self.file:
-                tx.connection.cursor().execute("BEGIN IMMEDIATE")
+                tx = stack.enter_context(self.read())
+                if is_behind_pooler(tx):
+                    postgresql_settings.make_durable(tx)
+                else:
+                    tx.begin()
+                if seconds:
+                    limit_row_waits(tx, seconds)
             yield tx
             tx.commit()
 
+    def _begin_on_sqlite(self, stack: ExitStack, writer: WriterLock, seconds: float | None) -> Tx:
+        # Once one writer has waited in vain, those queued behind it need not each wait as long.
+        wait = seconds or (_WHILE_STUCK_SECONDS if self._is_stuck else WAIT_SECONDS)
+        deadline = time.monotonic() + wait
+        try:
+            stack.enter_context(writer.held(deadline))
+            tx = stack.enter_context(self.read())
+            tx.begin()
+            _begin_immediate(tx, deadline - time.monotonic())
+        except (OSError, sqlite3.OperationalError) as error:
+            self._is_stuck |= seconds is None and time.monotonic() >= deadline - _SLACK_SECONDS
+            if isinstance(error, OSError):
+                raise Unavailable(str(error) or "the database is locked") from error
+            raise
+        self._is_stuck = False
+        return tx
+
     def _is_cut_off(self, tx: Tx, error: Any) -> bool:
         return tx.invalidated or tx.dialect.is_disconnect(error, tx.connection, None)
-
-    def _turn(self) -> AbstractContextManager[None]:
-        return self._sqlite_turn() if self.file else nullcontext()
-
-    @contextmanager
-    def _sqlite_turn(self) -> Iterator[None]:
-        """Queue for SQLite's one writer's seat: its own busy handler sleeps, and so starves."""
-        if not self._writer.acquire(timeout=_WAIT_SECONDS):
-            raise Unavailable("the database is busy")
-        try:
-            try:
-                seat = os.open(f"{self.file}-lock", os.O_CREAT | os.O_RDWR, 0o600)
-            except OSError as error:
-                raise Unavailable(str(error)) from error
-            try:
-                fcntl.flock(seat, fcntl.LOCK_EX)
-                yield
-            finally:
-                os.close(seat)
-        finally:
-            self._writer.release()
 
     def _set_up(self, connection: Any, record: ConnectionPoolEntry) -> None:
         if self.file:
             for statement in _SQLITE_SETUP:
                 connection.execute(statement)
         else:
-            postgresql_settings.set_up(connection, record.info, _WAIT_SECONDS)
+            postgresql_settings.set_up(connection, record.info, WAIT_SECONDS)
         connection.commit()
+
+
+def limit_row_waits(tx: Tx, seconds: float) -> None:
+    """Until the transaction ends, raise `Locked` after that long. SQLite locks no rows."""
+    if is_postgresql(tx):
+        tx.connection.cursor().execute(f"SET LOCAL lock_timeout = {round(seconds * 1000)}")
+
+
+def _begin_immediate(tx: Tx, seconds: float) -> None:
+    """It waits only for a writer that is not Varco, such as a person's `sqlite3`."""
+    cursor = tx.connection.cursor()
+    if seconds > _USUAL_SECONDS:
+        cursor.execute("BEGIN IMMEDIATE")
+        return
+    cursor.execute(f"PRAGMA busy_timeout = {max(0, round(seconds * 1000))}")
+    try:
+        cursor.execute("BEGIN IMMEDIATE")
+    finally:
+        cursor.execute(_USUAL_WAIT)
 
 
 def _parse(url: str) -> URL:

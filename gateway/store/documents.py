@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, insert, select
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from gateway.domain.case import Case
-from gateway.domain.values import replace
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared, among, insertion_if_new
 from gateway.store.tables.invoices import documents, former_numbers
@@ -15,6 +14,11 @@ from schemas.summary import Document, DuplicateKey, loose_number
 
 _ADD = Prepared(insert(documents))
 _REMOVE = delete(documents).where(documents.c.invoice_id == bindparam("of"))
+_LET_GO = Prepared(
+    update(documents).where(
+        documents.c.invoice_id == bindparam("of"), documents.c.position == bindparam("nth")
+    )
+)
 _WITH_NUMBERS = Prepared(
     select(documents).where(
         among(documents.c.loose_number, "numbers"), among(documents.c.owner, "owners")
@@ -52,19 +56,23 @@ class Neighbours(NamedTuple):
 
 
 def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
-    by_number = defaultdict(list)
+    """Each stored document is looked up, since an invalid lot may have one number many times."""
+    spellings: dict[DuplicateKey, dict[str, DuplicateKey]] = defaultdict(dict)
     for document in new:
-        by_number[loose_number(document.number)].append(document)
-    owners = list({document.owner for document in new})
-    found = Neighbours([], [])
-    for row in _WITH_NUMBERS.rows(tx, numbers=list(by_number), owners=owners):
-        kind = "TD04" if row.credit_note else "TD01"
-        stored = Document(row.owner, kind, row.number, row.date, row.year, False, None, None)
-        for document in by_number[row.loose_number]:
-            if document.repeats(replace(stored, number=document.number)):
-                group = found.same if document.number == row.number else found.similar
-                group.append(Overlap(row.invoice_id, document.key, row.held, row.number))
-    return found
+        key = document.key
+        spellings[key._replace(number=loose_number(key.number))][key.number] = key
+    numbers, owners = {key.number for key in spellings}, {key.owner for key in spellings}
+    same, similar = dict[Overlap, None](), dict[Overlap, None]()
+    for row in _WITH_NUMBERS.rows(tx, numbers=list(numbers), owners=list(owners)):
+        # Only the later document's Art73 counts, and it makes the day a part of the key.
+        for day in ("", row.date):
+            loose = DuplicateKey(row.owner, row.year, row.loose_number, row.credit_note, day)
+            alike = spellings.get(loose, {})
+            if row.number in alike:
+                same[Overlap(row.invoice_id, alike[row.number], row.held, row.number)] = None
+            if other := next((key for n, key in alike.items() if n != row.number), None):
+                similar[Overlap(row.invoice_id, other, row.held, row.number)] = None
+    return Neighbours(list(same), list(similar))
 
 
 def given_up(tx: Tx, new: Sequence[Document]) -> list[GivenUp]:
@@ -79,9 +87,15 @@ def add(tx: Tx, new: Sequence[Case]) -> None:
 
 def follow(tx: Tx, before: Case, after: Case, actor: str) -> None:
     """Keep the invoice's rows in step with the revision and the keys that its status has."""
-    wanted, had = _holdings(after), _holdings(before)
-    if wanted == had:
+    if before is after:
         return
+    wanted, had = _holdings(after), _holdings(before)
+    if after.status.revision == before.status.revision:
+        pairs = enumerate(zip(had, wanted, strict=True), start=1)
+        changed = {position: holds for position, ((_, held), (_, holds)) in pairs if holds != held}
+        if not any(changed.values()):
+            _LET_GO.run(tx, [{"of": after.invoice.id, "nth": n, "held": False} for n in changed])
+            return
     # Documents that are dropped from a lot are meant to be posted again.
     if len(wanted) >= len(had):
         lost = {document.key for document, _ in had} - {document.key for document, _ in wanted}

@@ -1,5 +1,6 @@
 """The history of every invoice, which is also the feed that programs follow."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,12 +8,14 @@ from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import bindparam, func, insert, select
+from sqlalchemy.exc import DBAPIError
 
 from gateway.domain.access import Access
 from gateway.domain.events import Change
 from gateway.domain.states import State
 from gateway.store import deliveries
-from gateway.store.database import Tx, is_postgresql
+from gateway.store.database import WAIT_SECONDS, Tx, is_postgresql, limit_row_waits
+from gateway.store.outages import is_lock_timeout
 from gateway.store.prepared import Prepared
 from gateway.store.records import AnyRow
 from gateway.store.scope import within
@@ -32,6 +35,7 @@ _WITH_IDS = _EVENTS.where(events.c.id.in_(bindparam("ids", expanding=True)))
 # PostgreSQL hands out ids before commit, so a reader could pass an id that commits later.
 # Writers share this lock; a reader takes it alone for an instant, to learn a safe horizon.
 _FEED_LOCK = 0x7661_7263_6F01
+_READER_WAIT_SECONDS = 0.05
 _AWAIT_WRITERS = select(func.pg_advisory_xact_lock(_FEED_LOCK))
 _ANY_WEBHOOK_AS_A_WRITER = Prepared(
     select(deliveries.ANY_WEBHOOK),
@@ -107,10 +111,25 @@ def back_on_time(tx: Tx, invoice_id: int, now: datetime) -> datetime | None:
 def horizon(tx: Tx) -> int:
     """An id up to which no more events can appear. Only for a `tx` that reads: it is ended."""
     if is_postgresql(tx):
-        tx.execute(_AWAIT_WRITERS)
+        _await_writers(tx)
     highest: int | None = tx.scalar(select(func.max(events.c.id)))
     tx.rollback()
     return highest or 0
+
+
+def _await_writers(tx: Tx) -> None:
+    """New writers queue behind a reader that waits, so it waits briefly, and lets them pass."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        limit_row_waits(tx, _READER_WAIT_SECONDS)
+        try:
+            tx.execute(_AWAIT_WRITERS)
+            return
+        except DBAPIError as error:
+            if not is_lock_timeout(error.orig) or time.monotonic() > deadline:
+                raise
+        tx.rollback()
+        time.sleep(4 * _READER_WAIT_SECONDS)
 
 
 def with_ids(tx: Tx, ids: Collection[int]) -> dict[int, Event]:

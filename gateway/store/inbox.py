@@ -8,12 +8,13 @@ from hashlib import sha256
 from typing import NamedTuple, Self
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, bindparam, select, update
+from sqlalchemy import ColumnElement, Integer, bindparam, func, select, update
 
 from gateway.domain.matching import proves_issue
 from gateway.store.database import Tx, insert_if_new
 from gateway.store.prepared import Prepared, among, insertion_if_new
 from gateway.store.tables.invoices import invoices, receipts
+from schemas.grouping import in_groups
 from schemas.receipts import Receipt
 from schemas.text import printable
 
@@ -74,10 +75,15 @@ _LOOSE = receipts.c.invoice_id.is_(None)
 _ADD = insertion_if_new(receipts)
 _WAKE = Prepared(update(receipts).where(among(receipts.c.sha256, "digests"), _LOOSE))
 _DUE = Prepared(
-    select(*receipts.c["id", "arrived_at", "content"])
+    select(receipts.c.id, func.length(receipts.c.content, type_=Integer).label("size"))
     .where(receipts.c.due_at <= bindparam("now"))
     .order_by(receipts.c.due_at, receipts.c.id)
     .limit(bindparam("most"))
+)
+_RAW = select(*receipts.c["id", "arrived_at", "content"])
+_WITH_IDS = Prepared(_RAW.where(among(receipts.c.id, "ids")).order_by(receipts.c.id))
+_IF_DUE = Prepared(
+    _RAW.where(receipts.c.sha256 == bindparam("digest"), receipts.c.due_at.is_not(None))
 )
 # Guarded, so that a slower poller cannot undo a faster one's match.
 _FILE = Prepared(update(receipts).where(receipts.c.id == bindparam("of"), _LOOSE))
@@ -118,8 +124,23 @@ def withdraw(tx: Tx, contents: Collection[bytes]) -> None:
     tx.execute(update(receipts).where(these, shown).values(standing=Standing.IGNORED))
 
 
-def due(tx: Tx, now: datetime, most: int) -> list[tuple[int, datetime, bytes]]:
-    return _DUE.rows(tx, now=now, most=most)
+def any_due(tx: Tx, now: datetime) -> bool:
+    return bool(_DUE.rows(tx, now=now, most=1))
+
+
+def due(tx: Tx, now: datetime, most: int, most_bytes: int) -> list[tuple[int, datetime, bytes]]:
+    """The first of them, up to that many and about that size."""
+    groups = in_groups(_DUE.rows(tx, now=now, most=most), lambda row: row.size, most, most_bytes)
+    ids = [row.id for row in next(groups, ())]
+    return _WITH_IDS.rows(tx, ids=ids) if ids else []
+
+
+def if_due(tx: Tx, digest: str) -> list[tuple[int, datetime, bytes]]:
+    return _IF_DUE.rows(tx, digest=digest)
+
+
+def put_off(tx: Tx, ids: Collection[int], until: datetime) -> None:
+    tx.execute(update(receipts).where(receipts.c.id.in_(ids), _LOOSE).values(due_at=until))
 
 
 def file(tx: Tx, filings: Sequence[Filing]) -> None:

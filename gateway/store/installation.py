@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 _MIGRATION_LOCK = 0x7661_7263_6F02
+_WRITTEN_BY_A_POST = "companies, invoices, revisions, documents, file_names, events"
 
 
 class Seal(IntEnum):
@@ -88,6 +89,13 @@ def verify(db: Database, environment: str | None) -> Installation:
 def require_current(tx: Tx) -> None:
     if _usable_version(tx) < _latest_version():
         raise UnusableDatabase("the database is of an older version; run `varco init`")
+
+
+def require_writable(db: Database, seconds: float) -> None:
+    """Take the locks that storing an invoice takes, and let them go."""
+    with db.write(seconds) as tx:
+        if is_postgresql(tx):
+            tx.execute(text(f"LOCK TABLE {_WRITTEN_BY_A_POST} IN ROW EXCLUSIVE MODE"))
 
 
 def seal_of(tx: Tx) -> int:

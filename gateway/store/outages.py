@@ -19,6 +19,7 @@ _SQLITE_OUTAGES = {
 # An extended result code has the primary one in its lowest byte.
 _PRIMARY_CODE = 0xFF
 
+_LOCK_TIMEOUT = "55P03"
 # Whole classes of SQLSTATE, and single codes.
 _POSTGRESQL_OUTAGES = (
     "08",  # The connection failed, or a pooler has none to give.
@@ -28,13 +29,17 @@ _POSTGRESQL_OUTAGES = (
     "40",  # A deadlock, or a conflict with another transaction.
     "53",  # The disk, the memory or the connections ran out.
     "55006",  # The object is in use.
-    "55P03",  # A lock was waited for in vain.
+    _LOCK_TIMEOUT,
     "57",  # A shutdown, or a cancelled query.
     "58",  # The server's operating system failed.
     "F0",  # The server's configuration is at fault.
 )
 # libpq's own errors have no code. The others that we can meet are about the connection.
 _TOO_MANY_PARAMETERS = "number of parameters must be between"
+
+
+def is_lock_timeout(error: Any) -> bool:
+    return getattr(error, "sqlstate", None) == _LOCK_TIMEOUT
 
 
 def is_outage(error: Any) -> bool:

@@ -69,7 +69,7 @@ class Clients:
         while time.monotonic() < deadline:
             try:
                 response = self._session().request(method, path, timeout=4, **options)
-                if response.status_code != 503:
+                if response.status_code not in (429, 503):
                     assert response.status_code < 500, response.text
                     return response
             except requests.RequestException:

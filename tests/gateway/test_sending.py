@@ -188,26 +188,18 @@ def test_a_row_that_always_raises_is_set_aside_and_the_batch_goes_on(world):
     assert world.issued() == ["1", "3"]
 
 
-@pytest.mark.parametrize("poisoned", [1, 2], ids=["recorded", "claimed"])
-def test_a_row_that_raises_in_a_shared_transaction_costs_the_other_step_nothing(world, poisoned):
+def test_a_row_that_raises_while_its_reply_is_recorded_costs_no_other_reply(world):
     ids = [world.accept(invoice(number)) for number in "12"]
-    first = claim_one(world)
-    landing = first, sending.send(world.gateway, first)
+    parcels = sending.claim(world.gateway, {"main": 2})
+    landings = [(parcel, sending.send(world.gateway, parcel)) for parcel in parcels]
     with world.gateway.db.write() as tx:
-        tx.exec_driver_sql(f"UPDATE revisions SET fault = 'none' WHERE invoice_id = {poisoned}")
-    claimed = sending.record_and_claim(world.gateway, [landing], {"main": 1})
+        tx.exec_driver_sql("UPDATE revisions SET fault = 'none' WHERE invoice_id = 1")
+    sending.record(world.gateway, landings)
     shown = world.api.post("/v1/statuses", json={"ids": ids}).json["items"]
-    assert ([(each["state"], each["attention"]) for each in shown], len(claimed)) == {
-        1: ([("sending", "set_aside"), ("sending", None)], 1),
-        2: ([("sent", None), ("pending", "set_aside")], 0),
-    }[poisoned]
-
-
-def test_a_reply_that_pauses_the_channel_stops_the_claim_that_shares_its_transaction(world):
-    ids = [world.accept(invoice(number)) for number in "12"]
-    landing = claim_one(world), Reply(Result.UNREACHABLE)
-    assert sending.record_and_claim(world.gateway, [landing], {"main": 1}) == []
-    assert (is_paused(world), [world.get(id)["state"] for id in ids]) == (True, 2 * ["pending"])
+    assert [(i["state"], i["attention"]) for i in shown] == [
+        ("sending", "set_aside"),
+        ("sent", None),
+    ]
 
 
 def test_an_invoice_on_hold_is_shown_when_it_has_waited_an_hour(world):

@@ -7,7 +7,7 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
-from gateway import dossier, lookup, revising
+from gateway import dossier, revising
 from gateway.commands import require
 from gateway.console import visit
 from gateway.console.form import Form
@@ -138,7 +138,7 @@ def _base(id: str, must_be_correctable: bool = True) -> _Base:
     if must_be_correctable and number == found.overview.revision.number:
         require(Command.CORRECT, found.overview.status)
     seen = visit.text("state") or found.overview.status.state
-    content = lookup.file(gateway(), access(), id, number)[1]
+    content = visit.file_to_show(id, number)
     return _Base(found, number, content, seen == State.CANCELLED)
 
 

@@ -54,7 +54,7 @@ def file(id: str, number: int) -> Response:
 
 @routes.get("/revisions/<int(min=2, max=999999):number>")
 def changes(id: str, number: int) -> Response:
-    older, newer = (lookup.file(gateway(), access(), id, n)[1] for n in (number - 1, number))
+    older, newer = (visit.file_to_show(id, n) for n in (number - 1, number))
     [overview] = actions.look_up(gateway(), access(), [id])
     found = revising.compare(older, newer)
     return page("invoice/changes.html", overview=overview, number=number, changes=found)
@@ -121,7 +121,7 @@ def _supply(id: str) -> None:
 
 def _root(id: str, revision: int) -> Node:
     try:
-        return Node.root_of(open_invoice(lookup.file(gateway(), access(), id, revision)[1]))
+        return Node.root_of(open_invoice(visit.file_to_show(id, revision)))
     except (Unreadable, Corrupt):
         # It opened when it was posted. Its history must not depend on that.
         return Node("", 1, None, None, None)

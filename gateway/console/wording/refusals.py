@@ -20,6 +20,8 @@ _REFUSALS = Wording(f"""
         | The page had expired, and nothing was changed. Reload it and try again.
     unavailable | Varco non riesce a usare il suo archivio. Riprova tra poco.
         | Varco cannot use its database. Try again shortly.
+    busy | Varco è occupato con altri file grandi. Riprova tra poco.
+        | Varco is busy with other large files. Try again shortly.
     fault | Qualcosa è andato storto. Se succede ancora, avvisa l'amministratore.
         | Something went wrong. If it happens again, tell your administrator.
     too_large | Il file è troppo grande. SdI accetta fatture fino a 5 MB.

@@ -1,0 +1,1 @@
+"""The server of the API and the console."""

@@ -1,0 +1,64 @@
+"""The queue for SQLite's one writer. SQLite's own busy handler sleeps, and so starves some."""
+
+import fcntl
+import os
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class WriterLock:
+    """Threads queue on a lock of the process, and processes on a lock file."""
+
+    def __init__(self, database: Path) -> None:
+        self._path, self._threads = f"{database}-lock", threading.Lock()
+        self._given_up: Future[int] | None = None
+
+    @contextmanager
+    def held(self, deadline: float) -> Iterator[None]:
+        """Raises TimeoutError at that monotonic time, and OSError if the file cannot be made."""
+        if not self._threads.acquire(timeout=_left(deadline)):
+            raise TimeoutError
+        try:
+            file = self._lock_file(deadline)
+            try:
+                yield
+            finally:
+                os.close(file)
+        finally:
+            self._threads.release()
+
+    def _lock_file(self, deadline: float) -> int:
+        if self._given_up:
+            # Behind a frozen process, one waiting thread is enough.
+            self._given_up.exception(_left(deadline))
+            self._given_up = None
+        file = os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600)
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return self._wait_for(file, deadline)
+        return file
+
+    def _wait_for(self, file: int, deadline: float) -> int:
+        """flock has no timeout, so a thread waits. If it gets the lock too late it lets go."""
+        locked: Future[int] = Future()
+
+        def wait() -> None:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            locked.set_result(file)
+
+        threading.Thread(target=wait, name="writer-lock", daemon=True).start()
+        try:
+            return locked.result(_left(deadline))
+        except BaseException:
+            self._given_up = locked
+            locked.add_done_callback(lambda _: os.close(file))
+            raise
+
+
+def _left(deadline: float) -> float:
+    return max(0.0, deadline - time.monotonic())
