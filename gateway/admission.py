@@ -138,35 +138,32 @@ def _admit(work: Work, access: Access, upload: Upload, report: Report) -> Admiss
     if (known := files.invoice_with(work.tx, upload.digest)) is not None:
         return uploads.seen_before(work, access, work.lock_one(known), upload, report)
 
-    renumbered = {
-        each.invoice_id
-        for each in documents.given_up(work.tx, summary.documents)
-        # A program that has changed a number itself does not export the old one again.
-        if not (access.is_key and each.given_up_by == access.actor)
-    }
+    renumbered = {each.invoice_id for each in documents.given_up(work.tx, summary.documents)}
     others = work.lock({overlap.invoice_id for overlap in overlaps} | renumbered)
     # An invoice that a restore has brought back to life may have lost its number to another.
     held = [o for o in overlaps if o.held or others[o.invoice_id].status.state not in _LET_GO]
-    posted = Comparison(work, upload, summary)
-    if not held:
-        for id, case in sorted(others.items(), reverse=True):
-            posted.require_not_withdrawn(case)
-            if id in renumbered:
-                posted.require_not_renumbered(case)
-        return uploads.add_revision(work, access, _blank(work, company), upload, report, summary)
+    holders, posted = {overlap.invoice_id for overlap in held}, Comparison(work, upload, summary)
+    holder = others[held[0].invoice_id] if held else None
+    same = holder if holder and len(holders) == 1 and posted.is_same_as(holder) else None
 
-    holder = others[held[0].invoice_id]
-    if all(overlap.invoice_id == holder.invoice.id for overlap in held):
-        if holder.status.state in _CORRECTED_BY_POSTING and posted.is_same_as(holder):
-            posted.require_not_withdrawn(holder)
-            return uploads.add_revision(work, access, holder, upload, report, summary)
-        if issued_file.is_proved(work, holder, upload):
-            return issued_file.supply(work, access, holder, upload, report, summary)
-        if holder.status.file_missing and posted.is_same_as(holder):
-            raise issued_file.not_proved(holder)
-    if report.valid:
-        raise numbers.in_use(holder, held[0], summary, upload.reference)
-    return uploads.turned_away(report)
+    if same and same.status.file_missing:
+        if not issued_file.is_proved(work, same, upload):
+            raise issued_file.not_proved(same)
+        return issued_file.supply(work, access, same, upload, report, summary)
+    if holder and not (same and same.status.state in _CORRECTED_BY_POSTING):
+        if report.valid:
+            raise numbers.in_use(holder, held[0], summary, upload.reference)
+        return uploads.turned_away(report)
+
+    # What passes for a correction by its date alone may be the sale that had the number before.
+    is_certain = same and posted.is_same_as(same, exactly=True)
+    for id, case in sorted(others.items(), reverse=True):
+        if case is same or not is_certain:
+            posted.require_not_withdrawn(case)
+        if id in renumbered and case is not same and not is_certain:
+            posted.require_not_renumbered(case)
+    case = same or _blank(work, company)
+    return uploads.add_revision(work, access, case, upload, report, summary)
 
 
 def _blank(work: Work, company: Company) -> Case:

@@ -1,6 +1,6 @@
 """Replaces the file of a named invoice, which may change its numbers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gateway import issued_file, lookup, numbers, uploads
 from gateway.commands import require
@@ -9,6 +9,7 @@ from gateway.domain.access import Access
 from gateway.domain.case import Case
 from gateway.domain.states import ALLOWED, Command, State
 from gateway.refusals import Conflict
+from gateway.same_sale import Comparison
 from gateway.store import files
 from gateway.uploads import Admission, Upload
 from gateway.work import Work, working
@@ -53,8 +54,13 @@ def correct(
             return uploads.seen_before(work, access, case, upload, report)
 
         require_revision(case, based_on)
-        if _is_issued_file(case, upload, summary, confirmed):
+        # Whoever names the revision that they corrected means a correction.
+        is_unsaid = confirmed.issued_file is None and based_on is None
+        if confirmed.issued_file or (
+            is_unsaid and _can_only_be_the_issued_file(work, case, upload, summary)
+        ):
             _require_no_twin(work, case, upload)
+            _require_confirmations(case, summary, replace(confirmed, not_issued=True))
             return issued_file.supply(work, access, case, upload, report, summary)
         if status.state is State.CANCELLED and not revives:
             raise Conflict("changed", "The invoice has been cancelled since.", state=status.state)
@@ -87,15 +93,13 @@ def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
     return upload.digest in {each.sha256 for each in same}
 
 
-def _is_issued_file(case: Case, upload: Upload, summary: Summary, confirmed: Confirmations) -> bool:
-    """Left unsaid, it is so only of new bytes that could be nothing else."""
-    if confirmed.issued_file is not None:
-        return confirmed.issued_file
+def _can_only_be_the_issued_file(work: Work, case: Case, upload: Upload, summary: Summary) -> bool:
+    """New bytes of plainly the same sale, for an invoice that takes no correction."""
     return (
         case.status.file_missing
         and case.status.state not in ALLOWED[Command.CORRECT]
-        and {d.key for d in summary.documents} == {d.key for d in case.latest.summary.documents}
         and all(each.sha256 != upload.digest for each in case.revisions)
+        and Comparison(work, upload, summary).is_same_as(case)
     )
 
 

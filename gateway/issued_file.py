@@ -6,6 +6,7 @@ from gateway.domain.case import Arrival, Case
 from gateway.domain.elsewhere import issued_hash
 from gateway.domain.events import Change, CheckedFile, EventType
 from gateway.domain.states import Command
+from gateway.domain.transmission import transmissions
 from gateway.domain.values import replace
 from gateway.refusals import Conflict
 from gateway.store import inbox
@@ -16,11 +17,9 @@ from schemas.summary import Summary
 
 
 def is_proved(work: Work, case: Case, upload: Upload) -> bool:
-    """Whether the invoice lacks its file, and a receipt has the hash of this one."""
-    return case.status.may_be_issued_elsewhere and (
-        (case.status.file_missing and issued_hash(case, case.status.sdi_id) == upload.digest)
-        or inbox.proof_of(work.tx, upload.digest) is not None
-    )
+    """Whether a receipt shows that these very bytes were issued. It does not say as which sale."""
+    its_own = case.status.file_missing and issued_hash(case, case.status.sdi_id) == upload.digest
+    return its_own or inbox.proof_of(work.tx, upload.digest) is not None
 
 
 def not_proved(case: Case) -> Conflict:
@@ -38,8 +37,13 @@ def supply(
     """Keep the upload as the file that SdI issued. It is never sent."""
     # SdI has taken it, so no content rule of ours may stop it.
     report = report.lowering(LOWERABLE_CODES)
-    if not (report.valid or is_proved(work, case, upload)):
-        return uploads.turned_away(report)
+    if not is_proved(work, case, upload):
+        if not report.valid:
+            return uploads.turned_away(report)
+        if _was_rejected(case, upload):
+            raise Conflict(
+                "other_file", "SdI rejected this very file, and no receipt says otherwise."
+            )
     numbers.require_free(work, summary, case)
     revision = replace(uploads.next_revision(work, case, upload, report, summary), fault=None)
     decision = replace(work.decision(case, Command.SUPPLY), revision=revision.number)
@@ -57,9 +61,15 @@ def supply(
         raise Conflict("wrong_state", message, state=status.state)
 
     detail = {"revision": revision.number} | upload.detail
-    file = CheckedFile(upload.content, report.findings)
+    file = CheckedFile(upload.content, ())
     type = EventType.FILE_SUPPLIED
     case = work.apply(Change(case, after, type, access.actor, detail, file, upload.request_id))
     if arrival:
         case = receipts.attach(work, case, arrival)
     return Admission(Verdict.ACCEPTED, uploads.shown(work, access, case), revision.number)
+
+
+def _was_rejected(case: Case, upload: Upload) -> bool:
+    """For what it says, and not because its name or its number was taken."""
+    its = (t for t in transmissions(case) if case.revision(t.name.revision).sha256 == upload.digest)
+    return any(sent.rejections and not sent.number_taken for sent in its)

@@ -6,7 +6,7 @@ from gateway.domain.access import Access
 from gateway.domain.case import Arrival, Case
 from gateway.domain.matching import belongs_to, is_of_wrong_kind, proves_a_file_of
 from gateway.refusals import Conflict, Unprocessable
-from gateway.store import inbox, names, statuses
+from gateway.store import files, inbox, names, statuses
 from gateway.store.inbox import Incoming
 from gateway.work import Work, working
 from schemas.receipts import NotAReceipt, Receipt
@@ -49,6 +49,7 @@ def _attach(
     arrival = Arrival(item.id, item.arrived_at, receipt)
     holders = {
         *names.holders(work.tx, [receipt.file_name]).values(),
+        *files.invoices_with(work.tx, [receipt.file_hash or ""]).values(),
         *statuses.by_sdi_id(work.tx, [receipt.sdi_id]).values(),
     }
     is_free = holders <= {case.invoice.id} and item.invoice_id in (None, case.invoice.public_id)

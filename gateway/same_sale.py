@@ -18,11 +18,11 @@ class Comparison:
         self._tx, self._upload = work.tx, upload
         self._posted = Sales(summary, lambda: upload.content)
 
-    def is_same_as(self, case: Case) -> bool:
+    def is_same_as(self, case: Case, *, exactly: bool = False) -> bool:
         """Whether it is plainly that invoice again, in every document."""
         if self._has_other_reference(case):
             return False
-        return self._sales(case, case.latest).is_replaced_by(self._posted)
+        return self._sales(case, case.latest).is_replaced_by(self._posted, exactly=exactly)
 
     def require_not_withdrawn(self, case: Case) -> None:
         """A cancellation stands until someone undoes it on purpose."""

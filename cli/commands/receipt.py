@@ -128,3 +128,5 @@ def _report(file: str, item: "Item", as_json: bool) -> None:
         say(f"{file}: applied to invoice {item.invoice_id}")
     else:
         say(f"{file}: kept, but not applied: {item.problem or 'it is about no invoice of ours'}")
+        if item.receipt and item.receipt.file_hash and item.receipt.type is not ReceiptType.NS:
+            say("  If its invoice lacks the issued file, post that file now.")

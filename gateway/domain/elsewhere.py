@@ -20,7 +20,9 @@ def allowing_for_other_sends(
         return known
     last = {decision.command: decision for decision in period}
     attached, supply = last.get(Command.ATTACH), last.get(Command.SUPPLY)
-    supplied = case.revision(supply.revision) if supply else None
+    # One that was supplied before a further restore still stands.
+    number = supply.revision if supply else known.revision if isinstance(known, Issue) else None
+    supplied = case.revision(number) if number else None
     if attached and attached.file_name:
         name = Name(attached.file_name, (supplied or case.latest).number, attached.decided_at)
         return _by_attached_receipts(case, name, supplied, timing) or known

@@ -42,10 +42,10 @@ class Sales:
 
         return list(filter(is_same, filter(self.documents.__contains__, later.documents)))
 
-    def is_replaced_by(self, later: "Sales") -> bool:
+    def is_replaced_by(self, later: "Sales", *, exactly: bool = False) -> bool:
         """It has the same keys, and is the same sale under each."""
         same_keys = self.documents.keys() == later.documents.keys()
-        return same_keys and len(self.repeated_in(later)) == len(self.documents)
+        return same_keys and len(self.repeated_in(later, exactly=exactly)) == len(self.documents)
 
     def _has_goods_of(self, other: "Sales", key: DuplicateKey) -> bool:
         return bool(goods := self._goods.get(key)) and goods == other._goods.get(key)

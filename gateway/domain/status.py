@@ -54,7 +54,8 @@ def _by_facts(case: Case, now: datetime, timing: Timing) -> Issue | Status:
         for sent in history
         if (issue := issue_of(sent, case.revision(sent.name.revision), timing))
         # A refusal frees the number, and a later revision is its correction.
-        and not (issue.wholly_refused and sent.name.revision < latest.number)
+        # That of a file which Varco did not send is known only from the later revision.
+        and not ((issue.wholly_refused or issue.elsewhere) and sent.name.revision < latest.number)
     ]
     if issues:
         sent, issue = issues[-1]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, insert, select, update
 
+from gateway.domain.access import KEY_PREFIX
 from gateway.domain.case import Case
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared, among, insertion_if_new
@@ -45,7 +46,6 @@ class GivenUp(NamedTuple):
     invoice_id: int
     owner: str
     number: str
-    given_up_by: str
 
 
 class Neighbours(NamedTuple):
@@ -96,10 +96,11 @@ def follow(tx: Tx, before: Case, after: Case, actor: str) -> None:
         if not any(changed.values()):
             _LET_GO.run(tx, [{"of": after.invoice.id, "nth": n, "held": False} for n in changed])
             return
-    # Documents that are dropped from a lot are meant to be posted again.
-    if len(wanted) >= len(had):
+    # Documents that are dropped from a lot are meant to be posted again, and a number that the
+    # posting program itself changes before any send was only a draft.
+    if len(wanted) >= len(had) and (after.attempts or not actor.startswith(KEY_PREFIX)):
         lost = {document.key for document, _ in had} - {document.key for document, _ in wanted}
-        rows = (GivenUp(after.invoice.id, key.owner, key.number, actor) for key in sorted(lost))
+        rows = (GivenUp(after.invoice.id, key.owner, key.number) for key in sorted(lost))
         insertion_if_new(former_numbers).run(tx, [row._asdict() for row in rows])
     tx.execute(_REMOVE, {"of": after.invoice.id})
     # A late receipt can revive an invoice whose number has gone to another. It is still true.

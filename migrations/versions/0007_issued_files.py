@@ -36,7 +36,6 @@ def upgrade() -> None:
         sa.Column("invoice_id", ID, nullable=False),
         sa.Column("owner", sa.Text(), nullable=False),
         sa.Column("number", sa.Text(), nullable=False),
-        sa.Column("given_up_by", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["invoice_id"], ["invoices.id"], name="former_numbers_invoice_id_fk"
         ),
@@ -92,6 +91,9 @@ def _attach_evidence() -> None:
         )
         applied = "invoice_id = :invoice, standing = 'applied', problem = NULL, due_at = NULL"
         _run(f"UPDATE receipts SET {applied} WHERE id = :id", invoice=invoice, id=id)
+        # A public body's verdict may have come since, and matched nothing.
+        later = "invoice_id IS NULL AND standing = 'unmatched' AND sdi_id = :sdi_id"
+        _run(f"UPDATE receipts SET due_at = arrived_at WHERE {later}", sdi_id=reading["sdi_id"])
     op.execute("DELETE FROM filed_receipts WHERE invoice_id IS NOT NULL")
 
 
@@ -103,29 +105,17 @@ def _note_hashes_of_unmatched_receipts() -> None:
 
 
 def _note_former_numbers() -> None:
-    corrections = "SELECT invoice_id, actor, detail FROM events WHERE type = 'corrected'"
-    actors = {
-        (invoice, detail["revision"]): actor
-        for invoice, actor, detail in _rows(corrections, detail=sa.JSON)
-    }
     corrected = """
-        SELECT invoice_id, number, summary FROM revisions
+        SELECT invoice_id, summary FROM revisions
         WHERE invoice_id IN (SELECT invoice_id FROM events WHERE type = 'corrected')
         ORDER BY invoice_id, number
     """
-    add = "INSERT INTO former_numbers VALUES (:id, :owner, :number, :by) ON CONFLICT DO NOTHING"
+    add = "INSERT INTO former_numbers VALUES (:id, :owner, :number) ON CONFLICT DO NOTHING"
     for invoice, rows in groupby(_rows(corrected, summary=sa.JSON), lambda row: row.invoice_id):
-        for before, after in pairwise(rows):
-            had, has = before.summary["documents"], after.summary["documents"]
+        for had, has in pairwise(row.summary["documents"] for row in rows):
             if len(has) >= len(had):
                 for owner, number, *_ in set(map(_key, had)) - set(map(_key, has)):
-                    _run(
-                        add,
-                        id=invoice,
-                        owner=owner,
-                        number=number,
-                        by=actors[invoice, after.number],
-                    )
+                    _run(add, id=invoice, owner=owner, number=number)
 
 
 def _key(document: dict[str, Any]) -> tuple[Any, ...]:

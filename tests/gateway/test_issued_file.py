@@ -9,7 +9,7 @@ from gateway.restoration import mark_restored
 from gateway.store import inbox
 from schemas.sample import SELLER
 from tests.support.exports import exported, files_in, listed
-from tests.support.world import broken, invoice
+from tests.support.world import OTHER_SELLER, broken, invoice, lot
 
 REJECTED, TRUE, EXPORTED_AGAIN = invoice(code="SCARTO0"), invoice(lines=2), invoice(export=2)
 OTHER_NAME = f"{SELLER}_ZZ001.xml"
@@ -88,8 +88,8 @@ def test_a_post_cannot_tell_the_true_file_from_a_second_export_but_a_put_can(wor
     assert_whole(world, id, TRUE)
 
 
-def test_an_imported_receipt_proves_the_file_that_is_posted(world, doubted):
-    id, notice = doubted
+def test_an_imported_receipt_proves_the_file_that_is_posted(world, missing):
+    id, notice = missing
     world.deliver(notice)
     assert world.post(EXPORTED_AGAIN).status_code == 409
     assert (world.post(TRUE).status_code, unmatched(world)) == (200, [])
@@ -181,10 +181,13 @@ def test_another_invoices_receipt_is_not_attached(world, doubted):
     assert world.look(other) == ("sent", None)
 
 
-def test_a_public_bodys_verdict_follows_the_receipt_that_was_attached(world):
+@pytest.mark.parametrize("is_resolved_first", [False, True])
+def test_a_public_bodys_verdict_follows_the_receipt_that_was_attached(world, is_resolved_first):
     delivery, refusal = world.used_elsewhere(f"{OTHER_NAME}.p7m", invoice(code="RIFIUT"))
     id = world.accept(invoice(code="UFFICI"))
     mark_restored(world.gateway)
+    if is_resolved_first:
+        world.command(id, "resolve", outcome="delivered")
     upload(world, id, delivery)
     world.deliver(refusal)
     assert world.look(id) == ("refused", "refused")
@@ -199,3 +202,52 @@ def test_a_supplied_file_outlasts_a_further_restore(world, missing):
     world.put(id, TRUE)
     assert mark_restored(world.gateway) == 0
     assert_whole(world, id, TRUE)
+
+
+def test_so_does_a_public_bodys_whose_receipt_is_uploaded_only_then(world):
+    true = invoice(code="UFFICI", lines=2)
+    delivery, _ = world.used_elsewhere(f"{OTHER_NAME}.p7m", true)
+    id = world.send(invoice(code="UFFICI"))
+    world.command(id, "resolve", outcome="delivered")
+    world.put(id, true)
+    mark_restored(world.gateway)
+    upload(world, id, delivery)
+    assert_whole(world, id, true)
+
+
+@pytest.mark.parametrize("is_resolved", [False, True])
+def test_a_receipt_proves_that_a_file_was_issued_and_not_that_it_is_this_sale(world, is_resolved):
+    other_sale = invoice(day=14, goods="Consulenza")
+    world.deliver(*world.used_elsewhere(OTHER_NAME, other_sale))
+    id = world.send(invoice())
+    if is_resolved:
+        world.command(id, "resolve", outcome="delivered")
+    assert world.post(other_sale).json["code"] == "number_in_use"
+    assert world.put(id, other_sale).json["code"] == "wrong_state"
+    assert world.get(id)["revision"] == 1
+
+
+def test_a_supplied_file_drops_no_document_of_a_lot_silently(world):
+    world.deliver(*world.used_elsewhere(OTHER_NAME, invoice("1")))
+    id = world.send(lot(["1", "2"]))
+    assert world.post(invoice("1")).json["code"] == "number_in_use"
+    assert world.put(id, invoice("1"), issued_file="true").json["code"] == "documents_dropped"
+
+
+def test_bytes_that_sdi_rejected_are_not_taken_for_the_issued_file(world):
+    id = world.send(REJECTED)
+    mark_restored(world.gateway)
+    world.command(id, "resolve", outcome="delivered")
+    assert world.put(id, REJECTED, issued_file="true").json["code"] == "other_file"
+
+
+def test_a_put_that_names_the_revision_that_it_corrects_supplies_nothing(world, missing):
+    assert world.put(missing[0], TRUE, based_on=1).json["code"] == "wrong_state"
+
+
+def test_a_receipt_with_the_hash_of_another_companys_file_is_not_attached(world, doubted):
+    theirs = invoice("9", seller=OTHER_SELLER)
+    [notice] = world.used_elsewhere(f"{OTHER_SELLER}_ZZ002.xml", theirs)
+    world.send(theirs)
+    with pytest.raises(Conflict, match="another file"):
+        upload(world, doubted[0], notice)

@@ -167,3 +167,16 @@ def test_a_document_that_was_dropped_from_a_lot_can_be_posted_alone(world):
     confirmed = correction.Confirmations(drop_documents=True)
     correction.correct(world.gateway, Access("user:anna"), id, Upload(invoice("1")), confirmed)
     assert world.accept(invoice("2")) != id
+
+
+@pytest.mark.parametrize("code", ["renumbered", "cancelled"])
+def test_a_sale_that_left_a_number_does_not_replace_the_one_that_took_it(world, code):
+    id = stopped(world, "rejected", reference="order 1")
+    if code == "cancelled":
+        world.command(id, "cancel")
+    else:
+        world.put(id, invoice("1 bis"), confirm_not_issued="true")
+    query = {"reference": "order 2"}
+    successor = world.send(invoice(code="SCARTO0", goods="Consulenza"), query_string=query)
+    assert world.post(invoice(export=2)).json["code"] == code
+    assert world.accept(invoice(goods="Consulenza")) == successor

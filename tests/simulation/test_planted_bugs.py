@@ -91,7 +91,7 @@ def late_receipt_never_flagged(patch):
 
 
 def another_sale_taken_for_a_correction(patch):
-    def has_same_keys(earlier, later):
+    def has_same_keys(earlier, later, exactly):
         return earlier.documents.keys() == later.documents.keys()
 
     patch.setattr(Sales, "is_replaced_by", has_same_keys)

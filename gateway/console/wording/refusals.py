@@ -106,8 +106,8 @@ _REFUSALS = Wording(f"""
     file_missing | Questa vendita è già emessa, e a Varco manca il file. Se è proprio questo, apri
         la fattura e caricalo lì. | This sale is issued already, and Varco lacks its file. If this
         is that very file, open the invoice and upload it there.
-    other_file | La ricevuta di questa fattura è di un altro file.
-        | This invoice's receipt is for another file.
+    other_file | Secondo le ricevute di SdI, non è questo il file emesso.
+        | SdI's receipts say that this is not the file that was issued.
     never_issued | SdI non può aver emesso questo file: non è una fattura valida.
         | SdI cannot have issued this file: it is not a valid invoice.
     public_receipt | La ricevuta riguarda una fattura a un ente pubblico, e questa non lo è.

@@ -124,7 +124,6 @@ former_numbers = Table(
     _invoice_id(primary_key=True),
     Column("owner", Text, primary_key=True),
     Column("number", Text, primary_key=True),
-    required("given_up_by", Text),
     Index("former_numbers_by_number", "number", "owner"),
 )
 
