@@ -18,6 +18,10 @@ def create_secret(file: Path) -> None:
         raise BadSettings(f"secret_file cannot be made: {error}") from error
 
 
+def withdrawals_beside(secret_file: Path) -> Path:
+    return secret_file.with_name("varco.withdrawals")
+
+
 @cache
 def read_secret(file: Path) -> bytes:
     try:

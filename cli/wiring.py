@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from cli.channels import open_channel, signers_by_company, watched_certificates
 from cli.logs import start_logging
-from cli.secret import read_secret
+from cli.secret import read_secret, withdrawals_beside
 from cli.settings import BadSettings, Settings, load_settings
 from gateway.context import Gateway
 from gateway.domain import timing
@@ -68,6 +68,7 @@ def assemble() -> Parts:
         public_url=settings.public_url,
         signers=signers_by_company(settings),
         certificates=watched_certificates(settings),
+        withdrawals_file=withdrawals_beside(settings.secret_file),
     )
     return Parts(settings, gateway, waker)
 

@@ -3,7 +3,6 @@
 Each works aside and takes effect in one step, so an interrupted one has done nothing.
 """
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gateway.context import Gateway
+from gateway.disk import flush
 from gateway.refusals import Conflict, Unprocessable
 from gateway.restoration import mark_restored
 from gateway.review import review_upgraded
@@ -103,14 +103,6 @@ def _scratch_file(folder: Path | None) -> Iterator[Path]:
 
 
 def _put_in_place(draft: Path, file: Path) -> None:
-    _flush(draft)
+    flush(draft)
     draft.rename(file)
-    _flush(file.parent)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    flush(file.parent)

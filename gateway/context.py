@@ -59,6 +59,8 @@ class Gateway:
     """Those whose expiry would stop invoices, each with a way to read it in DER."""
     heavy_work: HeavyWork = field(default_factory=HeavyWork)
     lock_waits: LockWaits = field(default_factory=LockWaits)
+    withdrawals_file: Path | None = None
+    """Where withdrawn access is recorded outside the database, for a restore to repeat."""
 
     @cached_property
     def pec_channels(self) -> dict[str, PecChannel]:

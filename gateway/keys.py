@@ -3,11 +3,11 @@
 import secrets
 import time
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from hashlib import sha256
 
-from gateway import companies
+from gateway import companies, withdrawals
 from gateway.context import Gateway
 from gateway.domain.access import KEY_PREFIX, Access
 from gateway.refusals import Forbidden, NotFound
@@ -53,6 +53,7 @@ def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str
     with gateway.db.write() as tx:
         if not api_keys.rotate(tx, id, _digest(key), gateway.clock() + keep_old):
             raise _not_active(id)
+        withdrawals.record_replaced(gateway, api_keys.with_id(tx, id).old_sha256)
     _outwait_memories()
     return key
 
@@ -60,11 +61,18 @@ def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str
 def revoke(gateway: Gateway, id: int) -> list[str]:
     """Returns the webhooks that stop with it, lest its holder go on hearing of every invoice."""
     with gateway.db.write() as tx:
-        if not api_keys.revoke(tx, id, gateway.clock()):
-            raise _not_active(id)
-        stopped = webhooks.disable_those_of(tx, _actor(id))
+        now = gateway.clock()
+        stopped = revoke_with_webhooks(tx, id, now)
+        created_at = api_keys.with_id(tx, id).created_at
+        withdrawals.record(gateway, withdrawals.KeyRevoked(now, id, created_at))
     _outwait_memories()
     return stopped
+
+
+def revoke_with_webhooks(tx: Tx, id: int, at: datetime) -> list[str]:
+    if not api_keys.revoke(tx, id, at):
+        raise _not_active(id)
+    return webhooks.disable_those_of(tx, _actor(id))
 
 
 def require_unrevoked(tx: Tx, access: Access) -> None:

@@ -39,7 +39,7 @@ def change_password(gateway: Gateway, user: User, old: str, new: str, address: s
     password_hash = passwords.hash_new(new, user.login)
     _verify(gateway, user.login, old, address)
     with gateway.db.write() as tx:
-        staff.replace_password(tx, user, password_hash)
+        staff.replace_password(gateway, tx, user, password_hash)
         return _open_session(gateway, tx, user)
 
 
@@ -47,7 +47,7 @@ def invite(gateway: Gateway, login: str, by: User | None = None) -> str:
     """The token of a link at which the user chooses a password. The old one stops working."""
     with gateway.db.write() as tx:
         user = staff.named(tx, login, by)
-        staff.replace_password(tx, user, None)
+        staff.replace_password(gateway, tx, user, None)
         return _issue(gateway, tx, Kind.INVITATION, user)
 
 
@@ -62,7 +62,7 @@ def accept_invitation(gateway: Gateway, token: str, password: str) -> str:
     with gateway.db.write() as tx:
         if not tickets.remove(tx, token):
             raise _dead_link()
-        staff.replace_password(tx, user, password_hash)
+        staff.replace_password(gateway, tx, user, password_hash)
         return _open_session(gateway, tx, user)
 
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection
 
-from gateway import companies, passwords
+from gateway import companies, passwords, withdrawals
 from gateway.context import Gateway
 from gateway.domain.staff import Role, User
 from gateway.refusals import Conflict, Forbidden, NotFound, Unprocessable
+from gateway.store import companies as company_rows
 from gateway.store import tickets, users
 from gateway.store.database import Tx
 from schemas.text import Language
@@ -33,7 +34,7 @@ def add(
         if not users.add(tx, login, role, password_hash):
             raise Conflict("user_exists", f"There is already a user {login}.")
         users.set_companies(tx, named(tx, login).id, company_ids)
-        return named(tx, login)
+        return _recorded(gateway, tx, named(tx, login))
 
 
 def change(
@@ -54,20 +55,21 @@ def change(
         users.set_companies(tx, user.id, _grantable(tx, vat_numbers, by))
         if disabled:
             tickets.remove_all(tx, user.id)
-        return named(tx, login)
+        return _recorded(gateway, tx, named(tx, login))
 
 
 def set_password(gateway: Gateway, login: str, password: str) -> None:
     password_hash = passwords.hash_new(password, plain_login(login))
     with gateway.db.write() as tx:
-        replace_password(tx, named(tx, login), password_hash)
+        replace_password(gateway, tx, named(tx, login), password_hash)
 
 
-def replace_password(tx: Tx, user: User, password_hash: str | None) -> None:
+def replace_password(gateway: Gateway, tx: Tx, user: User, password_hash: str | None) -> None:
     """Every session and link of the user ends with the old password."""
-    users.change(tx, user.id, password_hash=password_hash)
+    old = users.replace_password_hash(tx, user.id, password_hash)
     tickets.remove_all(tx, user.id)
     tickets.forget_tries(tx, user.login)
+    withdrawals.record_replaced(gateway, old)
 
 
 def set_language(gateway: Gateway, user: User, language: Language) -> None:
@@ -98,6 +100,16 @@ def require_grantable(gateway: Gateway, vat_numbers: Collection[str] | None, by:
     """For a key or a webhook."""
     with gateway.db.read() as tx:
         _grantable(tx, vat_numbers, by)
+
+
+def _recorded(gateway: Gateway, tx: Tx, user: User) -> User:
+    theirs = (each.vat_number for each in company_rows.every(tx) if user.access.covers(each.id))
+    scope = None if user.company_ids is None else frozenset(theirs)
+    entry = withdrawals.UserSet(
+        gateway.clock(), users.installation_id(tx), user.login, user.role, scope, user.disabled
+    )
+    withdrawals.record(gateway, entry)
+    return user
 
 
 def _grantable(

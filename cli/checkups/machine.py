@@ -1,15 +1,17 @@
 """The database, Redis, the clock and the files that hold secrets."""
 
 import ctypes
+import os
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
 from cli.checkups import Finding, compare_clock, fault, warning, well
-from cli.secret import read_secret
+from cli.secret import read_secret, withdrawals_beside
 from cli.sections import config_file
 from cli.settings import BadSettings, Settings
+from gateway import withdrawals
 from gateway.store import clock, companies, installation, users
 from gateway.store.database import Database, Tx, Unavailable, UnusableDatabase
 from gateway.store.postgresql_settings import is_behind_pooler
@@ -79,6 +81,26 @@ def check_secrets(settings: Settings) -> Iterator[Finding]:
         yield warning("secrets", f"every user can read {file}", f"Run `chmod o-r {file}`.")
     if not exposed:
         yield well("secrets", "are in files that other users cannot read")
+    yield from check_withdrawals(settings)
+
+
+def check_withdrawals(settings: Settings) -> Iterator[Finding]:
+    file = withdrawals_beside(settings.secret_file)
+    # It is not made here, since it would then belong to whoever runs the doctor.
+    if file.exists():
+        is_usable = file.is_file() and os.access(file, os.R_OK | os.W_OK)
+    else:
+        is_usable = os.access(file.parent, os.W_OK)
+    if not is_usable:
+        message = f"{file} cannot be written, so a restore would bring back revoked access"
+        fix = "Let Varco's user write it, or put secret_file in a folder that it can write."
+        yield warning("withdrawals", message, fix)
+    elif file.exists() and (damaged := withdrawals.read(file).damaged_lines):
+        fix = "Run `varco backup`, which holds what the line recorded, then delete the line."
+        for number in damaged:
+            yield warning("withdrawals", f"line {number} of {file} is damaged", fix)
+    else:
+        yield well("withdrawals", f"are recorded in {file}")
 
 
 def _secret_files(settings: Settings) -> Iterator[Path | None]:

@@ -11,6 +11,7 @@ RUN pip install --no-cache-dir --no-deps . \
 
 USER varco
 # varco.toml, varco.secret and the certificates live here, and so does a SQLite database.
+# Varco writes varco.withdrawals beside varco.secret, so keep that in this writable folder.
 WORKDIR /var/lib/varco
 VOLUME /var/lib/varco
 ENV VARCO_BIND=0.0.0.0:8000

@@ -20,13 +20,15 @@ class ApiKey:
     created_at: datetime
     revoked_at: datetime | None
     sha256: str
+    old_sha256: str | None
     old_until: datetime | None
     """When the key as it was before its last rotation stops working."""
 
 
 _KEYS = (
     select(
-        *api_keys.c["id", "label", "read_only", "created_at", "revoked_at", "sha256", "old_until"],
+        *api_keys.c["id", "label", "read_only", "created_at", "revoked_at"],
+        *api_keys.c["sha256", "old_sha256", "old_until"],
         api_keys.c.all_companies,
         api_key_companies.c.company_id,
     )
@@ -65,6 +67,11 @@ def rotate(tx: Tx, id: int, digest: str, old_until: datetime) -> bool:
     )
 
 
+def void_text(tx: Tx, id: int) -> None:
+    """No text matches the key until it is rotated."""
+    _change_if_active(tx, id, sha256=f"void:{id}", old_sha256=None, old_until=None)
+
+
 def hold_if_active(tx: Tx, id: int) -> bool:
     """If so, it cannot be revoked before the transaction ends."""
     active = select(api_keys.c.id).where(_is_active(id))
@@ -74,6 +81,10 @@ def hold_if_active(tx: Tx, id: int) -> bool:
 def with_digest(tx: Tx, digest: str) -> ApiKey | None:
     """The key that has this digest, or had it before its last rotation."""
     return next(iter(_keys(tx, _WITH_DIGEST, digest=digest)), None)
+
+
+def with_id(tx: Tx, id: int) -> ApiKey:
+    return next(each for each in every(tx) if each.id == id)
 
 
 def every(tx: Tx) -> list[ApiKey]:

@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement, delete, insert, select, true, update
 
 from gateway.domain.staff import Role, User
 from gateway.store.database import Tx, insert_if_new
+from gateway.store.tables.installation import installation
 from gateway.store.tables.staff import user_companies, users
 
 
@@ -30,6 +31,20 @@ def set_companies(tx: Tx, id: int, company_ids: Collection[int] | None) -> None:
 def password_hash(tx: Tx, id: int) -> str | None:
     stored: str | None = tx.scalar(select(users.c.password_hash).where(users.c.id == id))
     return stored
+
+
+def replace_password_hash(tx: Tx, id: int, new: str | None) -> str | None:
+    """Returns the old one. The lock keeps a concurrent change from slipping in between."""
+    tx.execute(select(users.c.id).where(users.c.id == id).with_for_update(key_share=True))
+    old = password_hash(tx, id)
+    change(tx, id, password_hash=new)
+    return old
+
+
+def installation_id(tx: Tx) -> str:
+    """Outside the database, a login names one user only together with this."""
+    id: str = tx.execute(select(installation.c.id)).scalar_one()
+    return id
 
 
 def with_login(tx: Tx, login: str) -> User | None:

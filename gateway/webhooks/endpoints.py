@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
-from gateway import companies, keys
+from gateway import companies, keys, withdrawals
 from gateway.context import Gateway, Queue
 from gateway.domain.access import Access
 from gateway.domain.states import State
@@ -79,6 +79,7 @@ def remove(gateway: Gateway, access: Access, public_id: str) -> None:
     with gateway.db.write() as tx:
         id = _lock(tx, access, public_id).id
         webhooks.change(tx, id, disabled_because=Disabled.REMOVED, url="", description=None)
+        withdrawals.record(gateway, withdrawals.WebhookRemoved(gateway.clock(), public_id))
 
 
 def rotate_secret(
