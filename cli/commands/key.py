@@ -2,10 +2,11 @@ from datetime import timedelta
 
 import click
 
+from cli.access_lines import key_line
 from cli.errors import explained
 from cli.terminal import say
 from cli.wiring import assemble
-from gateway import companies, keys
+from gateway import keys
 
 
 @click.group()
@@ -31,11 +32,8 @@ def create(label: str, vat_numbers: tuple[str, ...], all_companies: bool, read_o
 def every() -> None:
     """List the keys."""
     gateway = assemble().gateway
-    vat_numbers = {company.id: company.vat_number for company in companies.every(gateway)}
     for each in keys.every(gateway):
-        scope = ", ".join(sorted(vat_numbers[id] for id in each.company_ids or ()))
-        marks = ", read-only" * each.read_only + ", revoked" * bool(each.revoked_at)
-        say(f"{each.id}  {each.label}  ({scope or 'all companies'}{marks})")
+        say(key_line(gateway, each))
 
 
 @key.command()

@@ -3,6 +3,7 @@ from collections.abc import Callable
 
 import click
 
+from cli.access_lines import user_line
 from cli.errors import explained
 from cli.terminal import say
 from cli.wiring import assemble
@@ -93,5 +94,4 @@ def _vat_numbers(gateway: Gateway, user: User) -> list[str] | None:
 
 
 def _show(gateway: Gateway, user: User) -> None:
-    scope = ", ".join(_vat_numbers(gateway, user) or ["all companies"])
-    say(f"{user.login}  {user.role}  ({scope}{', disabled' * user.disabled})")
+    say(user_line(gateway, user))

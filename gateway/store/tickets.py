@@ -38,6 +38,10 @@ def remove_all(tx: Tx, user_id: int) -> None:
     tx.execute(delete(tickets).where(tickets.c.user_id == user_id))
 
 
+def remove_everyones(tx: Tx) -> None:
+    tx.execute(delete(tickets))
+
+
 def tries(tx: Tx, login: str, address: str, since: datetime) -> list[tuple[str, str]]:
     """The login and address of each recent try that shares either."""
     related = or_(password_tries.c.login == login, password_tries.c.address == address)

@@ -1,0 +1,95 @@
+"""Takes from a restored database the access that has been withdrawn since its backup.
+
+Entries are compared with the rows and not with the backup's date, which a wrong clock or a
+backup of an old dump would falsify.
+"""
+
+from collections.abc import Iterator, Sequence, Set
+from datetime import datetime
+from itertools import chain
+
+from gateway import keys
+from gateway.context import Gateway
+from gateway.domain.staff import User
+from gateway.store import api_keys, companies, tickets, users, webhooks
+from gateway.store.database import Tx
+from gateway.store.webhooks import Disabled
+from gateway.withdrawals import (
+    Entry,
+    KeyRevoked,
+    SecretReplaced,
+    UserSet,
+    WebhookRemoved,
+    fingerprint,
+)
+
+
+def withdraw_again(staged: Gateway, files: Sequence[Sequence[Entry]]) -> list[str]:
+    """Given each machine's entries. Returns a sentence for each thing that it changed."""
+    entries = list(chain(*files))
+    replaced = {each.fingerprint for each in entries if isinstance(each, SecretReplaced)}
+    revoked = {(e.id, e.created_at): e.at for e in entries if isinstance(e, KeyRevoked)}
+    removed = {each.public_id for each in entries if isinstance(each, WebhookRemoved)}
+    with staged.db.write() as tx:
+        tickets.remove_everyones(tx)
+        return [
+            *_remove_webhooks(tx, removed),
+            *_withdraw_keys(tx, revoked, replaced),
+            *_withdraw_users(tx, _latest_by_login(files, users.installation_id(tx)), replaced),
+        ]
+
+
+def _remove_webhooks(tx: Tx, removed: Set[str]) -> Iterator[str]:
+    for webhook in webhooks.every(tx):
+        if webhook.public_id in removed:
+            because = Disabled.REMOVED
+            webhooks.change(tx, webhook.id, disabled_because=because, url="", description=None)
+            yield f"Webhook {webhook.public_id} is removed again."
+
+
+def _withdraw_keys(
+    tx: Tx, revoked: dict[tuple[int, datetime], datetime], replaced: Set[str]
+) -> Iterator[str]:
+    for key in api_keys.every(tx):
+        if key.revoked_at:
+            continue
+        if at := revoked.get((key.id, key.created_at)):
+            stopped = keys.revoke_with_webhooks(tx, key.id, at)
+            yield f"Key {key.id} is revoked again."
+            yield from (f"Webhook {each} stops with it." for each in stopped)
+        elif fingerprint(key.sha256) in replaced:
+            api_keys.void_text(tx, key.id)
+            yield f"Key {key.id} was rotated, and has no text until `varco key rotate {key.id}`."
+
+
+def _latest_by_login(files: Sequence[Sequence[Entry]], installation: str) -> dict[str, UserSet]:
+    """Within a file the order of lines decides, since a clock may go back."""
+    lasts: list[UserSet] = []
+    for entries in files:
+        ours = (e for e in entries if isinstance(e, UserSet) and e.installation == installation)
+        lasts += {each.login: each for each in ours}.values()
+    return {each.login: each for each in sorted(lasts, key=lambda each: each.at)}
+
+
+def _withdraw_users(tx: Tx, latest: dict[str, UserSet], replaced: Set[str]) -> Iterator[str]:
+    for user in users.every(tx):
+        if user.login in latest:
+            _narrow(tx, user, latest[user.login])
+            if users.with_id(tx, user.id) != user:
+                yield f"User {user.login} is disabled or narrowed again."
+        if (stored := users.password_hash(tx, user.id)) and fingerprint(stored) in replaced:
+            users.change(tx, user.id, password_hash=None)
+            command = f"`varco user password {user.login}`"
+            yield f"User {user.login}'s password was replaced, and none works until {command}."
+
+
+def _narrow(tx: Tx, user: User, latest: UserSet) -> None:
+    """Leaves what both the backup and the entry allow."""
+    ids = user.company_ids
+    if latest.vat_numbers is not None:
+        named = (each.id for each in companies.every(tx) if each.vat_number in latest.vat_numbers)
+        ids = frozenset(filter(user.access.covers, named))
+    role = latest.role if user.is_at_least(latest.role) else user.role
+    disabled = user.disabled or latest.disabled or ids == frozenset()
+    users.change(tx, user.id, role=role, disabled=disabled)
+    users.set_companies(tx, user.id, ids)
