@@ -4,14 +4,15 @@ Entries are compared with the rows and not with the backup's date, which a wrong
 backup of an old dump would falsify.
 """
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from datetime import datetime
 from itertools import chain
+from typing import TypeVar
 
 from gateway import keys
 from gateway.context import Gateway
 from gateway.domain.staff import User
-from gateway.store import api_keys, companies, tickets, users, webhooks
+from gateway.store import api_keys, companies, installation, tickets, users, webhooks
 from gateway.store.database import Tx
 from gateway.store.webhooks import Disabled
 from gateway.withdrawals import (
@@ -20,8 +21,13 @@ from gateway.withdrawals import (
     SecretReplaced,
     UserSet,
     WebhookRemoved,
+    WebhookSet,
+    destination_of,
     fingerprint,
 )
+
+Kind = TypeVar("Kind", UserSet, WebhookSet)
+Subject = TypeVar("Subject")
 
 
 def withdraw_again(staged: Gateway, files: Sequence[Sequence[Entry]]) -> list[str]:
@@ -35,7 +41,10 @@ def withdraw_again(staged: Gateway, files: Sequence[Sequence[Entry]]) -> list[st
         return [
             *_remove_webhooks(tx, removed),
             *_withdraw_keys(tx, revoked, replaced),
-            *_withdraw_users(tx, _latest_by_login(files, users.installation_id(tx)), replaced),
+            *_stop_changed_webhooks(tx, _latest(files, WebhookSet, lambda e: e.public_id)),
+            *_withdraw_users(
+                tx, _latest(files, UserSet, lambda e: (e.installation, e.login)), replaced
+            ),
         ]
 
 
@@ -45,6 +54,14 @@ def _remove_webhooks(tx: Tx, removed: Set[str]) -> Iterator[str]:
             because = Disabled.REMOVED
             webhooks.change(tx, webhook.id, disabled_because=because, url="", description=None)
             yield f"Webhook {webhook.public_id} is removed again."
+
+
+def _stop_changed_webhooks(tx: Tx, latest: dict[str, WebhookSet]) -> Iterator[str]:
+    for webhook in webhooks.every(tx):
+        entry, restored = latest.get(webhook.public_id), destination_of(webhook)
+        if entry and restored and entry.destination != restored:
+            webhooks.change(tx, webhook.id, disabled_because=Disabled.BY_REQUEST)
+            yield f"Webhook {webhook.public_id} is off: it was stopped, or its URL or secret changed."
 
 
 def _withdraw_keys(
@@ -62,19 +79,23 @@ def _withdraw_keys(
             yield f"Key {key.id} was rotated, and has no text until `varco key rotate {key.id}`."
 
 
-def _latest_by_login(files: Sequence[Sequence[Entry]], installation: str) -> dict[str, UserSet]:
+def _latest(
+    files: Sequence[Sequence[Entry]], kind: type[Kind], subject: Callable[[Kind], Subject]
+) -> dict[Subject, Kind]:
     """Within a file the order of lines decides, since a clock may go back."""
-    lasts: list[UserSet] = []
+    lasts: list[Kind] = []
     for entries in files:
-        ours = (e for e in entries if isinstance(e, UserSet) and e.installation == installation)
-        lasts += {each.login: each for each in ours}.values()
-    return {each.login: each for each in sorted(lasts, key=lambda each: each.at)}
+        lasts += {subject(each): each for each in entries if isinstance(each, kind)}.values()
+    return {subject(each): each for each in sorted(lasts, key=lambda each: each.at)}
 
 
-def _withdraw_users(tx: Tx, latest: dict[str, UserSet], replaced: Set[str]) -> Iterator[str]:
+def _withdraw_users(
+    tx: Tx, latest: dict[tuple[str, str], UserSet], replaced: Set[str]
+) -> Iterator[str]:
+    ours = installation.identify(tx).id
     for user in users.every(tx):
-        if user.login in latest:
-            _narrow(tx, user, latest[user.login])
+        if entry := latest.get((ours, user.login)):
+            _narrow(tx, user, entry)
             if users.with_id(tx, user.id) != user:
                 yield f"User {user.login} is disabled or narrowed again."
         if (stored := users.password_hash(tx, user.id)) and fingerprint(stored) in replaced:

@@ -8,7 +8,7 @@ from gateway.context import Gateway
 from gateway.domain.staff import Role, User
 from gateway.refusals import Conflict, Forbidden, NotFound, Unprocessable
 from gateway.store import companies as company_rows
-from gateway.store import tickets, users
+from gateway.store import installation, tickets, users
 from gateway.store.database import Tx
 from schemas.text import Language
 
@@ -106,7 +106,7 @@ def _recorded(gateway: Gateway, tx: Tx, user: User) -> User:
     theirs = (each.vat_number for each in company_rows.every(tx) if user.access.covers(each.id))
     scope = None if user.company_ids is None else frozenset(theirs)
     entry = withdrawals.UserSet(
-        gateway.clock(), users.installation_id(tx), user.login, user.role, scope, user.disabled
+        gateway.clock(), installation.identify(tx).id, user.login, user.role, scope, user.disabled
     )
     withdrawals.record(gateway, entry)
     return user

@@ -16,6 +16,7 @@ from msgspec import Struct
 from gateway.context import Gateway
 from gateway.disk import flush
 from gateway.domain.staff import Role
+from gateway.store.webhooks import Webhook
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,12 @@ class WebhookRemoved(_Entry, frozen=True):
     public_id: str
 
 
+class WebhookSet(_Entry, frozen=True):
+    public_id: str
+    destination: str | None
+    """The fingerprint of its secret and its URL; None if it is off."""
+
+
 class UserSet(_Entry, frozen=True):
     """All that the user may now do. Grants are recorded too, since they end a withdrawal."""
 
@@ -50,7 +57,7 @@ class UserSet(_Entry, frozen=True):
     disabled: bool
 
 
-Entry = KeyRevoked | SecretReplaced | WebhookRemoved | UserSet
+Entry = KeyRevoked | SecretReplaced | WebhookRemoved | WebhookSet | UserSet
 _DECODER: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
 
 
@@ -63,6 +70,10 @@ class Contents:
 def fingerprint(stored_hash: str) -> str:
     """A password cannot be guessed from it, since the salt is hashed too."""
     return sha256(stored_hash.encode()).hexdigest()
+
+
+def destination_of(webhook: Webhook) -> str | None:
+    return None if webhook.disabled_because else fingerprint(webhook.secret_salt + webhook.url)
 
 
 def record(gateway: Gateway, entry: Entry) -> None:

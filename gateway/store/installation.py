@@ -55,7 +55,7 @@ def prepare(db: Database, environment: str | None, now: datetime) -> None:
         exists = _exists(tx)
         if exists:
             _usable_version(tx)
-            _read(tx, environment)
+            identify(tx, environment)
         _migrate(tx)
         if not exists:
             stamp = {"id": secrets.token_hex(6), "environment": environment or "live"}
@@ -83,7 +83,7 @@ def verify(db: Database, environment: str | None) -> Installation:
         if not _exists(tx):
             raise missing
         require_current(tx)
-        return _read(tx, environment)
+        return identify(tx, environment)
 
 
 def require_current(tx: Tx) -> None:
@@ -127,7 +127,7 @@ def _migrate(tx: Tx) -> None:
     command.upgrade(alembic_config(tx), "head")
 
 
-def _read(tx: Tx, environment: str | None) -> Installation:
+def identify(tx: Tx, environment: str | None = None) -> Installation:
     found = Installation(*tx.execute(select(installation.c.id, installation.c.environment)).one())
     if environment and found.environment != environment:
         raise UnusableDatabase(

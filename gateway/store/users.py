@@ -6,7 +6,6 @@ from sqlalchemy import ColumnElement, delete, insert, select, true, update
 
 from gateway.domain.staff import Role, User
 from gateway.store.database import Tx, insert_if_new
-from gateway.store.tables.installation import installation
 from gateway.store.tables.staff import user_companies, users
 
 
@@ -39,12 +38,6 @@ def replace_password_hash(tx: Tx, id: int, new: str | None) -> str | None:
     old = password_hash(tx, id)
     change(tx, id, password_hash=new)
     return old
-
-
-def installation_id(tx: Tx) -> str:
-    """Outside the database, a login names one user only together with this."""
-    id: str = tx.execute(select(installation.c.id)).scalar_one()
-    return id
 
 
 def with_login(tx: Tx, login: str) -> User | None:

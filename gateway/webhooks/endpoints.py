@@ -71,6 +71,7 @@ def change(gateway: Gateway, access: Access, public_id: str, changes: Mapping[st
         fields |= _choice_of_destination(webhook, access.actor, changes)
         webhooks.change(tx, webhook.id, **fields)
         changed = _shown(tx, access, public_id)
+        _record_for_a_restore(gateway, visible(tx, access, public_id))
     gateway.wake(Queue.NOTIFICATIONS)
     return changed
 
@@ -96,6 +97,7 @@ def rotate_secret(
             old_secret_salt=webhook.secret_salt,
             old_secret_until=gateway.clock() + keep_old,
         )
+        _record_for_a_restore(gateway, visible(tx, access, public_id))
         return _shown(tx, access, public_id) | {"secret": messages.secret(gateway, salt)}
 
 
@@ -104,6 +106,13 @@ def visible(tx: Tx, access: Access, public_id: str) -> Webhook:
     if found is None or not access.includes(found.company_ids):
         raise NotFound("not_found", "There is no such webhook.")
     return found
+
+
+def _record_for_a_restore(gateway: Gateway, webhook: Webhook) -> None:
+    destination = withdrawals.destination_of(webhook)
+    withdrawals.record(
+        gateway, withdrawals.WebhookSet(gateway.clock(), webhook.public_id, destination)
+    )
 
 
 def _lock(tx: Tx, access: Access, public_id: str) -> Webhook:

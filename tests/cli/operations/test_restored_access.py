@@ -128,6 +128,22 @@ def test_users_get_back_nothing_that_was_taken_from_them(gateway, back_up, resto
     assert "argon2" not in file.read_text()
 
 
+def test_a_webhook_that_was_stopped_or_changed_does_not_send_as_it_once_did(
+    gateway, back_up, restore
+):
+    key, _ = new_key(gateway)
+    renamed, stopped, moved, rotated = (new_webhook(gateway, key) for _ in range(4))
+    backup = back_up()
+    endpoints.change(gateway, STAFF, renamed, {"description": "ERP"})
+    endpoints.change(gateway, STAFF, stopped, {"enabled": False})
+    endpoints.change(gateway, STAFF, moved, {"url": "https://other.example/hook"})
+    endpoints.rotate_secret(gateway, STAFF, rotated)
+    after, _ = restore(backup)
+    assert webhooks(after) == {renamed: None} | dict.fromkeys(
+        [stopped, moved, rotated], "by_request"
+    )
+
+
 def test_what_was_withdrawn_and_given_again_before_the_backup_works(gateway, back_up, restore):
     (old, rotated_id), (revoked, revoked_id) = new_key(gateway), new_key(gateway)
     webhook = new_webhook(gateway, revoked)
