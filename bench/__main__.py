@@ -3,7 +3,7 @@ import logging
 
 import click
 
-from bench import cost, interfaces, large_store, validation, waits
+from bench import cost, interfaces, large_store, neighbours, validation, waits
 
 SCENARIOS = {
     "cost": cost.beside_the_yardstick,
@@ -11,6 +11,7 @@ SCENARIOS = {
     "idle": waits.idle,
     "slow": waits.slow_sdi,
     "backlog": waits.backlog,
+    "neighbours": neighbours.beside_a_quiet_company,
     "million": large_store.on_sqlite,
     "million-postgresql": large_store.on_postgresql,
     "interfaces": interfaces.at_two_sizes,

@@ -20,7 +20,7 @@ from bench.invoices import SELLERS, fresh_invoices
 from gateway.context import system_clock
 from gateway.domain.access import Access
 from gateway.domain.states import State
-from gateway.store import installation, projections, search
+from gateway.store import installation, projections, search, statuses
 from gateway.store.database import Database
 from tests.chaos.sdi import running_sdi
 from tests.support.sandbox import VARCO, environment, running, varco
@@ -47,8 +47,8 @@ class Rig:
             self.postgresql = stack.enter_context(PostgreSQL(durable=True))
             self.settings["database_url"] = self.postgresql.new_database()
         self.varco("init")
-        url = self.settings.get("database_url", f"sqlite:///{self.folder}/varco.db")
-        self._db = stack.enter_context(closing(Database(url)))
+        self.database_url = self.settings.get("database_url", f"sqlite:///{self.folder}/varco.db")
+        self._db = stack.enter_context(closing(Database(self.database_url)))
         self.key = self.varco("key", "create", "bench", "--all-companies").strip()
         self._counted = [self.redis.process] if self.redis else []
         self.add("serve")
@@ -103,6 +103,10 @@ class Rig:
             for each in zips:
                 connection.fetch("POST", "/v1/batches", each)
 
+    def state_of(self, id: str) -> State:
+        with self._db.read() as tx:
+            return State(statuses.of(tx, Access("bench"), [id])[id].state)
+
     def is_busy(self) -> bool:
         """Asked of the database, so that the asking costs Varco nothing."""
         waiting = search.Filters((State.PENDING, State.SENDING, State.UNCERTAIN, State.SENT))
@@ -145,11 +149,14 @@ class Connection(http.client.HTTPConnection):
         super().__init__("127.0.0.1", port)
         self.headers = {"Authorization": f"Bearer {key}"}
 
-    def fetch(self, method: str, path: str, body: bytes | None = None) -> bytes:
+    def ask(self, method: str, path: str, body: bytes | None = None) -> tuple[int, bytes]:
         self.request(method, path, body, self.headers)
         response = self.getresponse()
-        answer = response.read()
-        assert response.status < 300, (response.status, answer[:500])
+        return response.status, response.read()
+
+    def fetch(self, method: str, path: str, body: bytes | None = None) -> bytes:
+        status, answer = self.ask(method, path, body)
+        assert status < 300, (status, answer[:500])
         return answer
 
     def call(self, method: str, path: str, body: bytes | None = None) -> dict:

@@ -61,7 +61,7 @@ def _stop_changed_webhooks(tx: Tx, latest: dict[str, WebhookSet]) -> Iterator[st
         entry, restored = latest.get(webhook.public_id), destination_of(webhook)
         if entry and restored and entry.destination != restored:
             webhooks.change(tx, webhook.id, disabled_because=Disabled.BY_REQUEST)
-            yield f"Webhook {webhook.public_id} is off: it was stopped, or its URL or secret changed."
+            yield f"Webhook {webhook.public_id} is off, since it was stopped or changed."
 
 
 def _withdraw_keys(

@@ -59,9 +59,10 @@ class Ledger:
         with self._lock, self._db:
             yield
 
-    def entries(self) -> list[Entry]:
+    def entries(self, after: int = 0) -> list[Entry]:
+        query = "SELECT entry FROM files WHERE sdi_id > ? ORDER BY sdi_id"
         with self._lock:
-            rows = self._db.execute("SELECT entry FROM files ORDER BY sdi_id").fetchall()
+            rows = self._db.execute(query, [after]).fetchall()
         return [Entry(**json.loads(entry)) for (entry,) in rows]
 
     def last_sdi_id(self) -> int:

@@ -2,26 +2,14 @@
 
 import cProfile
 import pstats
-from copy import deepcopy
 
 import pytest
-from lxml import etree
 
 from gateway import receipts
 from tests.support.console import ON_SQLITE
-from tests.support.signing import sign_cades
-from tests.support.world import invoice
+from tests.support.world import lot
 
 pytestmark = ON_SQLITE
-
-
-def large_lot(numbers, code="ABC1234"):
-    root = etree.fromstring(invoice(code=code, signed=False, lines=1))
-    root.remove(body := root.find("FatturaElettronicaBody"))
-    for number in numbers:
-        root.append(each := deepcopy(body))
-        each.find(".//Numero").text = number
-    return sign_cades(etree.tostring(root)) if len(code) == 6 else etree.tostring(root)
 
 
 def calls(work, *arguments):
@@ -35,7 +23,7 @@ def calls(work, *arguments):
 def test_posting_again_a_lot_that_repeats_one_number(world, export, spelling):
     def cost(count):
         first, again = (
-            large_lot([number] * count) for number in (str(count), spelling(str(count)))
+            lot([number] * count, lines=1) for number in (str(count), spelling(str(count)))
         )
         assert world.post(first).status_code == 422
         return calls(world.post, again + export.encode())
@@ -52,7 +40,7 @@ def test_applying_a_public_bodys_verdicts(world, code, state):
             continue
 
     def cost(count):
-        id = world.accept(large_lot([f"{count}/{n}" for n in range(count)], code))
+        id = world.accept(lot([f"{count}/{n}" for n in range(count)], code, lines=1))
         world.work()
         receipts.store_all(world.gateway, "sdicoop", [each.file for each in world.take_receipts()])
         spent = calls(apply_all)

@@ -39,11 +39,11 @@ def invoice(number="1", code="ABC1234", *, signed=True, day=15, goods=None, expo
     return sign_cades(content) if signed and len(code) == 6 else content
 
 
-def lot(numbers, code="ABC1234", **options):
+def lot(numbers, code="ABC1234", *, signed=True, **options):
     first, *rest = (etree.fromstring(invoice(n, code, signed=False, **options)) for n in numbers)
     first.extend(other.find("FatturaElettronicaBody") for other in rest)
     content = etree.tostring(first)
-    return sign_cades(content) if len(code) == 6 else content
+    return sign_cades(content) if signed and len(code) == 6 else content
 
 
 def broken(content):
