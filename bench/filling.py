@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlalchemy import BigInteger, Text, cast, column, insert, literal, select, table, text
 
-from gateway.store import projections, sequences
+from gateway.store import projections, sequences, work_items
 from gateway.store.database import is_postgresql
 from gateway.store.snapshots import allow_long_work
 from gateway.store.tables import metadata
@@ -44,6 +44,7 @@ def fill(world, total, open_cases):
         copies = table("copies", column("n", BigInteger), column("model"), column("day"))
         tx.execute(insert(copies), rows)
         _copy_invoices(tx, copies)
+        work_items.rewrite(tx, [row["n"] for row in rows if row["model"] == REJECTED])
         _project(tx, days[:90])
         for each in TABLES.values():
             sequences.continue_after(tx, each, 0)

@@ -9,8 +9,8 @@ from gateway.context import Gateway
 from gateway.domain.case import Case
 from gateway.domain.states import Attention
 from gateway.domain.status import derive
-from gateway.store import audit, cases, sqlite_files
-from gateway.store.database import Unavailable
+from gateway.store import audit, cases, sqlite_files, work_items
+from gateway.store.database import Tx, Unavailable
 from gateway.store.snapshots import snapshot
 from sdi_client.receipt_files import read_receipt_file
 
@@ -64,7 +64,8 @@ def _of_invoices(gateway: Gateway, ids: Sequence[int]) -> list[Fault]:
             found, changed_at = cases.lock(tx, ids), audit.changed_at(tx, ids)
             arrivals = [arrival.id for case in found.values() for arrival in case.arrivals]
             contents = audit.receipt_contents(tx, arrivals)
-        return [
+            mislisted = list(_mislisted(tx, found))
+        return mislisted + [
             Fault(case.invoice.public_id, problem)
             for id, case in found.items()
             for problem in (*_misread(case, contents), *_misjudged(gateway, case, changed_at[id]))
@@ -95,6 +96,17 @@ def _misjudged(gateway: Gateway, case: Case, changed_at: datetime) -> Iterator[s
         yield "it is issued, and none of its files is known to be the one that SdI issued"
     if any(getattr(derived, name) and not getattr(stored, name) for name in _DUE_TIMES):
         yield "it is waiting, and no job will come for it"
+
+
+def _mislisted(tx: Tx, found: dict[int, Case]) -> Iterator[Fault]:
+    stored, expected = work_items.stored(tx, found), work_items.expected(tx, found)
+    once_listed = audit.with_attention_in_history(tx, found)
+    for id, case in found.items():
+        invoice = case.invoice
+        if stored.get(id) != expected.get(id):
+            yield Fault(invoice.public_id, "the work list does not show it as it stands")
+        if id in once_listed and not invoice.needed_attention:
+            yield Fault(invoice.public_id, "it once needed a person, and is not marked so")
 
 
 def _fault(gateway: Gateway, id: int | None, problem: str) -> Fault:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import date
 
-from gateway import lookup, work_list
+from gateway import lookup
 from gateway.context import Gateway
 from gateway.domain.access import Access
+from gateway.domain.deadlines import has_deadline
 from gateway.store import events, inbox, work_items
 from gateway.store.events import Event
 from gateway.store.inbox import Item
@@ -38,9 +39,10 @@ def of(gateway: Gateway, access: Access, public_id: str) -> Dossier:
     with gateway.db.read() as tx:
         overview = lookup.overview(tx, access, public_id)
         id = overview.invoice.id
+        is_due = has_deadline(overview.status.state)
         return Dossier(
             overview,
-            work_list.item_of(work_items.one(tx, id)).deadline,
+            work_items.deadlines(tx, {id: overview.revision.summary})[id] if is_due else None,
             events.page(tx, access, 0, _MOST_EVENTS, id),
             inbox.of_invoice(tx, id),
         )

@@ -9,7 +9,7 @@ from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.channel_health import ChannelHealth
 from gateway.projections import Measure
-from gateway.store import buyers, companies, health, loose_receipts, queue_age, work_items
+from gateway.store import buyers, companies, health, loose_receipts, queue_age, work_list
 from gateway.store.database import Tx
 from gateway.store.mailboxes import MailboxState
 from gateway.store.projections import totals
@@ -84,4 +84,5 @@ def _channels(gateway: Gateway, tx: Tx, access: Access) -> dict[str, ChannelHeal
 def to_do(gateway: Gateway, access: Access) -> ToDo:
     with gateway.db.read() as tx:
         receipts = loose_receipts.count(tx) if access.company_ids is None else 0
-        return ToDo(work_items.count(tx, access), buyers.count(tx, access), receipts)
+        invoices = work_list.count_needing_a_person(tx, access)
+        return ToDo(invoices, buyers.count(tx, access), receipts)

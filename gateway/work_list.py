@@ -1,47 +1,40 @@
 """All that needs a person, nearest deadline first."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.deadlines import deadline
-from gateway.domain.states import State
-from gateway.store import search, work_items
-from gateway.store.search import Overview
+from gateway.store import work_list
+from gateway.store.work_list import Item
 from schemas.days import tax_day
 
-RESENT = "resent"
-"""The cause of an invoice that is on its way again. It stays listed until it is issued."""
+
+@dataclass(frozen=True)
+class Figures:
+    causes: Counter[str]
+    """Of the whole list, in the order of their nearest deadline. The rest are of the chosen one."""
+    listed: int
+    late: int
+    pressing: int
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
-    id: int
-    company_id: int
-    cause: str
-    """An error's code, an attention, or `RESENT`."""
-    deadline: date | None
-
-
-def items(gateway: Gateway, access: Access) -> list[Item]:
+def figures(gateway: Gateway, access: Access, cause: str = "") -> Figures:
     with gateway.db.read() as tx:
-        found = [item_of(row) for row in work_items.every(tx, access)]
-    return sorted(found, key=lambda i: (i.cause == RESENT, i.deadline or date.max, i.id))
+        tallies = work_list.tallies(tx, access, tax_day(gateway.clock()))
+    chosen = [each for each in tallies if cause in ("", each.cause)]
+    return Figures(
+        Counter({each.cause: each.listed for each in tallies}),
+        sum(each.listed for each in chosen),
+        sum(each.late for each in chosen),
+        sum(each.pressing for each in chosen),
+    )
 
 
-def with_invoices(
-    gateway: Gateway, access: Access, some: Sequence[Item]
-) -> list[tuple[Item, Overview]]:
+def items(
+    gateway: Gateway, access: Access, limit: int, skip: int = 0, causes: Sequence[str] = ()
+) -> list[Item]:
+    """Given `causes`, only those, grouped in that order."""
     with gateway.db.read() as tx:
-        found = search.with_ids(tx, access, [item.id for item in some])
-    return [(item, found[item.id]) for item in some]
-
-
-def item_of(row: work_items.Row) -> Item:
-    due = None
-    if not State(row.state).issued and row.state != State.CANCELLED:
-        documents = ((each["type"], each["date"]) for each in row.documents)
-        due = deadline(documents, row.rejected_at and tax_day(row.rejected_at))
-    return Item(row.id, row.company_id, row.code or row.attention or RESENT, due)
+        return work_list.items(tx, work_list.ids(tx, access, causes, skip, limit))

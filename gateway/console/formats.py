@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from gateway.console.visit import say, t
+from gateway.domain.lots import Lot, total_of
 from schemas.days import ROME
 from schemas.editing.entry import italian_day, italian_number, shown
 from schemas.findings import Finding
@@ -36,13 +37,10 @@ def size(length: int) -> str:
     return f"{count(max(round(length / 1000), 1))} kB"
 
 
-def total(documents: tuple[Document, ...]) -> str:
-    """An amount may be unreadable, and a lot may mix currencies or hold credit notes."""
-    amounts = [each.total for each in documents if each.total is not None]
-    kinds = {(each.currency, each.key.credit_note) for each in documents}
-    if len(amounts) < len(documents) or len(kinds) != 1:
-        return "—"
-    return money(sum(amounts, Decimal()), documents[0].currency)
+def total(documents: tuple[Document, ...], lot: Lot | None = None) -> str:
+    """With a `lot`, the documents are only its first."""
+    amount = lot.total if lot else total_of(documents)
+    return "—" if amount is None else money(amount, documents[0].currency)
 
 
 def money(amount: Decimal, code: str | None) -> str:

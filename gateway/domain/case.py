@@ -180,6 +180,8 @@ class Invoice(Struct, frozen=True):
     created_at: datetime
     bulk: bool = False
     """Its latest file came in a batch, so the company's single invoices go first."""
+    needed_attention: bool = False
+    """It has needed a person at some time, as last stored."""
 
 
 class Case(Struct, frozen=True):

@@ -4,16 +4,32 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from functools import lru_cache
 
+from gateway.domain.states import State
+from gateway.domain.transmission import NAME_SEEN_BEFORE
+from schemas.days import tax_day
+from schemas.receipts import Receipt, ReceiptType
 from schemas.rules.documents import last_day_to_issue
 
 # Circular 13/E of 2018. It is tax practice, and SdI takes a later file all the same.
 TIME_TO_RESEND = timedelta(days=5)
 
 
-def deadline(documents: Iterable[tuple[str, str]], first_rejected_on: date | None) -> date | None:
+def has_deadline(state: State) -> bool:
+    return not state.issued and state is not State.CANCELLED
+
+
+def first_rejected_on(receipts: Iterable[Receipt]) -> date | None:
+    """When SdI got the first file that it rejected. The notice is never earlier."""
+    for each in receipts:
+        if each.type is ReceiptType.NS and each.errors and each.errors[0].code != NAME_SEEN_BEFORE:
+            return each.received_at and tax_day(each.received_at)
+    return None
+
+
+def deadline(documents: Iterable[tuple[str, str]], rejected_on: date | None) -> date | None:
     """`documents` are types and dates. None where the file does not tell."""
-    if first_rejected_on:
-        return first_rejected_on + TIME_TO_RESEND
+    if rejected_on:
+        return rejected_on + TIME_TO_RESEND
     return min(filter(None, (_last_day(*document) for document in documents)), default=None)
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Table, select, tuple_
 from gateway.store.copying import count_rows
 from gateway.store.database import Database, Tx
 from gateway.store.tables import whole_schema
-from gateway.store.tables.invoices import invoices, receipts
+from gateway.store.tables.invoices import events, invoices, receipts
 
 _FILES_AT_ONCE = 20
 
@@ -26,6 +26,11 @@ def invoice_ids(tx: Tx, after: int, most: int) -> list[int]:
 def changed_at(tx: Tx, ids: Collection[int]) -> dict[int, datetime]:
     query = select(invoices.c.id, invoices.c.updated_at).where(invoices.c.id.in_(ids))
     return dict(tx.execute(query).all())
+
+
+def with_attention_in_history(tx: Tx, ids: Collection[int]) -> set[int]:
+    query = select(events.c.invoice_id).where(events.c.attention.is_not(None))
+    return set(tx.scalars(query.where(events.c.invoice_id.in_(ids))))
 
 
 def public_id(tx: Tx, id: int) -> str | None:

@@ -12,7 +12,7 @@ from sqlalchemy import Table, bindparam, insert, select, true, update
 from gateway.domain.case import Arrival, Case, Name
 from gateway.domain.events import Change
 from gateway.domain.values import replace
-from gateway.store import documents, records
+from gateway.store import documents, records, work_items
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared, among
 from gateway.store.tables.access import companies
@@ -119,6 +119,7 @@ def save(tx: Tx, changes: Sequence[Change], now: datetime) -> list[Change]:
         if change.before:
             documents.follow(tx, change.before, change.after, change.actor)
     documents.add(tx, [change.after for change in changes if not change.before])
+    work_items.follow(tx, changes)
     return changes
 
 

@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, bindparam, exists, false, or_, select, tru
 
 from gateway.domain.events import VARCO, EventType
 from gateway.domain.states import Attention, State
-from gateway.store import events
+from gateway.store import events, work_items
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared
 from gateway.store.records import SHOWN_REVISION
@@ -79,11 +79,12 @@ def awaiting_verdict(tx: Tx) -> list[int]:
 
 
 def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetime) -> None:
-    """Take the invoice out of the jobs' way and show it, without reading its facts."""
+    """Take the invoice out of the jobs' way and show it, even if its facts cannot be read."""
     this = invoices.c.id == invoice_id
     row = tx.execute(select(*invoices.c["company_id", "state", "attention"]).where(this)).one()
     times = {"sign_at": None, "send_at": None, "review_at": until, "updated_at": now}
     tx.execute(update(invoices).where(this).values(**times, attention=Attention.SET_ASIDE))
+    work_items.set_aside(tx, invoice_id, row.company_id)
     if row.attention != Attention.SET_ASIDE:
         event = {"invoice_id": invoice_id, "type": EventType.SET_ASIDE, "actor": VARCO}
         shown = {"attention": Attention.SET_ASIDE, "detail": {"cause": cause}}

@@ -40,7 +40,15 @@ def read_company(row: AnyRow, id: int) -> Company:
 
 def read_invoice(row: AnyRow) -> Invoice:
     company = read_company(row, row.company_id)
-    return Invoice(row.id, row.public_id, company, row.reference, row.created_at, row.bulk)
+    return Invoice(
+        row.id,
+        row.public_id,
+        company,
+        row.reference,
+        row.created_at,
+        row.bulk,
+        row.needed_attention,
+    )
 
 
 def read_status(row: AnyRow) -> Status:

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, bindparam, select
 
 from gateway.domain.access import Access
 from gateway.domain.case import Invoice, Revision, Status
+from gateway.domain.lots import Lot
 from gateway.domain.states import Attention, State
 from gateway.store import records
 from gateway.store.database import Tx
@@ -27,6 +28,8 @@ class Overview(Struct, frozen=True):
     revision: Revision
     findings: tuple[Finding, ...]
     updated_at: datetime
+    lot: Lot | None = None
+    """Set where the work list has left all but the first document out of the summary."""
 
 
 @dataclass(frozen=True)
@@ -58,12 +61,12 @@ _BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
 
 def find(tx: Tx, access: Access, public_id: str) -> Overview | None:
     row = tx.execute(_BY_PUBLIC_ID, {"public_id": public_id}).first()
-    return _overview(row) if row and access.covers(row.company_id) else None
+    return read_overview(row) if row and access.covers(row.company_id) else None
 
 
 def with_ids(tx: Tx, access: Access, ids: Collection[int]) -> dict[int, Overview]:
     rows = tx.execute(_OVERVIEWS.where(invoices.c.id.in_(ids)))
-    return {row.id: _overview(row) for row in rows if access.covers(row.company_id)}
+    return {row.id: read_overview(row) for row in rows if access.covers(row.company_id)}
 
 
 def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int) -> list[Overview]:
@@ -111,7 +114,7 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def _overview(row: records.AnyRow) -> Overview:
+def read_overview(row: records.AnyRow) -> Overview:
     return Overview(
         records.read_invoice(row),
         records.read_status(row),

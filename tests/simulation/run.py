@@ -252,9 +252,8 @@ class Run:
             raise Broken(self, [Breach("lost", sdi_id, f"its acknowledged {type} is nowhere")])
 
     def _check_work_list(self):
-        items = work_list.items(self.gateway, ANYONE)
-        waiting = work_list.with_invoices(self.gateway, ANYONE, items)
-        seen = {overview.invoice.public_id for _, overview in waiting}
+        items = work_list.items(self.gateway, ANYONE, 10_000)
+        seen = {item.overview.invoice.public_id for item in items}
         for sale in self.sales:
             for id in set(sale.acknowledged.values()) - seen:
                 invoice = lookup.invoice(self.gateway, ANYONE, id)

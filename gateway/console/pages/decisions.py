@@ -28,9 +28,8 @@ def ask_for_many(name: str) -> Response:
     action = visit.choice(Action, name)
     if visit.text("everything"):
         access, cause = visit.chosen_access(), visit.text("cause")
-        items = [item for item in work_list.items(gateway(), access) if cause in ("", item.cause)]
-        rows = work_list.with_invoices(gateway(), access, items[:MOST_AT_ONCE])
-        chosen = [overview for _, overview in rows]
+        items = work_list.items(gateway(), access, MOST_AT_ONCE, causes=[cause] if cause else [])
+        chosen = [item.overview for item in items]
     else:
         chosen = actions.look_up(gateway(), visit.access(), visit.texts("id"))
     # The list may be stale: what a colleague has since cancelled or resent is left alone.

@@ -1,7 +1,5 @@
 """The work list, and the two lists beside it."""
 
-from collections import Counter
-
 from flask import Blueprint, Response
 
 from gateway import buyers, loose_receipts, statistics, work_list
@@ -16,24 +14,17 @@ routes = Blueprint("work", __name__)
 @routes.get("/")
 def show() -> Response:
     access, cause = visit.chosen_access(), visit.text("cause")
-    items = work_list.items(gateway(), access)
-    causes = Counter(item.cause for item in items)
-    items = [item for item in items if cause in ("", item.cause)]
-    if is_grouped := bool(visit.text("group")):
-        # Causes come in the order of their nearest deadline.
-        ranks = {each: rank for rank, each in enumerate(causes)}
-        items.sort(key=lambda item: ranks[item.cause])
-    paging = Paging(len(items), skipped() if skipped() < len(items) else 0)
-    today = visit.today()
-    days_left = [(item.deadline - today).days for item in items if item.deadline]
+    figures, is_grouped = work_list.figures(gateway(), access, cause), bool(visit.text("group"))
+    paging = Paging(figures.listed, skipped() if skipped() < figures.listed else 0)
+    causes = [cause] if cause else list(figures.causes) if is_grouped else []
     return page(
         "work.html",
-        rows=work_list.with_invoices(gateway(), access, items[paging.skipped : paging.last_shown]),
+        rows=work_list.items(gateway(), access, PAGE_SIZE, paging.skipped, causes),
         paging=paging,
-        causes=causes,
+        causes=figures.causes,
         is_grouped=is_grouped,
-        late=sum(days < 0 for days in days_left),
-        pressing=sum(0 <= days <= 1 for days in days_left),
+        late=figures.late,
+        pressing=figures.pressing,
         paused=statistics.paused_channels(gateway(), access),
         most_at_once=MOST_AT_ONCE,
     )

@@ -2,8 +2,10 @@
 
 from sqlalchemy import BigInteger, Column, Date, ForeignKey, Index, Table, Text
 
-from gateway.store.tables.columns import Id, Moment, metadata, partial_index, required
+from gateway.domain.lots import Lot
+from gateway.store.tables.columns import Id, Moment, Typed, metadata, partial_index, required
 from gateway.store.tables.invoices import documents, events, invoices
+from schemas.summary import Summary
 
 for _name in ("counterparty_name", "counterparty_vat_number", "counterparty_fiscal_code"):
     invoices.append_constraint(
@@ -12,6 +14,22 @@ for _name in ("counterparty_name", "counterparty_vat_number", "counterparty_fisc
 documents.append_constraint(Index("documents_by_date", "date", "invoice_id", "position"))
 events.append_constraint(
     partial_index("events_with_attention", "invoice_id", where="attention IS NOT NULL")
+)
+
+# The work list. Its rows are narrow and it holds no others, so it is quick to count and sort whole.
+work_items = Table(
+    "work_items",
+    metadata,
+    Column("invoice_id", Id, ForeignKey("invoices.id"), primary_key=True),
+    required("company_id", Id),
+    Column("attention", Text),
+    required("cause", Text),
+    Column("deadline", Date),
+    # The list's order as one number: by deadline and id, with those on their way again last.
+    required("position", BigInteger),
+    # Only for a long lot, so that a page need not read its documents. The summary keeps the first.
+    Column("lot", Typed(Lot)),
+    Column("short_summary", Typed(Summary)),
 )
 
 # A company with no row has the default.

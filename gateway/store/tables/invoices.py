@@ -62,6 +62,7 @@ invoices = Table(
     Column("counterparty_vat_number", Text),
     Column("counterparty_fiscal_code", Text),
     required("file_missing", Boolean, server_default=false()),
+    required("needed_attention", Boolean, server_default=false()),
     Index("invoices_by_company", "company_id", "id"),
     Index("invoices_by_state", "state", "id"),
     partial_index(

@@ -1,0 +1,89 @@
+"""Counts, sorts and pages the work list. Only the rows of a page are joined to their invoices."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, case, func, select
+
+from gateway.domain.access import Access
+from gateway.domain.values import replace
+from gateway.store import records, search
+from gateway.store.database import Tx
+from gateway.store.prepared import Prepared, among
+from gateway.store.scope import within
+from gateway.store.search import Overview
+from gateway.store.tables.access import companies
+from gateway.store.tables.console import work_items
+from gateway.store.tables.invoices import invoices, revisions
+
+
+class Tally(NamedTuple):
+    cause: str
+    listed: int
+    late: int
+    pressing: int
+    """Due today or tomorrow."""
+
+
+class Item(NamedTuple):
+    cause: str
+    """An error's code, an attention, or `work_items.RESENT`."""
+    deadline: date | None
+    overview: Overview
+
+
+_ITEMS = Prepared(
+    select(
+        *work_items.c["cause", "deadline", "lot"],
+        *records.INVOICE_COLUMNS,
+        *(column for column in records.REVISION_COLUMNS if column is not revisions.c.summary),
+        func.coalesce(work_items.c.short_summary, revisions.c.summary).label("summary"),
+        revisions.c.findings,
+    )
+    .join_from(work_items, invoices)
+    .join(companies, companies.c.id == invoices.c.company_id)
+    .join(revisions, records.SHOWN_REVISION)
+    .where(among(work_items.c.invoice_id, "ids"))
+)
+
+
+def tallies(tx: Tx, access: Access, today: date) -> list[Tally]:
+    """One for each cause, in the order in which the list first shows them."""
+    due = work_items.c.deadline
+    query = select(
+        work_items.c.cause,
+        func.count(),
+        func.count().filter(due < today),
+        func.count().filter(due.between(today, today + timedelta(days=1))),
+    )
+    query = query.where(_theirs(access)).group_by(work_items.c.cause)
+    return [Tally(*row) for row in tx.execute(query.order_by(func.min(work_items.c.position)))]
+
+
+def ids(tx: Tx, access: Access, causes: Sequence[str], skip: int, limit: int) -> list[int]:
+    """Nearest deadline first. Given `causes`, only those, and one cause after the other."""
+    query = select(work_items.c.invoice_id).where(_theirs(access))
+    if causes:
+        ranks = {cause: rank for rank, cause in enumerate(causes)}
+        query = query.where(work_items.c.cause.in_(causes))
+        query = query.order_by(case(ranks, value=work_items.c.cause))
+    return list(tx.scalars(query.order_by(work_items.c.position).offset(skip).limit(limit)))
+
+
+def items(tx: Tx, ids: Sequence[int]) -> list[Item]:
+    """In the same order, without any that has left the list since."""
+    found = {
+        row.id: Item(row.cause, row.deadline, replace(search.read_overview(row), lot=row.lot))
+        for row in _ITEMS.rows(tx, ids=list(ids))
+    }
+    return [found[id] for id in ids if id in found]
+
+
+def count_needing_a_person(tx: Tx, access: Access) -> int:
+    query = select(func.count(work_items.c.attention)).where(_theirs(access))
+    return tx.execute(query).scalar_one()
+
+
+def _theirs(access: Access) -> ColumnElement[bool]:
+    return within(access, work_items.c.company_id)
