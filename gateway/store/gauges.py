@@ -11,6 +11,7 @@ from gateway.store.database import Tx, insert_if_new
 from gateway.store.loose_receipts import OPEN
 from gateway.store.tables.access import companies
 from gateway.store.tables.columns import inside
+from gateway.store.tables.console import work_items
 from gateway.store.tables.installation import census
 from gateway.store.tables.invoices import invoices, receipts
 
@@ -70,8 +71,9 @@ def save_census(tx: Tx, counts: Mapping[State, int], now: datetime) -> None:
 
 
 def by_attention(tx: Tx) -> dict[str, int]:
-    query = select(invoices.c.attention, func.count()).where(_FLAGGED)
-    return dict(tx.execute(query.group_by(invoices.c.attention)).all())
+    attention = work_items.c.attention
+    query = select(attention, func.count()).where(attention.is_not(None))
+    return dict(tx.execute(query.group_by(attention)).all())
 
 
 def flagged(tx: Tx) -> list[Flagged]:

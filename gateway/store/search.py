@@ -61,12 +61,12 @@ _BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
 
 def find(tx: Tx, access: Access, public_id: str) -> Overview | None:
     row = tx.execute(_BY_PUBLIC_ID, {"public_id": public_id}).first()
-    return read_overview(row) if row and access.covers(row.company_id) else None
+    return _overview(row) if row and access.covers(row.company_id) else None
 
 
 def with_ids(tx: Tx, access: Access, ids: Collection[int]) -> dict[int, Overview]:
     rows = tx.execute(_OVERVIEWS.where(invoices.c.id.in_(ids)))
-    return {row.id: read_overview(row) for row in rows if access.covers(row.company_id)}
+    return {row.id: _overview(row) for row in rows if access.covers(row.company_id)}
 
 
 def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int) -> list[Overview]:
@@ -114,7 +114,7 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def read_overview(row: records.AnyRow) -> Overview:
+def _overview(row: records.AnyRow) -> Overview:
     return Overview(
         records.read_invoice(row),
         records.read_status(row),

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 from typing import Any
 
-from sqlalchemy import case, delete, insert, select, update
+from sqlalchemy import delete, insert, select, update
 
 from gateway.domain.deadlines import deadline, first_rejected_on, has_deadline
 from gateway.domain.events import Change
@@ -22,6 +22,7 @@ from schemas.summary import Summary
 RESENT = "resent"
 """The cause of an invoice that is on its way again. It stays listed until it is issued."""
 
+_SCHEMA_ERROR = "00200"
 _MOST_DOCUMENTS_READ = 10
 _UNDER_WAY = (State.PENDING, *(state for state in State if state.issued is None))
 
@@ -33,7 +34,7 @@ _SOURCES = Prepared(
     select(
         *invoices.c["id", "company_id", "state", "attention", "needed_attention", "errors"],
         revisions.c.summary,
-        case((invoices.c.attention == Attention.INVALID, revisions.c.findings)).label("findings"),
+        revisions.c.findings,
     )
     .join(revisions, SHOWN_REVISION)
     .where(_THESE)
@@ -89,6 +90,7 @@ def expected(tx: Tx, ids: Collection[int]) -> dict[int, Row]:
     )
     return {
         each.id: _row(each.id, each.company_id, each.attention, _code(each), due.get(each.id))
+        | _field(each)
         | _abridged(each.summary)
         for each in listed
     }
@@ -109,7 +111,16 @@ def _code(source: Any) -> str | None:
     """That of the first error, if the invoice is rejected or invalid."""
     if source.attention == Attention.REJECTED and source.errors:
         return str(source.errors[0].code)
-    return source.findings[0]["code"] if source.findings else None
+    if source.attention == Attention.INVALID and source.findings:
+        return str(source.findings[0]["code"])
+    return None
+
+
+def _field(source: Any) -> Row:
+    if _code(source) != _SCHEMA_ERROR:
+        return {}
+    labels = (each.get("label") for each in source.findings if each["severity"] == "error")
+    return {"field": next(map(tuple, filter(None, labels)), None)}
 
 
 def _row(
@@ -122,6 +133,7 @@ def _row(
         "company_id": company_id,
         "attention": attention,
         "cause": code or attention or RESENT,
+        "field": None,
         "deadline": due,
         "position": position,
         "lot": None,

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, case, func, select
 
 from gateway.domain.access import Access
-from gateway.domain.values import replace
-from gateway.store import records, search
+from gateway.store import records
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared, among
 from gateway.store.scope import within
@@ -16,6 +15,7 @@ from gateway.store.search import Overview
 from gateway.store.tables.access import companies
 from gateway.store.tables.console import work_items
 from gateway.store.tables.invoices import invoices, revisions
+from schemas.text import Text
 
 
 class Tally(NamedTuple):
@@ -29,17 +29,18 @@ class Tally(NamedTuple):
 class Item(NamedTuple):
     cause: str
     """An error's code, an attention, or `work_items.RESENT`."""
+    field: Text | None
     deadline: date | None
     overview: Overview
+    """Without its findings, and with only the first document of a long lot."""
 
 
 _ITEMS = Prepared(
     select(
-        *work_items.c["cause", "deadline", "lot"],
+        *work_items.c["cause", "field", "deadline", "lot"],
         *records.INVOICE_COLUMNS,
         *(column for column in records.REVISION_COLUMNS if column is not revisions.c.summary),
         func.coalesce(work_items.c.short_summary, revisions.c.summary).label("summary"),
-        revisions.c.findings,
     )
     .join_from(work_items, invoices)
     .join(companies, companies.c.id == invoices.c.company_id)
@@ -73,16 +74,19 @@ def ids(tx: Tx, access: Access, causes: Sequence[str], skip: int, limit: int) ->
 
 def items(tx: Tx, ids: Sequence[int]) -> list[Item]:
     """In the same order, without any that has left the list since."""
-    found = {
-        row.id: Item(row.cause, row.deadline, replace(search.read_overview(row), lot=row.lot))
-        for row in _ITEMS.rows(tx, ids=list(ids))
-    }
+    found = {row.id: _item(row) for row in _ITEMS.rows(tx, ids=list(ids))}
     return [found[id] for id in ids if id in found]
 
 
 def count_needing_a_person(tx: Tx, access: Access) -> int:
     query = select(func.count(work_items.c.attention)).where(_theirs(access))
     return tx.execute(query).scalar_one()
+
+
+def _item(row: records.AnyRow) -> Item:
+    facts = records.read_invoice(row), records.read_status(row), records.read_revision(row)
+    overview = Overview(*facts, (), row.updated_at, row.lot)
+    return Item(row.cause, row.field and Text(*row.field), row.deadline, overview)
 
 
 def _theirs(access: Access) -> ColumnElement[bool]:

@@ -43,6 +43,7 @@ def upgrade() -> None:
         sa.Column("company_id", ID, nullable=False),
         sa.Column("attention", sa.Text()),
         sa.Column("cause", sa.Text(), nullable=False),
+        sa.Column("field", sa.JSON(none_as_null=True)),
         sa.Column("deadline", sa.Date()),
         sa.Column("position", sa.BigInteger(), nullable=False),
         sa.Column("lot", sa.JSON(none_as_null=True)),
@@ -69,11 +70,14 @@ def _rows(ids: list[int]) -> list[dict[str, Any]]:
 
 
 def _row(invoice: Any, receipts: list[Any]) -> dict[str, Any]:
-    code, due, lot, short_summary = None, None, None, None
+    code = field = due = lot = short_summary = None
     # An invoice may be set aside because its facts cannot be read, and must not stop an upgrade.
     with suppress(ValueError, LookupError, TypeError):
         code, summary = _code(invoice), _parsed(invoice.summary)
         documents = summary["documents"]
+        if code == "00200":
+            errors = (each for each in _parsed(invoice.findings) if each["severity"] == "error")
+            field = next(filter(None, (each.get("label") for each in errors)), None)
         if invoice.state in WITH_DEADLINE:
             due = _deadline(documents, list(map(_parsed, receipts)))
         if len(documents) > 10:
@@ -85,6 +89,7 @@ def _row(invoice: Any, receipts: list[Any]) -> dict[str, Any]:
         "company_id": invoice.company_id,
         "attention": invoice.attention,
         "cause": code or invoice.attention or "resent",
+        "field": field,
         "deadline": due,
         "position": is_resent << 62 | (due or date.max).toordinal() << 40 | invoice.id,
         "lot": lot,
@@ -107,7 +112,7 @@ def _code(invoice: Any) -> Any:
 
 def _deadline(documents: list[Any], receipts: list[Any]) -> date | None:
     notices = (each for each in receipts if each["type"] == "NS" and each.get("errors"))
-    first = next((each for each in notices if each["errors"][0][0] != "00002"), {})
+    first: Any = next((each for each in notices if each["errors"][0][0] != "00002"), {})
     if received_at := first.get("received_at"):
         day = datetime.fromisoformat(received_at).astimezone(ZoneInfo("Europe/Rome")).date()
         return day + timedelta(days=5)

@@ -26,7 +26,8 @@ def ask_for_one(id: str, name: str) -> Response:
 @routes.post("/decide/<name>")
 def ask_for_many(name: str) -> Response:
     action = visit.choice(Action, name)
-    if visit.text("everything"):
+    # The list is read without findings, and sending anyway needs a person to have seen them.
+    if visit.text("everything") and action is not Action.SEND_ANYWAY:
         access, cause = visit.chosen_access(), visit.text("cause")
         items = work_list.items(gateway(), access, MOST_AT_ONCE, causes=[cause] if cause else [])
         chosen = [item.overview for item in items]

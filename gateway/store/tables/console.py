@@ -24,6 +24,8 @@ work_items = Table(
     required("company_id", Id),
     Column("attention", Text),
     required("cause", Text),
+    # The label of the first field that breaks the schema, in each language.
+    Column("field", Typed(tuple[str, str])),
     Column("deadline", Date),
     # The list's order as one number: by deadline and id, with those on their way again last.
     required("position", BigInteger),

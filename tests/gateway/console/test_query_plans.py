@@ -24,7 +24,15 @@ def test_no_page_reads_the_whole_of_a_table_that_grows(world, console, anna):
     event.listen(Engine, "before_cursor_execute", explain)
     try:
         for person in people:
-            for address in ("/", "/buyers", "/receipts", "/overview", f"/invoices/{id}"):
+            for address in (
+                "/",
+                "/?group=yes",
+                "/?cause=00311",
+                "/buyers",
+                "/receipts",
+                "/overview",
+                f"/invoices/{id}",
+            ):
                 person.open(address)
             for query in ("", "q=prova", "state=delivered", "since=1/1/26&until=2/1/26"):
                 person.open(f"/invoices?{query}")
