@@ -18,7 +18,9 @@ from gateway.store.tables.invoices import invoices, receipts
 COUNTED_AT_ONCE = 10_000
 """A state with more invoices than this is read from the last census."""
 
-_IN_STATE = invoices.c.state == bindparam("state")
+# Written into the SQL. Given a parameter, PostgreSQL comes to use one plan for all states, and may
+# then read every invoice to find that a state has none.
+_IN_STATE = invoices.c.state == bindparam("state", literal_execute=True)
 _COUNT_ALL = select(func.count()).where(_IN_STATE)
 _COUNT_SOME = select(func.count()).select_from(
     select(invoices.c.state).where(_IN_STATE).limit(bindparam("most")).subquery()
