@@ -1,6 +1,6 @@
 """Brings in the file of a sale issued by a send that Varco has no record of."""
 
-from gateway import numbers, receipts, uploads
+from gateway import arrivals, numbers, uploads
 from gateway.domain.access import Access
 from gateway.domain.case import Arrival, Case
 from gateway.domain.elsewhere import issued_hash
@@ -53,7 +53,7 @@ def supply(
         Arrival(proof.id, proof.arrived_at, proof.receipt) if proof and proof.receipt else None
     )
 
-    status = work.status(receipts.with_attached(work, after, arrival) if arrival else after)
+    status = work.status(arrivals.with_attached(work, after, arrival) if arrival else after)
     if status.revision != revision.number:
         if status.file_missing:
             raise Conflict("other_file", "The invoice's receipt has the hash of another file.")
@@ -65,7 +65,7 @@ def supply(
     type = EventType.FILE_SUPPLIED
     case = work.apply(Change(case, after, type, access.actor, detail, file, upload.request_id))
     if arrival:
-        case = receipts.attach(work, case, arrival)
+        case = arrivals.attach(work, case, arrival)
     return Admission(Verdict.ACCEPTED, uploads.shown(work, access, case), revision.number)
 
 

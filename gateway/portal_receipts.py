@@ -1,6 +1,6 @@
 """Settles an invoice with a receipt that a person fetched from the tax portal."""
 
-from gateway import lookup, receipts
+from gateway import arrivals, lookup, receipts
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.case import Arrival, Case
@@ -53,9 +53,9 @@ def _attach(
         *statuses.by_sdi_id(work.tx, [receipt.sdi_id]).values(),
     }
     is_free = holders <= {case.invoice.id} and item.invoice_id in (None, case.invoice.public_id)
-    if not (is_free and receipts.can_attach(work, case, arrival)):
+    if not (is_free and arrivals.can_attach(work, case, arrival)):
         message = f"The receipt is about another file, {receipt.file_name}."
         raise Conflict("other_receipt", message, file_name=receipt.file_name)
     if not (same_sale or proves_a_file_of(receipt, case)):
         raise Conflict("same_sale", "Confirm that the receipt's file is this very sale.")
-    receipts.attach(work, case, arrival, access.actor)
+    arrivals.attach(work, case, arrival, access.actor)

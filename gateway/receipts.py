@@ -3,17 +3,16 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Any
+from functools import partial
 
 from msgspec import Struct
 
+from gateway import arrivals
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Arrival, Case
-from gateway.domain.events import Change, EventType
 from gateway.domain.matching import VERDICTS, belongs_to, is_of_wrong_kind, proves_a_file_of
-from gateway.domain.states import Command
-from gateway.domain.values import replace
-from gateway.store import files, inbox, names, statuses
+from gateway.store import documents, files, inbox, names, statuses
+from gateway.store.database import Tx
 from gateway.store.inbox import Filing, Incoming, Standing
 from gateway.work import Work, in_batch
 from schemas.file_names import stem
@@ -24,18 +23,25 @@ from sdi_client.sdicoop.messages import NamedFile
 
 BATCH_SIZE = 100
 _VERDICTS_AT_ONCE = 1000
+_LARGE_LOT = 100
+_WAIT_FOR_EACH_DOCUMENT = timedelta(milliseconds=2)
 _BYTES_AT_ONCE = 8 * 2**20
 # SdI's slowest receipt is 18 days on its way, so by then the id it waits for is known or lost.
 _KEEP_MATCHING = timedelta(days=30)
-_SDI = "sdi"
 _NO_SUCH_NAME = "Varco has sent no file of that name"
 
 
 class _Letter(Struct, frozen=True):
     id: int
     arrived_at: datetime
+    was_seen: bool
     receipt: Receipt | None
     problem: str | None = None
+
+    @property
+    def verdict_on(self) -> str | None:
+        """The SdI id of the file that it judges, if it is a verdict."""
+        return self.receipt.sdi_id if self.receipt and self.receipt.type in VERDICTS else None
 
 
 def store(gateway: Gateway, source: str, name: str, content: bytes) -> str:
@@ -60,8 +66,7 @@ def store_upload(gateway: Gateway, name: str, content: bytes) -> str:
 def apply_now(gateway: Gateway, digests: Sequence[str]) -> list[inbox.Item]:
     """Do the poller's work for these receipts at once, and tell what became of them."""
     with gateway.db.read() as tx:
-        letters = [_open(*row) for digest in digests for row in inbox.if_due(tx, digest)]
-    letters.sort(key=_is_verdict)
+        letters = _verdicts_last([_open(*row) for d in digests for row in inbox.if_due(tx, d)])
     for start in range(0, len(letters), BATCH_SIZE):
         _apply_batch(gateway, letters[start : start + BATCH_SIZE])
     with gateway.db.read() as tx:
@@ -71,18 +76,40 @@ def apply_now(gateway: Gateway, digests: Sequence[str]) -> list[inbox.Item]:
 def apply_due(gateway: Gateway) -> int:
     """Work through one batch of the inbox, and return its size."""
     with gateway.db.read() as tx:
-        now = gateway.clock()
-        letters = [_open(*row) for row in inbox.due(tx, now, BATCH_SIZE, _BYTES_AT_ONCE)]
-        # Judging a lot costs as much for one of its verdicts as for all, so more go together.
-        if len(letters) == BATCH_SIZE and sum(map(_is_verdict, letters)) > BATCH_SIZE / 2:
-            seen, more = (
-                {each.id for each in letters},
-                inbox.due(tx, now, _VERDICTS_AT_ONCE, _BYTES_AT_ONCE),
-            )
-            letters += [_open(*row) for row in more if row[0] not in seen]
-    if letters:
-        _apply_batch(gateway, sorted(letters, key=_is_verdict))
+        letters = _next_batch(tx, gateway.clock())
+        gathering = _gathering(tx, letters)
+    for sdi_id, wait in gathering.items():
+        with gateway.db.write() as tx:
+            ids = [each.id for each in letters if each.verdict_on == sdi_id]
+            inbox.put_off(tx, ids, gateway.clock() + wait, sdi_id)
+    if ready := [letter for letter in letters if letter.verdict_on not in gathering]:
+        _apply_batch(gateway, _verdicts_last(ready))
     return len(letters)
+
+
+def _next_batch(tx: Tx, now: datetime) -> list[_Letter]:
+    letters = [_open(*row) for row in inbox.due(tx, now, BATCH_SIZE, _BYTES_AT_ONCE)]
+    if sum(bool(letter.verdict_on) for letter in letters) > BATCH_SIZE / 2:
+        seen = {letter.id for letter in letters}
+        more = inbox.due(tx, now, _VERDICTS_AT_ONCE, _BYTES_AT_ONCE)
+        letters += [_open(*row) for row in more if row[0] not in seen]
+    return letters
+
+
+def _gathering(tx: Tx, letters: list[_Letter]) -> dict[str, timedelta]:
+    """How long to let more verdicts come, for the SdI id of each large lot.
+
+    Judging a lot costs as much for one verdict as for all. A wait that grows with the lot keeps
+    the times that it is judged the same, and so the whole cost in step with its size.
+    """
+    sizes = documents.count_by_sdi_id(tx, {e.verdict_on for e in letters if e.verdict_on})
+    for letter in letters:
+        place = letter.receipt and letter.receipt.document and letter.receipt.document.position
+        size = sizes.get(letter.verdict_on or "")
+        # None waits twice, and the last document's ends the wait.
+        if size and (size <= _LARGE_LOT or letter.was_seen or place in (None, size)):
+            del sizes[letter.verdict_on or ""]
+    return {sdi_id: size * _WAIT_FOR_EACH_DOCUMENT for sdi_id, size in sizes.items()}
 
 
 def _apply_batch(gateway: Gateway, letters: list[_Letter]) -> None:
@@ -93,40 +120,21 @@ def _apply_batch(gateway: Gateway, letters: list[_Letter]) -> None:
             inbox.put_off(tx, [each.id for each in locked], gateway.clock() + gateway.timing.tick)
 
 
-def _is_verdict(letter: _Letter) -> bool:
-    """Verdicts go last: they match by id only, and an RC among the others may reveal it."""
-    return letter.receipt is not None and letter.receipt.type in VERDICTS
+def _verdicts_last(letters: list[_Letter]) -> list[_Letter]:
+    """They match by id only, and an RC among the others may reveal it."""
+    return sorted(letters, key=lambda letter: bool(letter.verdict_on))
 
 
-def _open(id: int, arrived_at: datetime, content: bytes) -> _Letter:
+def _open(id: int, arrived_at: datetime, sdi_id: str | None, content: bytes) -> _Letter:
+    """A row has its `sdi_id` from the first time that it is read."""
+    letter = partial(_Letter, id, arrived_at, sdi_id is not None)
     try:
-        return _Letter(id, arrived_at, read_receipt_file(content))
+        return letter(read_receipt_file(content))
     except NotAReceipt as error:
-        return _Letter(id, arrived_at, None, printable(str(error)))
+        return letter(None, printable(str(error)))
     except Exception as error:
         # A fault in the reader must not stop the inbox at this row for ever.
-        return _Letter(id, arrived_at, None, f"reading it raised {type(error).__name__}")
-
-
-def with_attached(work: Work, case: Case, arrival: Arrival) -> Case:
-    """The case as it is if this receipt, of a file that Varco did not send, is the sale's own."""
-    case = case.with_decision(work.decision(case, Command.ATTACH, arrival.receipt.file_name))
-    is_there = any(each.receipt == arrival.receipt for each in case.arrivals)
-    return case if is_there else replace(case, arrivals=(*case.arrivals, arrival))
-
-
-def can_attach(work: Work, case: Case, arrival: Arrival) -> bool:
-    """It cannot where Varco knows that the sale is unissued, or that it sent the issued file."""
-    status = work.status(with_attached(work, case, arrival))
-    return bool(status.state.issued) and status.sdi_id == arrival.receipt.sdi_id
-
-
-def attach(work: Work, case: Case, arrival: Arrival, actor: str = _SDI) -> Case:
-    after, receipt = with_attached(work, case, arrival), arrival.receipt
-    standing = Standing.APPLIED if after.arrivals != case.arrivals else Standing.REPEATED
-    inbox.file(work.tx, [Filing(arrival.id, standing, receipt, case.invoice.id)])
-    inbox.reconsider(work.tx, [receipt.sdi_id], work.now)
-    return work.apply(Change(case, after, EventType.RECEIPT, actor, _detail(receipt)))
+        return letter(None, f"reading it raised {type(error).__name__}")
 
 
 def _apply(work: Work, letters: Sequence[_Letter]) -> list[None]:
@@ -151,29 +159,20 @@ def _apply(work: Work, letters: Sequence[_Letter]) -> list[None]:
             if receipt.type in VERDICTS:
                 verdicts[id].append(arrival)
             else:
-                cases[id] = _arrive(work, cases[id], [arrival])
+                cases[id] = arrivals.add(work, cases[id], [arrival])
             filings.append(Filing(letter.id, Standing.APPLIED, receipt, id))
             had[id].add(receipt)
             revealed.add(receipt.sdi_id)
-        elif proves_a_file_of(receipt, cases[id]) and can_attach(work, cases[id], arrival):
-            cases[id] = attach(work, cases[id], arrival)
+        elif proves_a_file_of(receipt, cases[id]) and arrivals.can_attach(work, cases[id], arrival):
+            cases[id] = arrivals.attach(work, cases[id], arrival)
             had[id].add(receipt)
         else:
             filings.append(_unmatched(work, letter, receipt, cases[id]))
-    for id, arrivals in verdicts.items():
-        _arrive(work, cases[id], arrivals)
+    for id, its in verdicts.items():
+        arrivals.add(work, cases[id], its)
     inbox.file(work.tx, filings)
     inbox.reconsider(work.tx, revealed, work.now)
     return []
-
-
-def _arrive(work: Work, case: Case, arrivals: list[Arrival]) -> Case:
-    """Each has its event, and the last one has the status that they lead to together."""
-    *others, last = (_detail(arrival.receipt) for arrival in arrivals)
-    for detail in others:
-        work.tell(Change(case, case, EventType.RECEIPT, _SDI, detail))
-    after = replace(case, arrivals=(*case.arrivals, *arrivals))
-    return work.apply(Change(case, after, EventType.RECEIPT, _SDI, last))
 
 
 def _holders(work: Work, receipts: Sequence[Receipt]) -> dict[Receipt, int]:
@@ -185,12 +184,6 @@ def _holders(work: Work, receipts: Sequence[Receipt]) -> dict[Receipt, int]:
         by_hash = files.invoices_with(work.tx, {each.file_hash or "" for each in strays})
         found |= {r: by_id.get(r.sdi_id) or by_hash.get(r.file_hash or "") for r in strays}
     return {receipt: id for receipt, id in found.items() if id}
-
-
-def _detail(receipt: Receipt) -> dict[str, Any]:
-    detail = {"receipt": receipt.type, "sdi_id": receipt.sdi_id, "file_name": receipt.file_name}
-    codes = [error.code for error in receipt.errors]
-    return {**detail, "codes": codes} if codes else detail
 
 
 def _unmatched(work: Work, letter: _Letter, receipt: Receipt, case: Case) -> Filing:

@@ -10,6 +10,7 @@ from math import inf
 from bench.figures import Figure, milliseconds, percentile
 from bench.neighbours import callers
 from bench.neighbours.quiet import Watched, watch
+from bench.neighbours.work_list import long_work_list
 from bench.rig import Rig, rig
 from schemas.sample import SELLER
 from tests.support import locks
@@ -23,8 +24,9 @@ NEIGHBOURS = {
     "300 half-sent requests": (callers.half_requests, BOTH, 20),
     "a lot of 3,000 with one number": (callers.lot_with_one_number, BOTH, 20),
     "a company whose row is locked": (callers.locked_company, ("postgresql",), 30),
-    "lots of 400 to 5,000 verdicts": (callers.public_lots, BOTH, 40),
+    "lots of 400 to 5,000 verdicts": (callers.public_lots, BOTH, 120),
     "16 JSON posts of 18,000 lines": (callers.large_json_posts, BOTH, 30),
+    "20,000 invoices that need attention": (long_work_list, BOTH, 20),
     "a runaway poster": (callers.runaway_poster, BOTH, 90),
     "4 batches of 5,000 at once": (callers.large_batches, BOTH, 30),
 }

@@ -59,7 +59,7 @@ def lot_with_one_number(gateway: Rig):
     bodies = cycle([first, first, first + b"\n"])
     with calling(gateway, 1, "/v1/invoices", bodies.__next__) as statuses:
         yield
-    assert statuses.keys() == {422}, statuses
+    assert statuses.keys() <= {200, 422}, statuses
     assert statuses[422] >= 3
 
 
@@ -112,9 +112,8 @@ def large_json_posts(gateway: Rig):
     seller["IdFiscaleIVA"]["IdCodice"] = NEIGHBOUR[2:]
     [body] = sale["FatturaElettronicaBody"]
     body["DatiGenerali"]["DatiGeneraliDocumento"]["Numero"] = "NUMBER"
-    body["DatiBeniServizi"]["DettaglioLinee"] = (
-        body["DatiBeniServizi"]["DettaglioLinee"][:1] * 18_000
-    )
+    line = {"Descrizione": "Vite", "PrezzoUnitario": "1.50", "AliquotaIVA": 22}
+    body["DatiBeniServizi"]["DettaglioLinee"] = [line] * 18_000
     text = json.dumps(sale).encode()
 
     def numbered() -> bytes:

@@ -1,16 +1,16 @@
 """Which invoice holds each of SdI's duplicate keys."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from gateway.domain.access import KEY_PREFIX
 from gateway.domain.case import Case
 from gateway.store.database import Tx
 from gateway.store.prepared import Prepared, among, insertion_if_new
-from gateway.store.tables.invoices import documents, former_numbers
+from gateway.store.tables.invoices import documents, former_numbers, invoices
 from schemas.summary import Document, DuplicateKey, loose_number
 
 _ADD = Prepared(insert(documents))
@@ -23,6 +23,14 @@ _LET_GO = Prepared(
 _WITH_NUMBERS = Prepared(
     select(documents).where(
         among(documents.c.loose_number, "numbers"), among(documents.c.owner, "owners")
+    )
+)
+_LAST_POSITION = select(func.max(documents.c.position)).where(
+    documents.c.invoice_id == invoices.c.id
+)
+_COUNTS = Prepared(
+    select(invoices.c.sdi_id, _LAST_POSITION.scalar_subquery().label("documents")).where(
+        among(invoices.c.sdi_id, "sdi_ids")
     )
 )
 _FORMER = Prepared(
@@ -79,6 +87,11 @@ def given_up(tx: Tx, new: Sequence[Document]) -> list[GivenUp]:
     """Where a correction has taken an invoice away from one of these numbers."""
     numbers, owners = {each.number for each in new}, {each.owner for each in new}
     return list(map(GivenUp._make, _FORMER.rows(tx, numbers=list(numbers), owners=list(owners))))
+
+
+def count_by_sdi_id(tx: Tx, sdi_ids: Collection[str]) -> dict[str, int]:
+    """How many documents each of these files has."""
+    return dict(_COUNTS.rows(tx, sdi_ids=list(sdi_ids))) if sdi_ids else {}
 
 
 def add(tx: Tx, new: Sequence[Case]) -> None:

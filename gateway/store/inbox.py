@@ -30,6 +30,10 @@ class Standing(StrEnum):
     """About a supplier's invoice, or no longer in need of a look."""
 
 
+Raw = tuple[int, datetime, str | None, bytes]
+"""A row's id, `arrived_at`, `sdi_id` and content."""
+
+
 class Incoming(NamedTuple):
     source: str
     name: str
@@ -80,7 +84,7 @@ _DUE = Prepared(
     .order_by(receipts.c.due_at, receipts.c.id)
     .limit(bindparam("most"))
 )
-_RAW = select(*receipts.c["id", "arrived_at", "content"])
+_RAW = select(*receipts.c["id", "arrived_at", "sdi_id", "content"])
 _WITH_IDS = Prepared(_RAW.where(among(receipts.c.id, "ids")).order_by(receipts.c.id))
 _IF_DUE = Prepared(
     _RAW.where(receipts.c.sha256 == bindparam("digest"), receipts.c.due_at.is_not(None))
@@ -89,7 +93,7 @@ _IF_DUE = Prepared(
 _FILE = Prepared(update(receipts).where(receipts.c.id == bindparam("of"), _LOOSE))
 _RECONSIDER = Prepared(
     update(receipts).where(
-        _LOOSE, among(receipts.c.sdi_id, "sdi_ids"), receipts.c.standing == bindparam("only")
+        _LOOSE, among(receipts.c.sdi_id, "sdi_ids"), receipts.c.standing != bindparam("never")
     )
 )
 _RECONSIDER_PROOFS = Prepared(update(receipts).where(among(receipts.c.issued_hash, "digests")))
@@ -128,19 +132,21 @@ def any_due(tx: Tx, now: datetime) -> bool:
     return bool(_DUE.rows(tx, now=now, most=1))
 
 
-def due(tx: Tx, now: datetime, most: int, most_bytes: int) -> list[tuple[int, datetime, bytes]]:
+def due(tx: Tx, now: datetime, most: int, most_bytes: int) -> list[Raw]:
     """The first of them, up to that many and about that size."""
     groups = in_groups(_DUE.rows(tx, now=now, most=most), lambda row: row.size, most, most_bytes)
     ids = [row.id for row in next(groups, ())]
     return _WITH_IDS.rows(tx, ids=ids) if ids else []
 
 
-def if_due(tx: Tx, digest: str) -> list[tuple[int, datetime, bytes]]:
+def if_due(tx: Tx, digest: str) -> list[Raw]:
     return _IF_DUE.rows(tx, digest=digest)
 
 
-def put_off(tx: Tx, ids: Collection[int], until: datetime) -> None:
-    tx.execute(update(receipts).where(receipts.c.id.in_(ids), _LOOSE).values(due_at=until))
+def put_off(tx: Tx, ids: Collection[int], until: datetime, sdi_id: str | None = None) -> None:
+    """With their `sdi_id`, they are due again as soon as another receipt with it is applied."""
+    values = {"due_at": until, "sdi_id": func.coalesce(receipts.c.sdi_id, sdi_id)}
+    tx.execute(update(receipts).where(receipts.c.id.in_(ids), _LOOSE).values(values))
 
 
 def file(tx: Tx, filings: Sequence[Filing]) -> None:
@@ -161,9 +167,9 @@ def file(tx: Tx, filings: Sequence[Filing]) -> None:
 
 
 def reconsider(tx: Tx, sdi_ids: Collection[str], now: datetime) -> None:
-    """Make due again the unmatched receipts that bear one of these ids."""
+    """Make due again the waiting receipts that bear one of these ids."""
     if sdi_ids:
-        _RECONSIDER.run(tx, [{"sdi_ids": list(sdi_ids), "only": Standing.UNMATCHED, "due_at": now}])
+        _RECONSIDER.run(tx, [{"sdi_ids": list(sdi_ids), "never": Standing.IGNORED, "due_at": now}])
 
 
 def reconsider_proofs(tx: Tx, digests: Collection[str], now: datetime) -> bool:
