@@ -13,8 +13,7 @@ from bench.invoices import DAY, fresh_invoices, in_zips
 from bench.rig import open_world
 from gateway import fetching, mailboxes, receipts, signing
 from gateway.domain.access import Access
-from gateway.meter import Meter
-from gateway.webhooks import endpoints, rounds
+from gateway.webhooks import endpoints
 from jobs.submit import submit
 from schemas.json_form.sample import sample_document
 from schemas.sample import SELLER
@@ -26,6 +25,7 @@ from tests.support.receiver import Receiver
 from tests.support.sandbox import VARCO, environment
 from tests.support.signing import sign_cades
 from tests.support.tokens import file_signer
+from tests.support.webhooks import deliver_all
 from tests.support.world import broken, invoice
 
 
@@ -85,12 +85,7 @@ def deliver_webhooks(world, events):
     with Receiver() as receiver:
         receiver.secret = endpoints.create(gateway, Access("bench"), receiver.url)["secret"]
         post_batch(world, events)
-
-        def deliver():
-            while rounds.deliver_due(gateway, 1, Meter()):
-                continue
-
-        spent = milliseconds(deliver)
+        spent = milliseconds(lambda: deliver_all(gateway))
         assert len(receiver.taken) == events
         return spent
 

@@ -31,6 +31,8 @@ class Crew:
     gather_seconds: float = 0
     """For each item just handled."""
     meter: Meter = field(default_factory=Meter)
+    notifying: threading.Lock = field(default_factory=threading.Lock)
+    """Held by the one thread that delivers webhooks."""
     _beats: dict[str, datetime] = field(default_factory=dict)
     _errands: dict[tuple[str, str], Future[bool]] = field(default_factory=dict)
 

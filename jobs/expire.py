@@ -1,5 +1,6 @@
 """Forgets what is only of passing use. Invoices, receipts and their history never expire."""
 
+import time
 from datetime import timedelta
 
 from gateway.store import batches, deliveries, idempotency, job_failures
@@ -14,10 +15,15 @@ _BATCH_SIZE, _BATCHES_PER_RUN = 1000, 200
 def expire(crew: Crew) -> None:
     now = crew.gateway.clock()
     for _ in range(_BATCHES_PER_RUN):
+        started = time.monotonic()
         with crew.gateway.db.write() as tx:
             job_failures.expire(tx, now - _JOB_FAILURES_KEPT)
             gone = idempotency.expire(tx, now - _KEYS_KEPT, _BATCH_SIZE)
-            gone += deliveries.expire(tx, now - _LOGS_KEPT, _BATCH_SIZE)
             gone += batches.expire(tx, now - _LOGS_KEPT)
-        if not gone or crew.stopping.is_set():
+        with crew.gateway.db.write() as tx:
+            # An endpoint that is down is only probed, so a long backlog ages without its turn.
+            gone += deliveries.fail_if_due_before(tx, now - deliveries.RETRY_WINDOW, _BATCH_SIZE)
+            gone += deliveries.expire(tx, now - _LOGS_KEPT, _BATCH_SIZE)
+        # The rest leaves SQLite's write lock to others for at least half of the time.
+        if not gone or crew.stopping.wait(time.monotonic() - started):
             return

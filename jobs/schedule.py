@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from gateway.context import Gateway, Queue
-from gateway.store import due, inbox, unsigned, webhooks
+from gateway.store import due, inbox, unsigned
 from gateway.store.database import Tx
 from jobs.census import census
 from jobs.crew import Crew
 from jobs.expire import expire
 from jobs.fetch import fetch
-from jobs.notify import notify
+from jobs.notify import any_to_deliver, notify
 from jobs.poll import poll
 from jobs.project import project
 from jobs.rescue import rescue
@@ -53,7 +53,7 @@ DUTIES = (
         every=timedelta(minutes=10),
         needed=lambda gateway: gateway.certificates,
     ),
-    Duty("notify", Queue.NOTIFICATIONS, notify, wakes=True, waiting=webhooks.owed),
+    Duty("notify", Queue.NOTIFICATIONS, notify, wakes=True, waiting=any_to_deliver),
     Duty("census", Queue.NOTIFICATIONS, census, every=timedelta(minutes=5)),
     Duty("expire", Queue.NOTIFICATIONS, expire, every=timedelta(minutes=5)),
     Duty("project", Queue.NOTIFICATIONS, project, every=timedelta(seconds=10)),

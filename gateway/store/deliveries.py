@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import bindparam, delete, exists, func, insert, select, tuple_, update
+from sqlalchemy import bindparam, case, delete, func, insert, literal, select, tuple_, update
 
+from gateway.store import subscriptions
 from gateway.store.database import Tx
-from gateway.store.records import AnyRow
-from gateway.store.tables.webhooks import deliveries, webhook_companies, webhooks
+from gateway.store.subscriptions import Subscription
+from gateway.store.tables.columns import Moment
+from gateway.store.tables.invoices import events
+from gateway.store.tables.webhooks import deliveries, webhooks
+from gateway.store.webhooks import due_since
+
+RETRY_WINDOW = timedelta(days=3)
+# Counting must not take longer the further deliveries have fallen behind.
+MOST_COUNTED = 100_000
 
 
 class Status(StrEnum):
@@ -33,18 +41,7 @@ class Delivery:
 
 _ENABLED = webhooks.c.disabled_because.is_(None)
 _OF_ENABLED = deliveries.c.webhook_id.in_(select(webhooks.c.id).where(_ENABLED))
-ANY_WEBHOOK = exists().where(_ENABLED)
-
-_LISTENERS = (
-    select(*webhooks.c["id", "states"], webhook_companies.c.company_id)
-    .outerjoin_from(webhooks, webhook_companies)
-    .where(
-        _ENABLED,
-        webhooks.c.all_companies
-        | webhook_companies.c.company_id.in_(bindparam("companies", expanding=True)),
-    )
-)
-_ADD = insert(deliveries)
+_KEY = deliveries.c["webhook_id", "event_id"]
 _ITS = deliveries.c.webhook_id == bindparam("of")
 _DUE = (
     select(deliveries)
@@ -58,19 +55,23 @@ _SAVE = update(deliveries).where(
 )
 
 
-def queue(tx: Tx, events: Sequence[AnyRow], now: datetime) -> bool:
-    """Add a delivery for each webhook that wants one of these new events. False if none does."""
-    listeners = tx.execute(_LISTENERS, {"companies": list({e.company_id for e in events})}).all()
-    rows: list[dict[str, Any]] = [
-        _queued(now) | {"webhook_id": webhook.id, "event_id": event.id, "attempts": []}
-        for event in events
-        for webhook in listeners
-        if webhook.company_id in (None, event.company_id)
-        and (webhook.states is None or event.state in webhook.states)
-    ]
-    if rows:
-        tx.execute(_ADD, rows)
-    return bool(rows)
+def queue(tx: Tx, subscription: Subscription, through: int, now: datetime) -> None:
+    """Add a delivery for each event that it wants, up to that id, as due since the event."""
+    # An event that a wrong clock dated ahead is due all the same.
+    since = case((events.c.at < now, events.c.at), else_=literal(now, Moment))
+    values = {
+        "webhook_id": literal(subscription.webhook_id),
+        "event_id": events.c.id,
+        "status": literal(Status.PENDING.value),
+        "queued_at": since.label("queued_at"),
+        "due_at": since.label("due_at"),
+        "tries": literal(0),
+        "attempts": literal([], deliveries.c.attempts.type),
+    }
+    wanted = select(*values.values()).where(subscription.covers(through))
+    if subscription.states is not None:
+        wanted = wanted.where(events.c.state.in_(subscription.states))
+    tx.execute(insert(deliveries).from_select(list(values), wanted))
 
 
 def due(tx: Tx, webhook_id: int, now: datetime, most: int) -> list[Delivery]:
@@ -89,14 +90,21 @@ def save(tx: Tx, tried: Sequence[Delivery]) -> None:
         tx.execute(_SAVE, rows)
 
 
-def fail_if_due_before(tx: Tx, webhook_id: int, before: datetime) -> None:
-    waiting = update(deliveries).where(_ITS, deliveries.c.due_at < before)
-    tx.execute(waiting.values(status=Status.FAILED, due_at=None), {"of": webhook_id})
+def fail_if_due_before(tx: Tx, before: datetime, most: int) -> int:
+    """Give up on `most` at most, of endpoints that are down. Returns how many."""
+    down = select(webhooks.c.id).where(_ENABLED, webhooks.c.outages > 0)
+    is_overdue = deliveries.c.due_at < before
+    overdue = select(*_KEY).where(deliveries.c.webhook_id.in_(down), is_overdue).limit(most)
+    # A round or a replay may have the row, and then it is no longer overdue.
+    these = tuple_(*_KEY).in_(overdue.with_for_update(skip_locked=True))
+    failed = update(deliveries).where(these).values(status=Status.FAILED, due_at=None)
+    return tx.execute(failed).rowcount
 
 
 def queue_again(tx: Tx, webhook_id: int, event_ids: Sequence[int], now: datetime) -> int:
     these = update(deliveries).where(_ITS, deliveries.c.event_id.in_(event_ids))
-    return tx.execute(these.values(_queued(now)), {"of": webhook_id}).rowcount
+    anew = these.values(status=Status.PENDING, queued_at=now, due_at=now, tries=0)
+    return tx.execute(anew, {"of": webhook_id}).rowcount
 
 
 def page(
@@ -113,19 +121,16 @@ def page(
 
 def backlog(tx: Tx, now: datetime) -> tuple[int, datetime | None]:
     """How many deliveries of enabled webhooks are due, and since when the oldest has been."""
-    figures = select(func.count(), func.min(deliveries.c.due_at))
-    count, oldest = tx.execute(figures.where(_OF_ENABLED, deliveries.c.due_at <= now)).one()
-    return count, oldest
+    due = select(deliveries.c.event_id).where(_OF_ENABLED, deliveries.c.due_at <= now)
+    queued = tx.scalar(select(func.count()).select_from(due.limit(MOST_COUNTED).subquery())) or 0
+    unqueued, unqueued_since = subscriptions.backlog(tx, MOST_COUNTED)
+    oldest = min((at for at in (due_since(tx), unqueued_since) if at and at <= now), default=None)
+    return min(queued + unqueued, MOST_COUNTED), oldest
 
 
 def expire(tx: Tx, before: datetime, most: int) -> int:
     """Forget up to `most` deliveries that were queued before then. Returns how many."""
-    key = deliveries.c["webhook_id", "event_id"]
     # One that is still owed only looks that old by a wrong clock, or it would have given up.
     is_owed = deliveries.c.due_at.is_not(None) & _OF_ENABLED
-    old = select(*key).where(deliveries.c.queued_at < before, ~is_owed).limit(most)
-    return tx.execute(delete(deliveries).where(tuple_(*key).in_(old))).rowcount
-
-
-def _queued(now: datetime) -> dict[str, Any]:
-    return {"status": Status.PENDING, "queued_at": now, "due_at": now, "tries": 0}
+    old = select(*_KEY).where(deliveries.c.queued_at < before, ~is_owed).limit(most)
+    return tx.execute(delete(deliveries).where(tuple_(*_KEY).in_(old))).rowcount

@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from gateway.domain.access import Access
 from gateway.domain.events import Change
 from gateway.domain.states import State
-from gateway.store import deliveries
+from gateway.store import webhooks
 from gateway.store.database import WAIT_SECONDS, Tx, is_postgresql, limit_row_waits
 from gateway.store.outages import is_lock_timeout
 from gateway.store.prepared import Prepared
@@ -23,7 +23,6 @@ from gateway.store.tables.access import companies
 from gateway.store.tables.invoices import events, invoices
 
 _ADD = Prepared(insert(events))
-_ADD_AND_TELL = insert(events).returning(*events.c["id", "company_id", "state"])
 _EVENTS = (
     select(events, *invoices.c["public_id", "reference"], companies.c.vat_number)
     .join_from(events, invoices)
@@ -38,8 +37,8 @@ _FEED_LOCK = 0x7661_7263_6F01
 _READER_WAIT_SECONDS = 0.05
 _AWAIT_WRITERS = select(func.pg_advisory_xact_lock(_FEED_LOCK))
 _ANY_WEBHOOK_AS_A_WRITER = Prepared(
-    select(deliveries.ANY_WEBHOOK),
-    postgresql=select(deliveries.ANY_WEBHOOK, func.pg_advisory_xact_lock_shared(_FEED_LOCK)),
+    select(webhooks.ANY_ENABLED),
+    postgresql=select(webhooks.ANY_ENABLED, func.pg_advisory_xact_lock_shared(_FEED_LOCK)),
 )
 
 
@@ -58,7 +57,7 @@ class Event:
 
 
 def add(tx: Tx, changes: Sequence[Change], now: datetime) -> bool:
-    """True if a webhook is owed one of them."""
+    """True if a webhook may be owed one of them."""
     rows = [
         {
             "invoice_id": change.after.invoice.id,
@@ -75,14 +74,13 @@ def add(tx: Tx, changes: Sequence[Change], now: datetime) -> bool:
 
 
 def add_rows(tx: Tx, rows: Sequence[dict[str, Any]], now: datetime) -> bool:
-    """An event and its deliveries are stored together or not at all."""
+    """A worker queues their deliveries afterwards, from each webhook's subscription."""
     if not rows:
         return False
     rows = [row | {"at": now} for row in rows]
-    if _ANY_WEBHOOK_AS_A_WRITER.column(tx)[0]:
-        return deliveries.queue(tx, tx.execute(_ADD_AND_TELL, rows).all(), now)
+    [any_webhook] = _ANY_WEBHOOK_AS_A_WRITER.column(tx)
     _ADD.run(tx, rows)
-    return False
+    return bool(any_webhook)
 
 
 def page(

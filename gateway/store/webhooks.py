@@ -7,11 +7,13 @@ from enum import StrEnum
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Executable, bindparam, exists, insert, or_, select, update
+from sqlalchemy import Executable, bindparam, exists, func, insert, or_, select, update
 
 from gateway.domain.states import State
+from gateway.store import subscriptions
 from gateway.store.database import Tx
 from gateway.store.tables.access import companies
+from gateway.store.tables.columns import Moment
 from gateway.store.tables.webhooks import deliveries, webhook_companies, webhooks
 
 
@@ -52,6 +54,7 @@ class Webhook:
 
 
 _ENABLED = webhooks.c.disabled_because.is_(None)
+ANY_ENABLED = exists().where(_ENABLED)
 _KEPT = webhooks.c.disabled_because.is_distinct_from(Disabled.REMOVED)
 _FREE = _ENABLED & (webhooks.c.resume_at <= bindparam("now"))
 _THIS = webhooks.c.id == bindparam("of")
@@ -62,34 +65,49 @@ _EVERY = (
     .where(_KEPT)
     .order_by(webhooks.c.id)
 )
-_BY_ID = _EVERY.where(_THIS)
+_THESE = webhooks.c.id.in_(bindparam("ids", expanding=True))
+_BY_IDS = _EVERY.where(_THESE)
 _BY_PUBLIC_ID = _EVERY.where(webhooks.c.public_id == bindparam("public_id"))
-_OWED = select(*webhooks.c["id", "resume_at"]).where(
-    _ENABLED,
-    exists().where(
-        deliveries.c.webhook_id == webhooks.c.id, deliveries.c.due_at <= bindparam("now")
-    ),
+# As a subquery with a limit, it is one look into the index for each webhook on either database.
+_FIRST_DUE = (
+    select(deliveries.c.due_at)
+    .where(deliveries.c.webhook_id == webhooks.c.id, deliveries.c.due_at.is_not(None))
+    .order_by(deliveries.c.due_at)
+    .limit(1)
+    .scalar_subquery()
+)
+_WITH_DUE = select(webhooks.c.id).where(bindparam("now", type_=Moment) >= _FIRST_DUE)
+_READY = _WITH_DUE.where(_FREE)
+_DUE_SINCE = select(func.min(_FIRST_DUE)).select_from(webhooks).where(_ENABLED)
+_LOCK_IF_FREE = (
+    select(webhooks.c.id).where(_THESE).with_for_update(key_share=True, skip_locked=True)
 )
 _CHANGE = update(webhooks).where(_THIS)
-_LEASE = _CHANGE.where(_FREE)
+_LEASE = update(webhooks).where(_THESE, _FREE).returning(webhooks.c.id)
 _RELEASE = _CHANGE.where(webhooks.c.resume_at == bindparam("lease"))
 
 
 def add(tx: Tx, fields: dict[str, Any], company_ids: Collection[int] | None, now: datetime) -> None:
     fresh = {"created_at": now, "resume_at": now, "outages": 0}
     row = fields | fresh | {"all_companies": company_ids is None}
-    id = tx.scalar(insert(webhooks).returning(webhooks.c.id), row)
+    id = tx.execute(insert(webhooks).returning(webhooks.c.id), row).scalar_one()
     for company_id in company_ids or ():
         tx.execute(insert(webhook_companies), {"webhook_id": id, "company_id": company_id})
+    subscriptions.renew(tx, [id])
 
 
 def change(tx: Tx, id: int, **fields: Any) -> None:
     if fields:
         tx.execute(_CHANGE, fields | {"of": id})
+    if fields.get("disabled_because") == Disabled.REMOVED:
+        subscriptions.remove(tx, id)
+    elif fields.keys() & {"states", "disabled_because"}:
+        subscriptions.renew(tx, [id])
 
 
 def disable_if_enabled(tx: Tx, id: int, because: Disabled) -> None:
     tx.execute(_CHANGE.where(_ENABLED), {"of": id, "disabled_because": because})
+    subscriptions.renew(tx, [id])
 
 
 def disable_those_of(tx: Tx, revoked_key: str) -> list[str]:
@@ -99,31 +117,51 @@ def disable_those_of(tx: Tx, revoked_key: str) -> list[str]:
     # Whoever enables one that stopped with the key that made it knows whose URL it has.
     is_evident = _ENABLED & (webhooks.c.created_by == revoked_key)
     stopped = theirs.values(disabled_because=Disabled.KEY_REVOKED, url_in_doubt=~is_evident)
-    return sorted(tx.scalars(stopped.returning(webhooks.c.public_id)))
+    rows = tx.execute(stopped.returning(*webhooks.c["id", "public_id"])).all()
+    subscriptions.renew(tx, [row.id for row in rows])
+    return sorted(row.public_id for row in rows)
 
 
 def lock(tx: Tx, id: int) -> None:
-    """With the kind of lock that lets invoices go on adding deliveries."""
+    """With the kind of lock that leaves rows free to refer to it."""
     tx.execute(select(webhooks.c.id).where(_THIS).with_for_update(key_share=True), {"of": id})
+
+
+def lock_if_free(tx: Tx, ids: Collection[int]) -> list[int]:
+    """Returns those that it locked. It never waits, so a worker takes part in no deadlock."""
+    return list(tx.scalars(_LOCK_IF_FREE, {"ids": list(ids)}))
 
 
 def every(tx: Tx) -> list[Webhook]:
     return _webhooks(tx, _EVERY)
 
 
+def count_created_by(tx: Tx, actor: str) -> int:
+    return tx.scalar(select(func.count()).where(_KEPT, webhooks.c.created_by == actor)) or 0
+
+
 def find(tx: Tx, public_id: str) -> Webhook | None:
     return next(iter(_webhooks(tx, _BY_PUBLIC_ID, public_id=public_id)), None)
 
 
-def owed(tx: Tx, now: datetime) -> dict[int, datetime]:
-    """Those with a delivery that is due, and from when each can be leased."""
-    return dict(tx.execute(_OWED, {"now": now}).all())
+def with_due_deliveries(tx: Tx, now: datetime) -> set[int]:
+    return set(tx.scalars(_WITH_DUE, {"now": now}))
 
 
-def lease_if_free(tx: Tx, id: int, now: datetime, until: datetime) -> Webhook | None:
-    if not tx.execute(_LEASE, {"of": id, "now": now, "resume_at": until}).rowcount:
-        return None
-    return _webhooks(tx, _BY_ID, of=id)[0]
+def ready(tx: Tx, now: datetime) -> set[int]:
+    """Those that have a delivery due, and neither rest nor are leased."""
+    return set(tx.scalars(_READY, {"now": now}))
+
+
+def due_since(tx: Tx) -> datetime | None:
+    """The earliest time at which a delivery of an enabled webhook is or will be due."""
+    earliest: datetime | None = tx.scalar(_DUE_SINCE)
+    return earliest
+
+
+def lease_if_free(tx: Tx, ids: Collection[int], now: datetime, until: datetime) -> list[Webhook]:
+    leased = tx.scalars(_LEASE, {"ids": lock_if_free(tx, ids), "now": now, "resume_at": until})
+    return _webhooks(tx, _BY_IDS, ids=leased.all())
 
 
 def release_if_held(tx: Tx, leased: Webhook, **fields: Any) -> bool:

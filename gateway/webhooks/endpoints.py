@@ -36,7 +36,7 @@ def create(
     public_id = new_id("wh", now)
     with gateway.db.write() as tx:
         keys.require_unrevoked(tx, access)
-        if sum(w.created_by == access.actor for w in webhooks.every(tx)) >= MOST_FOR_ONE_CREATOR:
+        if webhooks.count_created_by(tx, access.actor) >= MOST_FOR_ONE_CREATOR:
             message = f"A key can have {MOST_FOR_ONE_CREATOR} webhooks. Remove one first."
             raise Conflict("too_many_webhooks", message)
         named = {companies.named(tx, each, access).id for each in vat_numbers or ()}

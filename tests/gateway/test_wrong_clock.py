@@ -17,6 +17,7 @@ from jobs.expire import expire
 from schemas.sample import SELLER
 from sdi_client.channel import Result
 from tests.support.tokens import file_signer
+from tests.support.webhooks import queue_all
 from tests.support.world import invoice
 
 DELIVERED = ("delivered", None)
@@ -105,24 +106,29 @@ def test_a_receipt_matches_a_send_whose_reply_was_lost_meanwhile(world):
     assert world.look(id) == DELIVERED
 
 
-def test_a_webhook_is_owed_the_events_of_that_moment(world):
+@pytest.mark.parametrize("is_queued_meanwhile", [True, False])
+def test_a_webhook_is_owed_the_events_of_that_moment(world, is_queued_meanwhile):
     gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
     endpoints.create(gateway, Access("test"), "http://127.0.0.1:9/")
     with ahead(world):
         world.post(invoice("1"))
+        if is_queued_meanwhile:
+            queue_all(gateway)
     review.end_waits_of_a_wrong_clock(gateway)
+    queue_all(gateway)
     with gateway.db.read() as tx:
-        assert webhooks.owed(tx, world.clock())
+        assert webhooks.ready(tx, world.clock())
 
 
 def test_a_delivery_that_is_owed_does_not_expire_meanwhile(world):
     gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
     endpoints.create(gateway, Access("test"), "http://127.0.0.1:9/")
     world.post(invoice())
+    queue_all(gateway)
     with ahead(world, days=400):
         expire(world.crew)
     with gateway.db.read() as tx:
-        assert webhooks.owed(tx, world.clock())
+        assert webhooks.ready(tx, world.clock())
 
 
 def test_a_silence_of_years_to_come_is_shown_and_can_be_resolved_after_five_true_days(world):

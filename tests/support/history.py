@@ -25,15 +25,16 @@ from gateway.domain.access import Access
 from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.staff import Role
 from gateway.domain.timing import LIVE
-from gateway.store import mailboxes, webhooks
+from gateway.store import mailboxes
 from gateway.store.database import Database
 from gateway.store.tables import whole_schema
 from gateway.uploads import Upload
-from gateway.webhooks import endpoints, rounds
+from gateway.webhooks import endpoints
 from schemas.sample import SELLER
 from sdi_client.channel import Result
 from tests.support.receiver import Receiver
 from tests.support.tokens import file_signer
+from tests.support.webhooks import deliver_all
 from tests.support.world import OTHER_SELLER, broken, invoice, lot
 from tests.support.zips import zipped
 
@@ -107,9 +108,7 @@ def _leave_work_under_way(world):
         world.accept(invoice("19"))
         sending.claim(gateway, {"main": 1})
         world.accept(invoice("20"))
-        with gateway.db.read() as tx:
-            [id] = webhooks.owed(tx, world.clock())
-        rounds.deliver_due(gateway, id, world.crew.meter)
+        deliver_all(gateway)
     # So that whoever opens this database calls nobody.
     endpoints.change(gateway, STAFF, hook["id"], {"enabled": False})
 

@@ -4,7 +4,7 @@ from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table,
 
 from gateway.store.tables.columns import Id, Moment, metadata, partial_index, required
 
-# A removed webhook keeps its row, so that no invoice's transaction can trip over a foreign key.
+# A removed webhook keeps its row, so that no worker's transaction can trip over a foreign key.
 webhooks = Table(
     "webhooks",
     metadata,
@@ -37,6 +37,20 @@ webhook_companies = Table(
     metadata,
     Column("webhook_id", Id, ForeignKey("webhooks.id"), primary_key=True),
     Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
+)
+
+# The events that a webhook wants and that are not yet among its deliveries. An enabled webhook has
+# one with no end. A change ends that one, which stays until its events have been queued.
+subscriptions = Table(
+    "subscriptions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("webhook_id", Id, ForeignKey("webhooks.id")),
+    Column("states", JSON(none_as_null=True)),
+    required("after_event", Id),
+    Column("last_event", Id),
+    # A worker may still hold the id of one that has been replaced.
+    sqlite_autoincrement=True,
 )
 
 deliveries = Table(

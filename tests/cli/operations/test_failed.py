@@ -6,11 +6,11 @@ import pytest
 
 from gateway import receipts
 from gateway.context import Queue, system_clock
-from gateway.store import deliveries, webhooks
 from gateway.webhooks import endpoints
 from sdi_client.channel import Result
 from tests.support.history import STAFF
 from tests.support.receiver import Receiver
+from tests.support.webhooks import deliver_all
 from tests.support.world import invoice
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
@@ -89,9 +89,9 @@ def test_deliveries_that_gave_up_are_queued_again(world, operator):
     with Receiver() as receiver:
         id = "webhook:" + endpoints.create(gateway, STAFF, receiver.url)["id"]
     world.accept(invoice())
-    world.clock.advance(seconds=1)
-    with gateway.db.write() as tx:
-        deliveries.fail_if_due_before(tx, webhooks.every(tx)[0].id, world.clock())
+    deliver_all(gateway)
+    world.clock.advance(days=3)
+    deliver_all(gateway)
     assert listed(operator) == [id]
     assert len(shown(operator, id)["latest_failed"]) == 1
     assert "queued again: 1" in operator.tries("failed", "retry", id).output

@@ -11,10 +11,10 @@ from flask import request
 from playwright.sync_api import expect, sync_playwright
 
 from gateway.api.app import SECTIONS, create_app
-from gateway.webhooks import rounds
 from schemas.sample import SELLER
 from tests.support.receiver import Receiver
 from tests.support.sandbox import KEY
+from tests.support.webhooks import deliver_all
 from tests.support.world import broken, invoice
 from tests.support.zips import zipped
 
@@ -56,7 +56,7 @@ def test_every_call_answers_as_the_document_says(world):
         created = api.post("/v1/webhooks", json={"url": receiver.url, "companies": [SELLER]}).json
         receiver.secret, hook = created["secret"], f"/v1/webhooks/{created['id']}"
         world.post(broken(invoice("7")))
-        rounds.deliver_due(gateway, 1, world.crew.meter)
+        deliver_all(gateway)
     files = {"new": invoice("8"), "old": invoice("0"), "bad": b"x", "rival": invoice("0", lines=1)}
     batch = api.post("/v1/batches", data=zipped(files)).headers["Location"]
     api.post("/v1/validate", data=broken(invoice()))

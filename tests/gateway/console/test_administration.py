@@ -2,6 +2,7 @@ from gateway import companies, keys, staff
 from gateway.webhooks import endpoints
 from schemas.sample import BUYER, SELLER
 from tests.support.console import ON_SQLITE, Person
+from tests.support.webhooks import queue_all
 from tests.support.world import OTHER_SELLER, invoice
 
 pytestmark = ON_SQLITE
@@ -44,6 +45,7 @@ def test_a_webhook_is_made_changed_replayed_and_removed(world, anna):
     assert "not valid" in page.press("Make the webhook", url="erp", scope="all").alert
     made = page.press("Make the webhook", url=HOOK, scope="all")
     world.accept(invoice())
+    queue_all(world.gateway)
     page = made.follow("Done").follow(HOOK)
     assert "Queued again." in page.press("Replay").text
     assert "Queued again: 0." in page.press("Replay the failed ones").text

@@ -19,6 +19,7 @@ from schemas.sample import SELLER
 from tests.support import invoices as built
 from tests.support.console import ON_SQLITE, Page, Person
 from tests.support.every_field import with_every_field
+from tests.support.webhooks import queue_all
 from tests.support.world import OTHER_SELLER, invoice
 
 SECRET = "segreto"
@@ -55,6 +56,7 @@ def furnish(world, seller, word):
     keys.create(gateway, word, [seller])
     staff.add(gateway, SECRET, Role.VIEWER, [seller])
     projections.advance(gateway)
+    queue_all(gateway)
     receipt = world.api.get(f"/v1/invoices/{id}/receipts").json["items"][0]["id"]
     return {
         "id": [id, undelivered],

@@ -6,9 +6,9 @@ from ipaddress import ip_network
 import pytest
 
 from gateway.domain.access import Access
-from gateway.store import webhooks
-from gateway.webhooks import endpoints, log, rounds
+from gateway.webhooks import endpoints, log
 from tests.support.receiver import Receiver
+from tests.support.webhooks import deliver_all
 
 STAFF = Access("staff")
 
@@ -28,11 +28,7 @@ class Hooks:
 
     def deliver(self, **wait):
         self.world.clock.advance(**wait)
-        with self.gateway.db.read() as tx:
-            owed = webhooks.owed(tx, self.world.clock())
-        for id in owed:
-            while rounds.deliver_due(self.gateway, id, self.world.crew.meter):
-                pass
+        deliver_all(self.gateway)
 
     def log(self, receiver, **options):
         return log.page(self.gateway, STAFF, receiver.id, **options)["items"]
@@ -51,6 +47,6 @@ def hooks(world, monkeypatch):
     # The library refuses a timestamp that is five minutes from the receiver's clock.
     monkeypatch.setattr("standardwebhooks.webhooks.datetime", WorldTime)
     # The world's ticks would deliver in threads of their own, at moments the test cannot know.
-    monkeypatch.setattr("jobs.notify.webhooks", type("Idle", (), {"owed": lambda *_: {}}))
+    monkeypatch.setattr("jobs.notify.any_to_deliver", lambda *_: False)
     with ExitStack() as stack:
         yield Hooks(world, stack)

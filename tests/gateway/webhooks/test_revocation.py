@@ -10,7 +10,8 @@ from gateway.domain.access import Access
 from gateway.refusals import Conflict, Forbidden
 from gateway.store import webhooks
 from gateway.store.deliveries import Status
-from gateway.webhooks import endpoints, log, rounds
+from gateway.webhooks import endpoints, log
+from gateway.webhooks.connection import Answer, Connection
 from tests.support.console import Person, console_of
 from tests.support.servers import eventually
 from tests.support.world import invoice
@@ -147,11 +148,11 @@ def test_revoking_waits_for_a_change_that_the_key_is_committing(hooks, monkeypat
 def test_a_410_that_comes_late_does_not_bring_back_a_removed_webhook(hooks, world, monkeypatch):
     receiver = hooks.add()
 
-    def remove_meanwhile(*_):
+    async def remove_meanwhile(*_):
         endpoints.remove(hooks.gateway, STAFF, receiver.id)
-        return rounds.Answer(410)
+        return Answer(410)
 
-    monkeypatch.setattr(rounds.Line, "post", remove_meanwhile)
+    monkeypatch.setattr(Connection, "post", remove_meanwhile)
     world.accept(invoice())
     hooks.deliver()
     assert endpoints.every(hooks.gateway, STAFF) == []

@@ -10,11 +10,13 @@ from gateway import keys
 from gateway.context import Queue
 from gateway.domain.access import Access
 from gateway.refusals import Conflict, NotFound
-from gateway.store import deliveries, webhooks
+from gateway.store import deliveries
 from gateway.store.deliveries import Status
 from gateway.store.tables import webhooks as tables
 from gateway.webhooks import endpoints, log, rounds
 from jobs import notify
+from jobs.expire import expire
+from jobs.notify import any_to_deliver
 from schemas.sample import SELLER
 from tests.support.servers import eventually
 from tests.support.world import OTHER_SELLER, invoice
@@ -50,11 +52,15 @@ def test_with_no_webhook_nothing_is_queued_and_nobody_is_woken(world):
     assert Queue.NOTIFICATIONS not in world.wakes
 
 
-def test_an_event_is_not_stored_without_its_deliveries(hooks, world, monkeypatch):
-    hooks.add()
-    monkeypatch.setattr(deliveries, "queue", lambda *_: 1 / 0)
-    assert world.post(invoice()).status_code == 500
-    assert feed(world) == []
+def test_an_event_stays_owed_if_its_deliveries_cannot_be_queued(hooks, world, monkeypatch):
+    receiver = hooks.add()
+    world.accept(invoice())
+    with monkeypatch.context() as patch:
+        patch.setattr(deliveries, "queue", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            hooks.deliver()
+    hooks.deliver()
+    assert [each["data"] for each in receiver.taken] == feed(world)
 
 
 def test_a_webhook_hears_only_of_its_companies_and_states(hooks, world):
@@ -86,7 +92,8 @@ def test_a_delivery_is_retried_for_three_days_and_can_then_be_replayed(hooks, wo
     receiver = hooks.add()
     receiver.answer = lambda _: 500
     world.accept(invoice())
-    moments = []
+    moments = [world.clock()]
+    hooks.deliver()
     while (delivery := hooks.log(receiver)[0])["status"] == "pending":
         world.clock.now = world.clock.now.fromisoformat(delivery["next_attempt_at"])
         moments.append(world.clock())
@@ -137,6 +144,7 @@ def test_a_backlog_fails_after_three_days_though_it_never_had_its_turn(hooks, wo
     receiver.answer = lambda _: 503
     world.send(invoice())
     hooks.deliver(days=3, seconds=1)
+    expire(world.crew)
     assert [each["status"] for each in hooks.log(receiver)] == ["failed"] * 4
 
 
@@ -200,7 +208,7 @@ def test_what_a_dead_worker_had_leased_is_sent_when_the_lease_ends(hooks, world,
     receiver = hooks.add()
     world.accept(invoice())
     with monkeypatch.context() as patch:
-        patch.setattr(rounds, "_record", lambda *_: 1 / 0)
+        patch.setattr(rounds, "record", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             hooks.deliver()
     hooks.deliver(seconds=22)
@@ -210,7 +218,7 @@ def test_what_a_dead_worker_had_leased_is_sent_when_the_lease_ends(hooks, world,
 
 
 def test_a_hanging_endpoint_holds_up_no_other_and_no_invoice(hooks, world, monkeypatch):
-    monkeypatch.setattr(notify, "webhooks", webhooks)
+    monkeypatch.setattr(notify, "any_to_deliver", any_to_deliver)
     world.crew = replace(world.crew, gateway=hooks.gateway)
     hanging, healthy, released = hooks.add(), hooks.add(), threading.Event()
     hanging.answer = lambda _: released.wait() and 200
