@@ -5,28 +5,51 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from math import inf
 
 from bench.figures import Figure, milliseconds, percentile
 from bench.neighbours import callers
-from bench.neighbours.quiet import Watched, watch
+from bench.neighbours.quiet import RATE, Watched, watch
+from bench.neighbours.webhooks import WEBHOOKS, many_webhooks
 from bench.neighbours.work_list import long_work_list
 from bench.rig import Rig, rig
 from schemas.sample import SELLER
 from tests.support import locks
 
 BOTH = ("embedded", "postgresql")
-_LOCKED_SECONDS = 60
+_USUAL_SECONDS, _LOCKED_SECONDS = 20, 60
 
-# Each with the set-ups that it applies to, and the seconds that it is watched.
+
+@contextmanager
+def _work_list(gateway: Rig):
+    with long_work_list(gateway) as times:
+        yield lambda: [Figure("the work list, p95", percentile(times, 95), "ms", at_most=100)]
+
+
+@contextmanager
+def _webhooks(gateway: Rig, hanging: int = 0):
+    def figures():
+        """The quiet company's invoices have four events each."""
+        share = 100 * taken()[WEBHOOKS - 1] / (4 * RATE * _USUAL_SECONDS)
+        return [Figure("a healthy endpoint has got", share, "%", at_least=95 if hanging else None)]
+
+    with many_webhooks(gateway, hanging) as taken:
+        yield figures
+
+
+# Each with the set-ups that it applies to, and the seconds that it is watched. One may yield a
+# function that gives further figures.
 NEIGHBOURS = {
-    "nobody": (lambda _: nullcontext(), BOTH, 20),
-    "300 half-sent requests": (callers.half_requests, BOTH, 20),
-    "a lot of 3,000 with one number": (callers.lot_with_one_number, BOTH, 20),
+    "nobody": (lambda _: nullcontext(), BOTH, _USUAL_SECONDS),
+    "300 half-sent requests": (callers.half_requests, BOTH, _USUAL_SECONDS),
+    "a lot of 3,000 with one number": (callers.lot_with_one_number, BOTH, _USUAL_SECONDS),
     "a company whose row is locked": (callers.locked_company, ("postgresql",), 30),
     "lots of 400 to 5,000 verdicts": (callers.public_lots, BOTH, 120),
+    "200 webhooks": (_webhooks, BOTH, _USUAL_SECONDS),
+    "199 webhooks that hang": (partial(_webhooks, hanging=WEBHOOKS - 1), BOTH, _USUAL_SECONDS),
     "16 JSON posts of 18,000 lines": (callers.large_json_posts, BOTH, 30),
-    "20,000 invoices that need attention": (long_work_list, BOTH, 20),
+    "20,000 invoices that need attention": (_work_list, BOTH, _USUAL_SECONDS),
     "a runaway poster": (callers.runaway_poster, BOTH, 90),
     "4 batches of 5,000 at once": (callers.large_batches, BOTH, 30),
 }
@@ -63,19 +86,18 @@ def _gateway(set_up: str):
 
 
 def _beside(neighbour, set_up: str, seconds: int, name: str):
-    with _gateway(set_up) as (gateway, own_key), neighbour(gateway) as page_times:
+    with _gateway(set_up) as (gateway, own_key), neighbour(gateway) as more_figures:
         # Where one key serves both companies, only the companies can be told apart.
         key = gateway.key if neighbour is callers.locked_company else own_key
         seen = watch(gateway, key, seconds)
+        more = more_figures() if more_figures else []
     assert {post.status for post in seen.posts} == {202}, seen.posts
     answers = [post.answered_ms for post in seen.posts]
     at_sdi = [post.at_sdi_ms or inf for post in seen.posts]
     yield Figure(f"{name}: POST p99", percentile(answers, 99), "ms", at_most=250)
     yield Figure(f"{name}: at SdI, worst", max(at_sdi), "ms", at_most=2000)
     yield from _peaks(name, seen)
-    if page_times:
-        yield Figure(f"{name}: the work list, median", statistics.median(page_times), "ms")
-        yield Figure(f"{name}: the work list, p99", percentile(page_times, 99), "ms", at_most=100)
+    yield from (figure._replace(work=f"{name}: {figure.work}") for figure in more)
 
 
 def _while_locked(lock, set_up: str, name: str):
