@@ -10,11 +10,12 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from tempfile import TemporaryFile
-from typing import IO, TypeVar
+from typing import IO, TypeVar, cast
 
 from aiohttp import web
 from flask import Flask, Response
 
+from cli.http.connections import Connection, CutShort
 from cli.http.lanes import Lane
 from cli.http.wsgi import Reply, RestOfBodyNeeded, StartOfBody, environ_for
 from gateway.api import problems
@@ -32,6 +33,7 @@ SLOWEST_BYTES_A_SECOND = 16 * 1024
 _STRANGERS = ""
 _CREDENTIALS_KEPT = 10_000
 _PROBES = ("/readyz", "/metrics")
+_CUT_SHORT = "The request's body is cut short."
 _TOO_SLOW = "The request's body came too slowly. Repeat the request: that is always safe."
 
 
@@ -44,36 +46,38 @@ class Front:
         threads = sum(lane.places for lane in (self._api, self._probes, self._pages))
         self._threads = ThreadPoolExecutor(threads, "request")
         self._callers: dict[int, str] = {}
-        self.at_work: set[web.RequestHandler] = set()
-        """The connections whose request has come whole, or has been let in."""
-
-    def close(self) -> None:
-        self._threads.shutdown(wait=False)
 
     async def serve(self, request: web.BaseRequest) -> web.StreamResponse:
+        if request.transport is None:
+            return web.Response(status=400)  # The caller has gone already.
+        connection = cast(Connection, request.transport.get_protocol())
+        connection.begin(request)
         try:
-            return await self._serve(request)
+            response = await self._serve(request, connection)
         except Busy as cause:
             log.warning("Answered 503 to %s: %s", self._caller(request) or "a stranger", cause)
-            return _at_once(request, problems.busy())
+            response = _at_once(request, problems.busy())
         except TimeoutError:
             log.warning("Gave up on a request whose body came too slowly, from %s", request.remote)
             response = _at_once(request, problems.problem(408, "request_timeout", _TOO_SLOW))
             response.force_close()
-            return response
-        except ConnectionError:
-            return web.Response(status=400)
+        except (CutShort, ConnectionError, web.RequestPayloadError):
+            response = _at_once(request, problems.problem(400, "bad_request", _CUT_SHORT))
+            response.force_close()
         finally:
-            self.at_work.discard(request.protocol)
+            connection.end()
+        if connection.has_ended:
+            response.force_close()
+        return response
 
-    async def _serve(self, request: web.BaseRequest) -> web.StreamResponse:
+    async def _serve(self, request: web.BaseRequest, connection: Connection) -> web.StreamResponse:
         if request.path == "/healthz":
             return _at_once(request, self._app)
         start = b""
         async for chunk in _chunks(request):
             if len(start := start + chunk) > SMALL:
                 break
-        self.at_work.add(request.protocol)
+        connection.is_at_work = True
         if len(start) <= SMALL:
             return await self._send(
                 request, await self._call(request, io.BytesIO(start), len(start))

@@ -1,6 +1,5 @@
 """Serves a Flask app: gunicorn keeps the processes, and aiohttp the connections of each."""
 
-import asyncio
 import logging
 import resource
 from collections.abc import Awaitable, Callable
@@ -12,6 +11,7 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
+from cli.http.connections import MOST_CONNECTIONS, Connection, Connections
 from cli.http.front import Front
 
 log = logging.getLogger(__name__)
@@ -19,8 +19,7 @@ log = logging.getLogger(__name__)
 # For an idle connection, and for the head of a request.
 _IDLE_SECONDS = 75
 _STOP_SECONDS = 15
-_MOST_CONNECTIONS = 1000
-_OPEN_FILES = 16 * _MOST_CONNECTIONS
+_OPEN_FILES = 16 * MOST_CONNECTIONS
 
 
 class _Logger(Logger):  # type: ignore[misc]
@@ -45,7 +44,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
         app = self._make_app()
 
         async def make_runner() -> web.AppRunner:
-            return runner_for(app)
+            return Runner(app)
 
         return make_runner
 
@@ -66,42 +65,29 @@ def serve_http(make_app: Callable[[], Flask], bind: str, processes: int) -> None
     _Server(make_app, options).run()
 
 
-def runner_for(app: Flask) -> web.AppRunner:
-    front = Front(app)
+class Runner(web.AppRunner):
+    def __init__(self, app: Flask) -> None:
+        front = Front(app)
 
-    @web.middleware
-    async def every_path(request: web.Request, handler: object) -> web.StreamResponse:
-        return await front.serve(request)
+        @web.middleware
+        async def every_path(request: web.Request, handler: object) -> web.StreamResponse:
+            return await front.serve(request)
 
-    async def shedding(_: web.Application) -> Any:
-        task = asyncio.create_task(_shed_connections(runner, front))
-        yield
-        task.cancel()
-        front.close()
+        log.addFilter(_is_no_callers_fault)
+        self._open: dict[Connection, None] = {}
+        super().__init__(
+            web.Application(middlewares=[every_path]),
+            logger=log,
+            access_log=None,
+            auto_decompress=False,
+            keepalive_timeout=_IDLE_SECONDS,
+            shutdown_timeout=_STOP_SECONDS - 1,
+        )
 
-    served = web.Application(middlewares=[every_path])
-    served.cleanup_ctx.append(shedding)
-    log.addFilter(_is_no_callers_fault)
-    runner = web.AppRunner(
-        served,
-        logger=log,
-        access_log=None,
-        auto_decompress=False,
-        keepalive_timeout=_IDLE_SECONDS,
-        shutdown_timeout=_STOP_SECONDS - 1,
-    )
-    return runner
-
-
-async def _shed_connections(runner: web.AppRunner, front: Front) -> None:
-    """Past the limit the oldest that have no whole request go, so that a new caller gets in."""
-    while True:
-        await asyncio.sleep(1)
-        connections = runner.server.connections if runner.server else []
-        if (excess := len(connections) - _MOST_CONNECTIONS) > 0:
-            log.warning("Closing %d idle or unfinished connections, which are too many", excess)
-            for connection in [c for c in connections if c not in front.at_work][:excess]:
-                connection.force_close()
+    @property
+    def server(self) -> Any:
+        http = super().server
+        return http and Connections(http, self._open)
 
 
 def _is_no_callers_fault(record: logging.LogRecord) -> bool:

@@ -6,13 +6,13 @@ import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 from aiohttp import web
 from flask import Response, request
 
-from cli.http import front, server
+from cli.http import connections, front, server
 from cli.web_app import with_console
 from gateway import keys
 from tests.support.console import ON_SQLITE
@@ -74,7 +74,7 @@ class Served(ExitStack):
 
     def _start(self, app):
         async def start():
-            await (runner := server.runner_for(app)).setup()
+            await (runner := server.Runner(app)).setup()
             await web.TCPSite(runner, "127.0.0.1", self.port).start()
             return runner
 
@@ -117,20 +117,20 @@ def test_a_body_that_stops_coming_gets_408_and_is_logged(served, sent, monkeypat
     assert "came too slowly" in caplog.text
 
 
-def test_a_head_that_never_ends_is_dropped(world, monkeypatch):
+def test_a_head_that_never_ends_is_dropped_and_logged(world, monkeypatch, caplog):
     monkeypatch.setattr(server, "_IDLE_SECONDS", 0.1)
     with Served(world) as served:
         assert served.begin(b"GET / HTTP/1.1\r\nHost").recv(1) == b""
+        eventually(lambda: "no whole request" in caplog.text)
 
 
-def test_past_the_most_connections_the_oldest_unfinished_one_makes_room(
-    served, monkeypatch, caplog
-):
-    monkeypatch.setattr(server, "_MOST_CONNECTIONS", 3)
+def test_past_the_most_connections_the_oldest_unfinished_one_makes_room(served, monkeypatch):
+    monkeypatch.setattr(connections, "MOST_CONNECTIONS", 3)
     at_work = served.begin(b"GET /v1/wait HTTP/1.1\r\nHost: x\r\n\r\n")
     eventually(lambda: served.waiting)
     oldest, *_ = (served.begin(b"GET / HT") for _ in range(3))
-    assert (oldest.recv(1), "too many" in caplog.text) == (b"", True)
+    with suppress(ConnectionResetError):
+        assert oldest.recv(1) == b""
     served.released.set()
     assert first_line(at_work).endswith("200 OK")
 
@@ -146,8 +146,14 @@ def test_a_body_that_is_cut_short_is_not_taken(served):
     for content in (invoice(), LARGE):
         connection = served.begin(served.head(len(content) + 1) + content)
         connection.shutdown(socket.SHUT_WR)
-        assert " 202" not in first_line(connection)
+        assert first_line(connection).endswith("400 Bad Request")
     assert json.loads(served.call("GET", "/v1/invoices")[2])["items"] == []
+
+
+def test_a_caller_that_closes_its_half_after_a_whole_request_is_answered(served):
+    connection = served.begin(served.head(len(invoice())) + invoice())
+    connection.shutdown(socket.SHUT_WR)
+    assert connection.makefile("rb").read().startswith(b"HTTP/1.1 202")
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_posts_in_one_group_are_answered_as_if_in_turn(world, last_key):
         (anyone, invoice("1"), last_key, "accepted" if last_key == "a" else "unchanged"),
     ]
     requests = [
-        intake._Request(access, Upload(content), None, key and (access.actor, key))
+        intake._Request(access, Upload(content), key and (access.actor, key))
         for access, content, key, _ in posts
     ]
     outcomes = intake._take(world.gateway, requests)

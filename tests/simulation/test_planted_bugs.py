@@ -57,7 +57,7 @@ def expired_lease_taken_as_unsent(patch):
 
 def invoice_acknowledged_before_it_is_stored(patch):
     @contextmanager
-    def answer_whatever_the_commit_does(gateway):
+    def answer_whatever_the_commit_does(gateway, row_wait):
         answered = False
         try:
             with work.working(gateway) as transaction:

@@ -68,13 +68,13 @@ def test_every_transaction_has_our_settings_and_no_other_client_does(
             # The other client holds one server connection, and ours must use the second.
             assert other.execute(SETTINGS).fetchone() == ("0", "0", servers)
             with db.write() as tx:
-                assert tx.connection.cursor().execute(SETTINGS).fetchone() == ("10s", "10s", ours)
+                assert tx.connection.cursor().execute(SETTINGS).fetchone() == ("8s", "8s", ours)
                 other.rollback()
             with db.read() as tx:
                 events.horizon(tx)  # It ends the transaction, and the next query begins another.
-                assert tx.exec_driver_sql(f"SELECT {LIMITS}").one() == ("10s", "10s")
+                assert tx.exec_driver_sql(f"SELECT {LIMITS}").one() == ("8s", "8s")
             with snapshot(db) as tx:
-                assert tx.exec_driver_sql(f"SELECT {LIMITS}").one() == ("10s", "0")
+                assert tx.exec_driver_sql(f"SELECT {LIMITS}").one() == ("8s", "0")
 
 
 def test_a_direct_connection_still_prepares_its_statements(direct_url):
