@@ -5,6 +5,7 @@ If the work stops halfway, posting the batch again is safe: what was taken is th
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -48,11 +49,16 @@ def post(
     files = _checked(gateway, sources, like)
     groups = in_groups(files, lambda f: len(f.upload.content), _FILES_AT_ONCE, _BYTES_AT_ONCE)
     while True:
-        with gateway.heavy_work.turn():
-            group = next(groups, None)
-        if group is None:
-            return progress.show(gateway, access, batch.public_id)
-        _take(gateway, access, batch.id, group)
+        with ExitStack() as turn:
+            turn.enter_context(gateway.heavy_work.turn())
+            if (group := next(groups, None)) is None:
+                break
+            # SQLite's one writer then has at most one batch ahead of a single invoice. On
+            # PostgreSQL the wait may be for this company's row alone, and must not keep the turn.
+            if not gateway.db.file:
+                turn.close()
+            _take(gateway, access, batch.id, group)
+    return progress.show(gateway, access, batch.public_id)
 
 
 def _checked(gateway: Gateway, sources: Sequence[Source], like: Upload) -> Iterator[_File]:
