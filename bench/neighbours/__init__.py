@@ -31,8 +31,9 @@ def _work_list(gateway: Rig):
 def _webhooks(gateway: Rig, hanging: int = 0):
     def figures():
         """The quiet company's invoices have four events each."""
-        share = 100 * taken()[WEBHOOKS - 1] / (4 * RATE * _USUAL_SECONDS)
-        return [Figure("a healthy endpoint has got", share, "%", at_least=95 if hanging else None)]
+        time.sleep(2)
+        share = 100 * taken()[WEBHOOKS] / (4 * RATE * _USUAL_SECONDS)
+        return [Figure("its own webhook has got, 2 s later", share, "%", at_least=100)]
 
     with many_webhooks(gateway, hanging) as taken:
         yield figures
@@ -47,7 +48,7 @@ NEIGHBOURS = {
     "a company whose row is locked": (callers.locked_company, ("postgresql",), 30),
     "lots of 400 to 5,000 verdicts": (callers.public_lots, BOTH, 120),
     "200 webhooks": (_webhooks, BOTH, _USUAL_SECONDS),
-    "199 webhooks that hang": (partial(_webhooks, hanging=WEBHOOKS - 1), BOTH, _USUAL_SECONDS),
+    "200 webhooks that hang": (partial(_webhooks, hanging=WEBHOOKS), BOTH, _USUAL_SECONDS),
     "16 JSON posts of 18,000 lines": (callers.large_json_posts, BOTH, 30),
     "20,000 invoices that need attention": (_work_list, BOTH, _USUAL_SECONDS),
     "a runaway poster": (callers.runaway_poster, BOTH, 90),

@@ -1,6 +1,5 @@
-"""A neighbour with 200 webhooks for all companies. Run as a program, it is their receiver."""
+"""A neighbour with 200 webhooks for all companies."""
 
-import asyncio
 import json
 import sys
 from collections import Counter
@@ -8,10 +7,8 @@ from contextlib import ExitStack, closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
-import uvloop
-from aiohttp import web
-
 from gateway.webhooks.endpoints import MOST_FOR_ONE_CREATOR
+from schemas.sample import SELLER
 from tests.support.sandbox import running
 from tests.support.servers import eventually, free_port, listens
 
@@ -22,7 +19,8 @@ WEBHOOKS = 200
 def many_webhooks(rig, hanging=0):
     """Yields a function that tells how many messages each webhook, by its number, has taken.
 
-    The first `hanging` of them never answer. The rig must have loopback in `webhook_networks`.
+    The first `hanging` of them never answer. Number `WEBHOOKS` is the quiet company's own.
+    The rig must have loopback in `webhook_networks`.
     """
     port = free_port()
 
@@ -38,45 +36,14 @@ def many_webhooks(rig, hanging=0):
             return Counter({int(n): count for n, count in json.load(connection.getresponse())})
 
     with ExitStack() as stack:
-        receiver = [sys.executable, "-m", __name__, str(port), str(hanging)]
+        receiver = [sys.executable, "-m", "bench.neighbours.receiver", str(port), str(hanging)]
         stack.enter_context(running(receiver, cwd=Path(__file__).parents[2]))
         eventually(lambda: listens(port))
-        for number in range(WEBHOOKS):
-            if number % MOST_FOR_ONE_CREATOR == 0:
+        for number in range(WEBHOOKS + 1):
+            if number == WEBHOOKS:
+                key = rig.varco("key", "create", "quiet hook", "--company", SELLER).strip()
+            elif number % MOST_FOR_ONE_CREATOR == 0:
                 key = rig.varco("key", "create", f"hooks {number}", "--all-companies").strip()
             made = call(key, "POST", "/v1/webhooks", {"url": f"http://127.0.0.1:{port}/{number}"})
             stack.callback(call, key, "DELETE", f"/v1/webhooks/{json.loads(made)['id']}")
         yield taken
-
-
-def _receive(port, hanging):
-    taken = Counter()
-
-    async def take(request):
-        number = int(request.match_info["number"])
-        await request.read()
-        if number < hanging:
-            await asyncio.Event().wait()
-        taken[number] += 1
-        return web.Response(status=204)
-
-    async def tell(_):
-        return web.json_response(list(taken.items()))
-
-    app = web.Application()
-    app.add_routes([web.post("/{number}", take), web.get("/", tell)])
-    web.run_app(
-        app,
-        host="127.0.0.1",
-        port=port,
-        backlog=1024,
-        access_log=None,
-        print=None,
-        handler_cancellation=True,
-        shutdown_timeout=0.1,
-        loop=uvloop.new_event_loop(),
-    )
-
-
-if __name__ == "__main__":
-    _receive(*map(int, sys.argv[1:]))

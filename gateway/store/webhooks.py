@@ -65,6 +65,7 @@ _EVERY = (
     .where(_KEPT)
     .order_by(webhooks.c.id)
 )
+_CREATORS = select(*webhooks.c["id", "created_by"]).where(_KEPT)
 _THESE = webhooks.c.id.in_(bindparam("ids", expanding=True))
 _BY_IDS = _EVERY.where(_THESE)
 _BY_PUBLIC_ID = _EVERY.where(webhooks.c.public_id == bindparam("public_id"))
@@ -138,6 +139,10 @@ def every(tx: Tx) -> list[Webhook]:
 
 def count_created_by(tx: Tx, actor: str) -> int:
     return tx.scalar(select(func.count()).where(_KEPT, webhooks.c.created_by == actor)) or 0
+
+
+def creators(tx: Tx) -> dict[int, str]:
+    return {row.id: row.created_by for row in tx.execute(_CREATORS)}
 
 
 def find(tx: Tx, public_id: str) -> Webhook | None:

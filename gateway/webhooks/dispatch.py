@@ -5,11 +5,9 @@ runs an event loop for all the HTTP, so an endpoint that hangs costs a socket an
 """
 
 import asyncio
-import itertools
 import logging
 import threading
 import time
-from collections.abc import Collection
 from concurrent import futures
 from typing import Self
 
@@ -20,6 +18,7 @@ from gateway.meter import Meter
 from gateway.store import deliveries, events, subscriptions, webhooks
 from gateway.webhooks import rounds
 from gateway.webhooks.rounds import Round, Try
+from gateway.webhooks.turns import Turns
 
 log = logging.getLogger(__name__)
 
@@ -39,25 +38,12 @@ _QUEUED_FOR_IDLE, _QUEUED_FOR_BUSY = (10, 250), (2, 100)
 _LONGEST_PAUSE_SECONDS = 2.0
 
 
-class _Turns:
-    """Whoever has waited longest goes first."""
-
-    def __init__(self) -> None:
-        self._latest: dict[int, int] = {}
-        self._numbers = itertools.count(1)
-
-    def take(self, waiting: Collection[int], most: int) -> list[int]:
-        chosen = sorted(waiting, key=lambda id: (self._latest.get(id, 0), id))[:most]
-        self._latest.update(zip(chosen, self._numbers, strict=False))
-        return chosen
-
-
 class Dispatcher:
     """Use it in a `with` block: each step is `record`, `queue_events` and `start_rounds`."""
 
     def __init__(self, gateway: Gateway, meter: Meter) -> None:
         self._gateway, self._meter = gateway, meter
-        self._queueing, self._sending = _Turns(), _Turns()
+        self._queueing, self._sending = Turns(), Turns()
         self._under_way: dict[futures.Future[list[Try]], Round] = {}
         self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="webhook-http")
@@ -116,11 +102,11 @@ class Dispatcher:
         with self._gateway.db.read() as tx:
             if not (behind := subscriptions.behind(tx)):
                 return False
-            horizon, ends = events.horizon(tx), dict[int, int]()
+            horizon, ends, creators = events.horizon(tx), dict[int, int](), webhooks.creators(tx)
             busy = behind.keys() & webhooks.with_due_deliveries(tx, self._gateway.clock())
             groups = ((behind.keys() - busy, _QUEUED_FOR_IDLE), (busy, _QUEUED_FOR_BUSY))
             for group, (most_webhooks, most_events) in groups:
-                ids = self._queueing.take(group, most_webhooks)
+                ids = self._queueing.take(group, creators, most_webhooks)
                 for id in ids:
                     count = most_events // len(ids)
                     ends[id] = subscriptions.end_of_next(tx, behind[id], count, horizon)
@@ -137,7 +123,9 @@ class Dispatcher:
         now, under_way = self._gateway.clock(), self._under_way.values()
         with self._gateway.db.read() as tx:
             ready = webhooks.ready(tx, now) - {round.webhook.id for round in under_way}
-        ids = self._sending.take(ready, min(_WEBHOOKS_IN_A_STEP, MOST_ROUNDS - len(under_way)))
+            creators = webhooks.creators(tx) if ready else {}
+        most = min(_WEBHOOKS_IN_A_STEP, MOST_ROUNDS - len(under_way))
+        ids = self._sending.take(ready, creators, most)
         if not ids:
             return False
         # Small rounds bring each turn sooner, and bound the sockets and the memory.
