@@ -167,7 +167,8 @@ class Connection(http.client.HTTPConnection):
 def rig(set_up: str, **settings: object):
     """`set_up` is embedded, rq (on SQLite, like the yardstick) or postgresql (on RQ)."""
     with ExitStack() as stack:
-        yield Rig(stack, set_up, settings)
+        # One key posts as fast as Varco can take, which the default limit is there to stop.
+        yield Rig(stack, set_up, {"requests_per_minute": 10**6} | settings)
 
 
 def open_world(url: str) -> World:

@@ -19,7 +19,7 @@ from sdi_client.pec.channel import PecChannel
 
 Environment = Literal["sandbox", "live"]
 
-DEFAULT_REQUESTS_PER_MINUTE = 12_000
+DEFAULT_REQUESTS_PER_MINUTE = 6_000
 EVERY_COMPANY = "*"
 
 

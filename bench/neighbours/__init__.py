@@ -14,6 +14,7 @@ from bench.neighbours.quiet import RATE, Watched, watch
 from bench.neighbours.webhooks import WEBHOOKS, many_webhooks
 from bench.neighbours.work_list import long_work_list
 from bench.rig import Rig, rig
+from gateway.context import DEFAULT_REQUESTS_PER_MINUTE
 from schemas.sample import SELLER
 from tests.support import locks
 
@@ -51,7 +52,7 @@ NEIGHBOURS = {
     "200 webhooks that hang": (partial(_webhooks, hanging=WEBHOOKS), BOTH, _USUAL_SECONDS),
     "16 JSON posts of 18,000 lines": (callers.large_json_posts, BOTH, 30),
     "20,000 invoices that need attention": (_work_list, BOTH, _USUAL_SECONDS),
-    "a runaway poster": (callers.runaway_poster, BOTH, 90),
+    "a runaway poster": (callers.runaway_poster, BOTH, 60),
     "4 batches of 5,000 at once": (callers.large_batches, BOTH, 30),
 }
 LOCKS = {
@@ -80,7 +81,8 @@ def beside_a_quiet_company():
 
 @contextmanager
 def _gateway(set_up: str):
-    with rig(set_up, webhook_networks='["127.0.0.0/8"]') as gateway:
+    limit = DEFAULT_REQUESTS_PER_MINUTE
+    with rig(set_up, webhook_networks='["127.0.0.0/8"]', requests_per_minute=limit) as gateway:
         gateway.warm_up()
         gateway.varco("company", "add", SELLER, "Quiet")
         yield gateway, gateway.varco("key", "create", "quiet", "--company", SELLER).strip()

@@ -83,10 +83,10 @@ def test_while_the_turn_is_taken_heavy_work_gets_503_and_an_ordinary_post_none(w
 
 
 @ON_SQLITE
-def test_by_default_a_key_that_asks_300_times_a_second_is_soon_held_to_200(world):
+def test_by_default_a_key_that_asks_300_times_a_second_is_soon_held_to_100(world):
     limit = RateLimit(DEFAULT_REQUESTS_PER_MINUTE)
     passed = []
-    for _ in range(180):
+    for _ in range(40):
         world.clock.advance(seconds=1)
         passed.append(sum(not limit.seconds_to_wait("key:1", world.clock()) for _ in range(300)))
-    assert (passed[0], passed[-1], limit.seconds_to_wait("key:2", world.clock())) == (300, 200, 0)
+    assert (passed[0], passed[-1], limit.seconds_to_wait("key:2", world.clock())) == (300, 100, 0)
