@@ -54,6 +54,15 @@ def step(dispatcher):
     eventually(lambda: dispatcher.record() or not dispatcher.is_sending)
 
 
+def three_steps_on_60_events(hooks, world):
+    for number in range(15):
+        world.send(invoice(str(number)))
+    queue_all(hooks.gateway)
+    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
+        for _ in range(3):
+            step(dispatcher)
+
+
 def test_an_invoice_writes_no_delivery_and_a_step_writes_few(hooks, world):
     register(hooks, 30)
     for number in range(15):
@@ -68,24 +77,14 @@ def test_an_invoice_writes_no_delivery_and_a_step_writes_few(hooks, world):
 
 def test_every_webhook_has_a_turn_before_any_has_a_second(hooks, world, served):
     register(hooks, 30)
-    for number in range(15):
-        world.send(invoice(str(number)))
-    queue_all(hooks.gateway)
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
-        for _ in range(3):
-            step(dispatcher)
+    three_steps_on_60_events(hooks, world)
     assert sorted(served) == [(id, 25) for id in range(1, 31)]
 
 
 def test_a_creator_with_many_webhooks_leaves_another_a_turn_in_every_step(hooks, world, served):
     for creator in ["many"] * 30 + ["one"]:
         endpoints.create(hooks.gateway, Access(creator), "http://127.0.0.1:1/")
-    for number in range(15):
-        world.send(invoice(str(number)))
-    queue_all(hooks.gateway)
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
-        for _ in range(3):
-            step(dispatcher)
+    three_steps_on_60_events(hooks, world)
     assert [messages for id, messages in served if id == 31] == [25, 25, 10]
     assert len({id for id, _ in served}) == 1 + 3 * 9
 
