@@ -23,7 +23,7 @@ SCENARIOS = {
 @click.argument("scenarios", nargs=-1, type=click.Choice(list(SCENARIOS)))
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each figure.")
 def bench(scenarios, as_json):
-    """Measure Varco. Without a name, `cost`; with all of them, about an hour."""
+    """Measure Varco. Without a name, `cost`; with all of them, about two hours."""
     logging.disable(logging.WARNING)
     for name in scenarios or ["cost"]:
         for figure in SCENARIOS[name]():
