@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
 
@@ -26,6 +27,8 @@ class RefusedCallers:
     def __init__(self, gateway: Gateway, sdi_subject: Mapping[str, str]) -> None:
         self._gateway, self._sdi_values = gateway, set(sdi_subject.values())
         self._meter = Meter()
+        # Off the loop, since the database may be locked. Two saves at once would count twice.
+        self._saver = ThreadPoolExecutor(1, "refusals")
         self._logged: defaultdict[Refused, set[str]] = defaultdict(set)
         self._period_began = gateway.clock()
 
@@ -49,16 +52,17 @@ class RefusedCallers:
         saving = asyncio.create_task(self._save_at_every_tick())
         yield
         saving.cancel()
-        self._save()
+        await self._save()
+        self._saver.shutdown()
 
     async def _save_at_every_tick(self) -> None:
         while True:
             await asyncio.sleep(self._gateway.timing.tick.total_seconds())
-            self._save()
+            await self._save()
 
-    def _save(self) -> None:
+    async def _save(self) -> None:
         with suppress(Unavailable):
-            self._meter.save(self._gateway.db)
+            await asyncio.wrap_future(self._saver.submit(self._meter.save, self._gateway.db))
 
     def _note(self, kind: Refused, line: str) -> None:
         self._meter.refused(kind)

@@ -3,8 +3,10 @@
 import asyncio
 import socket
 import ssl
+import threading
 from contextlib import closing, suppress
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 import trustme
@@ -12,6 +14,7 @@ import uvloop
 from aiohttp import web
 
 from gateway.api.callback import create_callback
+from gateway.api.refused_callers import RefusedCallers
 from gateway.metrics import exposition
 from sdi_client.sdicoop import handshakes
 from sdi_client.sdicoop.listener import SDI_SUBJECT, server_context
@@ -133,3 +136,24 @@ def test_scanners_are_all_counted_and_neither_fill_the_log_nor_hide_sdi(
     assert counts == {"handshake": 21, "other_certificate": 20, "sdi_certificate": 1}
     assert (len(lines), SDI_SUBJECT["commonName"] in lines[-2]) == (1 + 5 + 1 + 1, True)
     assert all(line.isprintable() for line in lines)
+
+
+def test_counts_that_wait_for_the_database_stop_no_loop_and_are_saved_once(world, monkeypatch):
+    timing = replace(world.gateway.timing, tick=timedelta())
+    refused = RefusedCallers(replace(world.gateway, timing=timing), SDI_SUBJECT)
+    writers, is_free, write = [], threading.Event(), world.gateway.db.write
+
+    def write_when_free():
+        writers.append(threading.current_thread())
+        is_free.wait(5)
+        return write()
+
+    async def stop_during_a_save():
+        async for _ in refused.saving_counts(None):
+            refused.failed_handshake("no shared cipher", None)
+            await asyncio.to_thread(eventually, lambda: writers)
+            asyncio.get_running_loop().call_later(0.05, is_free.set)
+
+    monkeypatch.setattr(world.gateway.db, "write", write_when_free)
+    asyncio.run(stop_during_a_save())
+    assert [each is threading.current_thread() for each in writers] == [False]
