@@ -51,8 +51,7 @@ def withdraw_again(staged: Gateway, files: Sequence[Sequence[Entry]]) -> list[st
 def _remove_webhooks(tx: Tx, removed: Set[str]) -> Iterator[str]:
     for webhook in webhooks.every(tx):
         if webhook.public_id in removed:
-            because = Disabled.REMOVED
-            webhooks.change(tx, webhook.id, disabled_because=because, url="", description=None)
+            webhooks.remove(tx, webhook.id)
             yield f"Webhook {webhook.public_id} is removed again."
 
 

@@ -100,10 +100,14 @@ def add(tx: Tx, fields: dict[str, Any], company_ids: Collection[int] | None, now
 def change(tx: Tx, id: int, **fields: Any) -> None:
     if fields:
         tx.execute(_CHANGE, fields | {"of": id})
-    if fields.get("disabled_because") == Disabled.REMOVED:
-        subscriptions.remove(tx, id)
-    elif fields.keys() & {"states", "disabled_because"}:
+    if fields.keys() & {"states", "disabled_because"}:
         subscriptions.renew(tx, [id])
+
+
+def remove(tx: Tx, id: int) -> None:
+    emptied = {"disabled_because": Disabled.REMOVED, "url": "", "description": None}
+    tx.execute(_CHANGE, emptied | {"of": id})
+    subscriptions.remove(tx, id)
 
 
 def disable_if_enabled(tx: Tx, id: int, because: Disabled) -> None:

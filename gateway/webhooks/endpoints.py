@@ -79,7 +79,7 @@ def change(gateway: Gateway, access: Access, public_id: str, changes: Mapping[st
 def remove(gateway: Gateway, access: Access, public_id: str) -> None:
     with gateway.db.write() as tx:
         id = _lock(tx, access, public_id).id
-        webhooks.change(tx, id, disabled_because=Disabled.REMOVED, url="", description=None)
+        webhooks.remove(tx, id)
         withdrawals.record(gateway, withdrawals.WebhookRemoved(gateway.clock(), public_id))
 
 
