@@ -4,10 +4,11 @@ from datetime import timedelta
 
 from sqlalchemy import BigInteger, Text, cast, column, insert, literal, select, table, text
 
-from gateway.store import projections, sequences, work_items
-from gateway.store.database import is_postgresql
-from gateway.store.snapshots import allow_long_work
-from gateway.store.tables import metadata
+from gateway.store.core import sequences
+from gateway.store.core.columns import metadata
+from gateway.store.core.database import is_postgresql
+from gateway.store.core.snapshots import allow_long_work
+from gateway.store.reports import projections, work_items
 from tests.support.world import invoice
 
 COMPANIES, COUNTERPARTIES, DAYS = 80, 50_000, 1_000

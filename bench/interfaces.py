@@ -11,10 +11,13 @@ from tempfile import TemporaryDirectory
 from bench.figures import Figure, median_ms, milliseconds
 from bench.invoices import DAY, fresh_invoices, in_zips
 from bench.rig import open_world
-from gateway import fetching, mailboxes, receipts, signing
+from gateway.channels import fetch
+from gateway.channels.status import every
 from gateway.domain.access import Access
+from gateway.receipts import inbox
+from gateway.signing import signing
 from gateway.webhooks import endpoints
-from jobs.submit import submit
+from jobs.duties.submit import submit
 from schemas.json_form.sample import sample_document
 from schemas.sample import SELLER
 from sdi_client.simulator.envelopes import plain_mail
@@ -59,8 +62,8 @@ def poll_pec(world, count):
         provider.deliver_receipts()
 
         def poll():
-            fetching.fetch(gateway, "main")
-            while receipts.apply_due(gateway):
+            fetch.fetch(gateway, "main")
+            while inbox.apply_due(gateway):
                 continue
 
         spent = milliseconds(poll)
@@ -75,8 +78,8 @@ def open_old_mailbox(world, count):
         for _ in range(count):
             provider.maildir.deliver(old)
         gateway = replace(world.gateway, channels={"main": provider.channel()})
-        spent = milliseconds(lambda: fetching.fetch(gateway, "main"))
-        assert mailboxes.every(gateway)["main"].read_at
+        spent = milliseconds(lambda: fetch.fetch(gateway, "main"))
+        assert every(gateway)["main"].read_at
         return spent
 
 
@@ -94,8 +97,8 @@ def export(world, count):
     post_batch(world, count)
     submit(world.crew)
     while notices := world.take_receipts():
-        receipts.store_all(world.gateway, "sdicoop", [notice.file for notice in notices])
-    receipts.apply_now(world.gateway, [])
+        inbox.store_all(world.gateway, "sdicoop", [notice.file for notice in notices])
+    inbox.apply_now(world.gateway, [])
     address = f"/v1/export?company={SELLER}&from={DAY}&to={DAY}"
     return median_ms(lambda: _expect(world.api.get(address), 200).data, 3)
 

@@ -10,10 +10,10 @@ from bench.figures import Figure, median_ms, milliseconds
 from bench.filling import fill
 from bench.invoices import fresh_invoices
 from bench.rig import open_world
-from gateway import sending
-from gateway.alerts import concerns
-from gateway.metrics import exposition
-from jobs.census import census
+from gateway.monitoring.alerts import concerns
+from gateway.monitoring.metrics import exposition
+from gateway.sending import attempts
+from jobs.duties.census import census
 from schemas.sample import SELLER
 from tests.support.console import Person, console_of
 from tests.support.servers import PostgreSQL
@@ -99,9 +99,9 @@ def _intake_and_claim(world):
     intake = milliseconds(lambda: list(map(world.accept, bodies)))
     while True:
         start = time.perf_counter()
-        parcels = sending.claim(world.gateway, {"main": 16})
+        parcels = attempts.claim(world.gateway, {"main": 16})
         claiming += time.perf_counter() - start
         if not parcels:
             return intake, claiming
-        landings = [(parcel, sending.send(world.gateway, parcel)) for parcel in parcels]
-        sending.record(world.gateway, landings)
+        landings = [(parcel, attempts.send(world.gateway, parcel)) for parcel in parcels]
+        attempts.record(world.gateway, landings)

@@ -20,8 +20,10 @@ from bench.invoices import SELLERS, fresh_invoices
 from gateway.context import system_clock
 from gateway.domain.access import Access
 from gateway.domain.states import State
-from gateway.store import installation, projections, search, statuses
-from gateway.store.database import Database
+from gateway.store.core.database import Database
+from gateway.store.invoices import queries, statuses
+from gateway.store.maintenance import installation
+from gateway.store.reports import projections
 from tests.chaos.sdi import running_sdi
 from tests.support.sandbox import VARCO, environment, running, varco
 from tests.support.servers import PostgreSQL, Redis, eventually, free_port, listens
@@ -109,9 +111,9 @@ class Rig:
 
     def is_busy(self) -> bool:
         """Asked of the database, so that the asking costs Varco nothing."""
-        waiting = search.Filters((State.PENDING, State.SENDING, State.UNCERTAIN, State.SENT))
+        waiting = queries.Filters((State.PENDING, State.SENDING, State.UNCERTAIN, State.SENT))
         with self._db.read() as tx:
-            return bool(search.page(tx, Access("bench"), waiting, None, 1))
+            return bool(queries.page(tx, Access("bench"), waiting, None, 1))
 
     def drain(self) -> None:
         while self.is_busy():
@@ -191,4 +193,6 @@ def cpu_ms(process: psutil.Process) -> float:
 
 def role(process: psutil.Process) -> str:
     command = process.cmdline()
-    return " ".join(command[len(VARCO) :]).replace("--queue ", "") if "cli" in command else "redis"
+    return (
+        " ".join(command[len(VARCO) :]).replace("--queue ", "") if "varco" in command else "redis"
+    )

@@ -112,6 +112,6 @@ def _cold_start() -> Figure:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "invoice.xml")
         path.write_bytes(sample_invoice("1", date(2024, 1, 1), lines=10))
-        command = [sys.executable, "-m", "cli", "validate", path]
+        command = [sys.executable, "-m", "varco", "validate", path]
         spent = median_ms(lambda: subprocess.run(command, check=True, capture_output=True))
     return Figure("varco validate, one file, new process", spent, "ms", at_most=300)

@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 from gateway.domain.timing import Timing
 from gateway.group_commit import GroupCommit, Item, Outcome
-from gateway.signers import Signer
-from gateway.store.database import Database
-from gateway.turns import HeavyWork, LockWaits
+from gateway.signing.signers import Signer
+from gateway.store.core.database import Database
+from gateway.thread_limits import HeavyWork, LockWaits
 from sdi_client.channel import Channel
 from sdi_client.pec.channel import PecChannel
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
-from gateway.store.database import Unavailable
+from gateway.store.core.database import Unavailable
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

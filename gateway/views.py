@@ -9,10 +9,10 @@ from msgspec.structs import asdict
 
 from gateway.domain.case import replaced_revision
 from gateway.domain.states import State
-from gateway.store.events import Event
-from gateway.store.inbox import Item
-from gateway.store.records import AnyRow
-from gateway.store.search import Overview
+from gateway.store.invoices.events import Event
+from gateway.store.invoices.queries import Overview
+from gateway.store.invoices.records import AnyRow
+from gateway.store.receipts.inbox import Item
 from schemas.catalogue import explain_rejection
 from schemas.findings import Finding
 from schemas.receipts import Receipt

@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 
-from gateway.alerts import concerns
-from gateway.alerts.concerns import Concern, Kind
-from gateway.alerts.destinations import Destination, destinations
-from gateway.alerts.news import News, news
 from gateway.context import Gateway
-from gateway.store import alerts, health
-from gateway.store.alerts import Told
-from gateway.store.database import WAIT_SECONDS, Tx, Unavailable
+from gateway.monitoring.alerts import concerns
+from gateway.monitoring.alerts.concerns import Concern, Kind
+from gateway.monitoring.alerts.destinations import Destination, destinations
+from gateway.monitoring.alerts.news import News, news
+from gateway.store.channels import health
+from gateway.store.core.database import WAIT_SECONDS, Tx, Unavailable
+from gateway.store.monitoring import alerts
+from gateway.store.monitoring.alerts import Told
 from jobs.schedule import duties_of
 
 log = logging.getLogger(__name__)

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from gateway.context import Gateway, Queue
-from gateway.store import due, inbox, unsigned
-from gateway.store.database import Tx
-from jobs.census import census
-from jobs.crew import Crew
-from jobs.expire import expire
-from jobs.fetch import fetch
-from jobs.notify import any_to_deliver, notify
-from jobs.poll import poll
-from jobs.project import project
-from jobs.rescue import rescue
-from jobs.sign import inspect_certificates, sign
-from jobs.submit import submit
+from gateway.store.core.database import Tx
+from gateway.store.receipts import inbox
+from gateway.store.sending import due
+from gateway.store.signing import unsigned
+from jobs.context import Crew
+from jobs.duties.census import census
+from jobs.duties.expire import expire
+from jobs.duties.fetch import fetch
+from jobs.duties.notify import any_to_deliver, notify
+from jobs.duties.poll import poll
+from jobs.duties.project import project
+from jobs.duties.rescue import rescue
+from jobs.duties.sign import inspect_certificates, sign
+from jobs.duties.submit import submit
 
 
 @dataclass(frozen=True)

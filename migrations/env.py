@@ -1,6 +1,6 @@
 from alembic import context
 
-from gateway.store.tables import whole_schema
+from gateway.store.schema import whole_schema
 
 # The caller owns the transaction, so an upgrade happens whole or not at all.
 context.configure(

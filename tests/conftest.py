@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from gateway.store import installation
-from gateway.store.database import Database
+from gateway.store.core.database import Database
+from gateway.store.maintenance import installation
 from tests.support.pec import Provider, new_dovecot
 from tests.support.sandbox import sandbox
 from tests.support.servers import PostgreSQL, Redis

@@ -9,9 +9,9 @@ from flask import Response, request
 from gateway.api import files, shapes
 from gateway.api.inputs import Input, PagingById, PagingByNumber, Text
 from gateway.api.operations import Payload, Section
-from gateway.batches import posting, progress
 from gateway.context import Gateway
 from gateway.domain.access import Access
+from gateway.intake.batches import posting, progress
 from gateway.views import Json
 
 section = Section("Batches")

@@ -5,7 +5,6 @@ from typing import Annotated
 from flask import Response
 from pydantic import WithJsonSchema
 
-from gateway import commands
 from gateway.api import shapes
 from gateway.api.inputs import Input, LongText, Text
 from gateway.api.operations import Section
@@ -13,6 +12,7 @@ from gateway.api.problems import json_response
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.states import RESOLUTIONS
+from gateway.invoices import decisions
 from gateway.views import Json
 
 section = Section("Decisions")
@@ -40,7 +40,7 @@ class Resolution(Why):
 @section.add("POST /v1/invoices/{id}/retry", {202: shapes.Invoice}, refuses=_REFUSES)
 def retry_invoice(gateway: Gateway, access: Access, id: str, body: Why) -> Json:
     """Send the same bytes again."""
-    return commands.retry(gateway, access, id, body.given)
+    return decisions.retry(gateway, access, id, body.given)
 
 
 @section.add(
@@ -51,17 +51,17 @@ def cancel_invoice(gateway: Gateway, access: Access, id: str, body: Why) -> Resp
 
     202 means that a send is under way: it is cancelled only if that certainly did not arrive.
     """
-    invoice = commands.cancel(gateway, access, id, body.given)
+    invoice = decisions.cancel(gateway, access, id, body.given)
     return json_response(invoice, 202 if invoice["cancel_requested"] else 200)
 
 
 @section.add("POST /v1/invoices/{id}/resolve", {200: shapes.Invoice}, refuses=_REFUSES)
 def resolve_invoice(gateway: Gateway, access: Access, id: str, body: Resolution) -> Json:
     """Record what the tax portal shows for an invoice whose receipt has not come."""
-    return commands.resolve(gateway, access, id, body.outcome, body.given, body.file_name)
+    return decisions.resolve(gateway, access, id, body.outcome, body.given, body.file_name)
 
 
 @section.add("POST /v1/invoices/{id}/acknowledge", {200: shapes.Invoice}, refuses=_REFUSES)
 def acknowledge_invoice(gateway: Gateway, access: Access, id: str, body: Why) -> Json:
     """Clear the attention of an issued invoice that a person has dealt with."""
-    return commands.acknowledge(gateway, access, id, body.given)
+    return decisions.acknowledge(gateway, access, id, body.given)

@@ -1,11 +1,11 @@
 """The history of one invoice, and the feed of all."""
 
-from gateway import lookup
 from gateway.api import shapes
 from gateway.api.inputs import PagingByNumber, Word
 from gateway.api.operations import Section
 from gateway.context import Gateway
 from gateway.domain.access import Access
+from gateway.invoices import queries
 from gateway.views import Json
 
 section = Section("Events")
@@ -25,11 +25,11 @@ def list_events(gateway: Gateway, access: Access, query: Feed) -> Json:
     and give it as `after`.
     """
     if query.company:
-        access = lookup.narrowed(gateway, access, query.company)
-    return lookup.history(gateway, access, query.invoice_id, query.after, query.limit)
+        access = queries.narrowed(gateway, access, query.company)
+    return queries.history(gateway, access, query.invoice_id, query.after, query.limit)
 
 
 @section.add("GET /v1/invoices/{id}/events", {200: shapes.page_of(shapes.Event)})
 def list_invoice_events(gateway: Gateway, access: Access, id: str, query: PagingByNumber) -> Json:
     """Get an invoice's history, oldest first."""
-    return lookup.history(gateway, access, id, query.after, query.limit)
+    return queries.history(gateway, access, id, query.after, query.limit)

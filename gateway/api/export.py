@@ -6,12 +6,12 @@ from typing import Annotated
 from flask import Response
 from pydantic import BeforeValidator, Field
 
-from gateway import export
 from gateway.api import files
 from gateway.api.inputs import Input, Word
 from gateway.api.operations import Payload, Section
 from gateway.context import Gateway
 from gateway.domain.access import Access
+from gateway.invoices import export
 
 section = Section("Export")
 

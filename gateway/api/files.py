@@ -11,12 +11,12 @@ from werkzeug.http import parse_options_header
 from werkzeug.sansio import multipart
 from werkzeug.utils import secure_filename
 
-from gateway import intake
 from gateway.api import inputs
 from gateway.api.stamps import request_id
-from gateway.batches import sources
-from gateway.batches.sources import Source
-from gateway.uploads import Upload
+from gateway.intake.batches import sources
+from gateway.intake.batches.sources import Source
+from gateway.intake.post import base_name
+from gateway.intake.revisions import Upload
 
 _FORM = "multipart/form-data"
 _CHUNK = 2**16
@@ -39,7 +39,7 @@ def upload(query: inputs.AboutFile) -> Upload:
     except RequestEntityTooLarge as error:
         raise RequestEntityTooLarge("SdI takes no invoice file over 5 MB (00003).") from error
     # Some clients send the whole path.
-    name = inputs.text("the file name", name and intake.base_name(name))
+    name = inputs.text("the file name", name and base_name(name))
     return Upload(content, name, reference or None, request_id=request_id())
 
 

@@ -7,9 +7,10 @@ from flask import Blueprint, Response, request
 from gateway.api.operations import caller
 from gateway.api.problems import json_response, problem
 from gateway.context import Gateway
-from gateway.refusals import Forbidden
-from gateway.store import health, installation
-from gateway.store.database import UnusableDatabase
+from gateway.errors import Forbidden
+from gateway.store.channels import health
+from gateway.store.core.database import UnusableDatabase
+from gateway.store.maintenance import installation
 from gateway.views import moment_json
 
 _READY_SECONDS = 2
@@ -40,7 +41,7 @@ def health_routes(gateway: Gateway) -> Blueprint:
 
     @routes.get("/metrics")
     def metrics() -> Response:
-        from gateway.metrics import exposition  # Many gateways are never scraped.
+        from gateway.monitoring.metrics import exposition  # Many gateways are never scraped.
 
         if not _has_token(gateway) and caller(gateway).company_ids is not None:
             raise Forbidden("forbidden", "Metrics need metrics_token, or a key for all companies.")

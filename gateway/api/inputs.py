@@ -13,7 +13,7 @@ from pydantic import (
     ValidationError,
 )
 
-from gateway.refusals import Malformed
+from gateway.errors import Malformed
 from schemas.text import quoted
 
 LARGEST_ID = 2**53 - 1

@@ -5,17 +5,18 @@ from typing import Annotated, Literal
 from flask import Response, request
 from pydantic import Field
 
-from gateway import correction, intake, lookup
+from gateway.accounts.companies import plain_vat_number
 from gateway.api import files, inputs, shapes
 from gateway.api.inputs import AboutFile, Flag, Input, Word
 from gateway.api.operations import Payload, Section
 from gateway.api.problems import json_response, problem
-from gateway.companies import plain_vat_number
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.states import Attention, State
-from gateway.store.search import Filters
-from gateway.uploads import Admission, Verdict, dry_run
+from gateway.intake.post import as_file, post_file
+from gateway.intake.revisions import Admission, Verdict, dry_run
+from gateway.invoices import correction, queries
+from gateway.store.invoices.queries import Filters
 from gateway.views import Json, findings_json
 from schemas.json_form import BadJson
 
@@ -73,7 +74,7 @@ def post_invoice(gateway: Gateway, access: Access, query: AboutFile) -> Response
     nothing was changed or sent. Repeating the call is always safe.
     """
     key = inputs.text("Idempotency-Key", request.headers.get("Idempotency-Key"))
-    return _answer(intake.post(gateway, access, files.upload(query), key))
+    return _answer(post_file(gateway, access, files.upload(query), key))
 
 
 @section.add("POST /v1/validate", {200: shapes.Validation}, takes=Payload.INVOICE, only_reads=True)
@@ -81,7 +82,7 @@ def validate(gateway: Gateway, access: Access, query: AboutFile) -> Json:
     """Check an invoice without keeping it."""
     upload = files.upload(query)
     try:
-        return dry_run(gateway, access, intake.as_file(gateway, upload))
+        return dry_run(gateway, access, as_file(gateway, upload))
     except BadJson as bad:
         return {"file": upload.name, "valid": False, "findings": findings_json([bad.finding])}
 
@@ -93,7 +94,7 @@ def correct_invoice(gateway: Gateway, access: Access, id: str, query: Correction
         query.confirm_not_issued, query.drop_documents, query.issued_file
     )
     try:
-        upload = intake.as_file(gateway, files.upload(query))
+        upload = as_file(gateway, files.upload(query))
     except BadJson as bad:
         return _answer(Admission(Verdict.INVALID, {"findings": findings_json([bad.finding])}))
     return _answer(correction.correct(gateway, access, id, upload, confirmed, query.based_on))
@@ -109,43 +110,43 @@ def list_invoices(gateway: Gateway, access: Access, query: Search) -> Json:
         company=query.company and plain_vat_number(query.company),
         **query.model_dump(exclude={"state", "attention", "company", "after", "limit"}),
     )
-    return lookup.invoices(gateway, access, filters, query.after, query.limit)
+    return queries.invoices(gateway, access, filters, query.after, query.limit)
 
 
 @section.add("POST /v1/statuses", {200: shapes.Statuses}, only_reads=True)
 def get_statuses(gateway: Gateway, access: Access, body: Ids) -> Json:
     """Get the state of many invoices at once."""
-    return lookup.statuses(gateway, access, body.ids)
+    return queries.statuses(gateway, access, body.ids)
 
 
 @section.add("GET /v1/invoices/{id}", {200: shapes.Invoice})
 def get_invoice(gateway: Gateway, access: Access, id: str) -> Json:
     """Get an invoice."""
-    return lookup.invoice(gateway, access, id)
+    return queries.invoice(gateway, access, id)
 
 
 @section.add("GET /v1/invoices/{id}/file", {200: Payload.FILE}, refuses=(409,))
 def get_file(gateway: Gateway, access: Access, id: str, query: OfRevision) -> Response:
     """Download the invoice's exact bytes."""
-    return files.download(*lookup.file(gateway, access, id, query.revision))
+    return files.download(*queries.file(gateway, access, id, query.revision))
 
 
 @section.add("GET /v1/invoices/{id}/json", {200: Payload.DOCUMENT}, refuses=(409,))
 def get_json(gateway: Gateway, access: Access, id: str, query: OfRevision) -> Json:
     """Get the invoice's content as JSON, in the form that can be posted."""
-    return lookup.content_as_json(gateway, access, id, query.revision)
+    return queries.content_as_json(gateway, access, id, query.revision)
 
 
 @section.add("GET /v1/invoices/{id}/receipts", {200: shapes.page_of(shapes.Receipt)})
 def list_receipts(gateway: Gateway, access: Access, id: str) -> Json:
     """List SdI's receipts for an invoice."""
-    return lookup.receipts(gateway, access, id)
+    return queries.receipts(gateway, access, id)
 
 
 @section.add("GET /v1/invoices/{id}/receipts/{receipt_id}", {200: Payload.FILE})
 def get_receipt(gateway: Gateway, access: Access, id: str, receipt_id: int) -> Response:
     """Download a receipt as SdI sent it."""
-    return files.download(*lookup.receipt_file(gateway, access, id, receipt_id))
+    return files.download(*queries.receipt_file(gateway, access, id, receipt_id))
 
 
 def _answer(admission: Admission) -> Response:

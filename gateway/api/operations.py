@@ -16,14 +16,14 @@ from pydantic import BaseModel
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import TooManyRequests, Unauthorized
 
-from gateway import keys
+from gateway.accounts import api_keys
 from gateway.api import inputs
 from gateway.api.problems import json_response
 from gateway.api.rate_limit import RateLimit
 from gateway.api.stamps import CALLER
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.refusals import Forbidden
+from gateway.errors import Forbidden
 from gateway.views import Json
 
 
@@ -109,7 +109,7 @@ class Section:
 
 def caller(gateway: Gateway) -> Access:
     scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    access = keys.authenticate(gateway, key.strip()) if scheme.lower() == "bearer" else None
+    access = api_keys.authenticate(gateway, key.strip()) if scheme.lower() == "bearer" else None
     if access is None:
         raise Unauthorized(
             "Send a valid key as `Authorization: Bearer KEY`.",

@@ -8,20 +8,20 @@ from typing import Any
 from flask import Flask, Response
 from werkzeug.exceptions import HTTPException
 
-from gateway import refusals
+from gateway import errors
 from gateway.api.stamps import request_id
-from gateway.store.database import Unavailable
-from gateway.turns import Busy
+from gateway.store.core.database import Unavailable
+from gateway.thread_limits import Busy
 
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 5
 _STATUSES = {
-    refusals.Malformed: 400,
-    refusals.Forbidden: 403,
-    refusals.NotFound: 404,
-    refusals.Conflict: 409,
-    refusals.Unprocessable: 422,
+    errors.Malformed: 400,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    errors.Unprocessable: 422,
 }
 
 
@@ -48,8 +48,8 @@ def _try_again(cause: str) -> Response:
 
 
 def answer_errors_as_problems(app: Flask) -> None:
-    @app.errorhandler(refusals.Refusal)
-    def refused(refusal: refusals.Refusal) -> Response:
+    @app.errorhandler(errors.Refusal)
+    def refused(refusal: errors.Refusal) -> Response:
         return problem(_STATUSES[type(refusal)], refusal.code, str(refusal), **refusal.facts)
 
     @app.errorhandler(Unavailable)

@@ -8,7 +8,7 @@ from flask import Blueprint, Response
 from gateway.api.operations import caller
 from gateway.api.problems import json_response
 from gateway.context import Gateway
-from gateway.refusals import Forbidden
+from gateway.errors import Forbidden
 from sdi_client.simulator.ledger import Ledger
 
 

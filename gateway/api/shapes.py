@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, create_model
 
-from gateway.batches.progress import Result
 from gateway.domain.events import EventType
 from gateway.domain.states import Attention, State
-from gateway.store import deliveries
+from gateway.intake.batches.progress import Result
+from gateway.store.webhooks import deliveries
 from schemas.receipts import ReceiptType
 
 

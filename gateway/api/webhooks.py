@@ -12,7 +12,7 @@ from gateway.api.operations import Section
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.states import State
-from gateway.store.deliveries import Status
+from gateway.store.webhooks.deliveries import Status
 from gateway.views import Json
 from gateway.webhooks import endpoints, log
 

@@ -12,9 +12,9 @@ from werkzeug.exceptions import HTTPException
 from gateway.console import guard, pages, templating, visit
 from gateway.console.rendering import page
 from gateway.context import Gateway
-from gateway.refusals import Refusal
-from gateway.store.database import Unavailable
-from gateway.turns import Busy
+from gateway.errors import Refusal
+from gateway.store.core.database import Unavailable
+from gateway.thread_limits import Busy
 from schemas.reading import MAX_FILE_SIZE
 
 log = logging.getLogger(__name__)

@@ -9,12 +9,12 @@ from flask.sessions import SecureCookieSessionInterface
 from flask_wtf.csrf import CSRFProtect
 from werkzeug import Response as Redirect
 
-from gateway import sign_in
+from gateway.accounts import sessions
 from gateway.api.stamps import CALLER
 from gateway.console import visit
 from gateway.context import Gateway
 from gateway.domain.staff import Role
-from gateway.refusals import Forbidden, NotFound
+from gateway.errors import Forbidden, NotFound
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -95,7 +95,7 @@ def protect(app: Flask, gateway: Gateway) -> None:
         if request.endpoint == "static":
             return None
         if "token" in session:
-            g.user = sign_in.signed_in(gateway, session["token"])
+            g.user = sessions.signed_in(gateway, session["token"])
         if request.endpoint is None or not request.path.isprintable():
             raise NotFound("not_found", "There is no such page.")
         view, user = current_app.view_functions[request.endpoint], visit.visitor()

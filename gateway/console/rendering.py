@@ -6,13 +6,13 @@ from typing import Any
 
 from flask import Response, flash, make_response, redirect, render_template, send_file, url_for
 
-from gateway import refusals
+from gateway import errors
 from gateway.console import visit
-from gateway.refusals import Refusal
+from gateway.errors import Refusal
 from schemas.text import printable
 
 PAGE_SIZE = 50
-_STATUSES = {refusals.Forbidden: 403, refusals.NotFound: 404, refusals.Conflict: 409}
+_STATUSES = {errors.Forbidden: 403, errors.NotFound: 404, errors.Conflict: 409}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from gateway.console import formats
 from gateway.console.visit import t
 from gateway.console.wording import invoices as words
 from gateway.domain.states import Attention
-from gateway.register import Entry
+from gateway.invoices.search import Entry
 from schemas.editing.entry import italian_day
 
 _CHUNK = 2**16

@@ -10,11 +10,13 @@ from zlib import crc32
 from flask import Flask, request, url_for
 from jinja2 import StrictUndefined
 
-from gateway import actions, companies, passwords, statistics
+from gateway.accounts import companies, passwords
 from gateway.console import formats, visit
 from gateway.console.wording import administration, history, invoices, refusals
 from gateway.domain.case import Company
 from gateway.domain.staff import Role
+from gateway.invoices import actions
+from gateway.reports import statistics
 
 _YEAR = 365 * 86400
 

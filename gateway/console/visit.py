@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from flask import current_app, g, request, session
 
-from gateway import lookup
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.staff import User
-from gateway.refusals import Malformed, NotFound
+from gateway.errors import Malformed, NotFound
+from gateway.invoices import queries
 from schemas.days import tax_day
 from schemas.text import Language, Text, printable
 
@@ -44,7 +44,7 @@ def access() -> Access:
 
 def file_to_show(public_id: str, revision: int) -> bytes:
     """A page of a large one takes its turn among the heavy work, until it is rendered."""
-    _, content = lookup.file(gateway(), access(), public_id, revision)
+    _, content = queries.file(gateway(), access(), public_id, revision)
     g.setdefault("turns", ExitStack()).enter_context(gateway().heavy_work.turn(len(content)))
     return content
 
@@ -57,7 +57,7 @@ def chosen_access() -> Access:
     """Narrowed to one company, if the page's filter names one."""
     if not (vat_number := text("company")):
         return access()
-    return lookup.narrowed(gateway(), access(), vat_number)
+    return queries.narrowed(gateway(), access(), vat_number)
 
 
 def today() -> date:

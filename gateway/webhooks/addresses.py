@@ -6,7 +6,7 @@ from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_add
 from typing import NamedTuple, TypeAlias
 from urllib.parse import urlsplit
 
-from gateway.refusals import Unprocessable
+from gateway.errors import Unprocessable
 
 Address: TypeAlias = IPv4Address | IPv6Address
 Networks: TypeAlias = Collection[IPv4Network | IPv6Network]

@@ -14,8 +14,9 @@ from typing import Self
 import uvloop
 
 from gateway.context import Gateway, Queue
-from gateway.meter import Meter
-from gateway.store import deliveries, events, subscriptions, webhooks
+from gateway.monitoring.meter import Meter
+from gateway.store.invoices import events
+from gateway.store.webhooks import deliveries, subscriptions, webhooks
 from gateway.webhooks import rounds
 from gateway.webhooks.rounds import Round, Try
 from gateway.webhooks.turns import Turns

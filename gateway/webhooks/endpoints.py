@@ -5,15 +5,15 @@ from collections.abc import Collection, Mapping
 from datetime import timedelta
 from typing import Any
 
-from gateway import companies, keys, withdrawals
+from gateway.accounts import api_keys, companies, withdrawals
 from gateway.context import Gateway, Queue
 from gateway.domain.access import Access
 from gateway.domain.states import State
+from gateway.errors import Conflict, NotFound
 from gateway.ids import new_id
-from gateway.refusals import Conflict, NotFound
-from gateway.store import webhooks
-from gateway.store.database import Tx
-from gateway.store.webhooks import Disabled, Webhook
+from gateway.store.core.database import Tx
+from gateway.store.webhooks import webhooks
+from gateway.store.webhooks.webhooks import Disabled, Webhook
 from gateway.views import Json, moment_json
 from gateway.webhooks import addresses, messages
 
@@ -35,7 +35,7 @@ def create(
     now, salt = gateway.clock(), secrets.token_hex(16)
     public_id = new_id("wh", now)
     with gateway.db.write() as tx:
-        keys.require_unrevoked(tx, access)
+        api_keys.require_unrevoked(tx, access)
         if webhooks.count_created_by(tx, access.actor) >= MOST_FOR_ONE_CREATOR:
             message = f"A key can have {MOST_FOR_ONE_CREATOR} webhooks. Remove one first."
             raise Conflict("too_many_webhooks", message)
@@ -117,7 +117,7 @@ def _record_for_a_restore(gateway: Gateway, webhook: Webhook) -> None:
 
 def _lock(tx: Tx, access: Access, public_id: str) -> Webhook:
     """A revocation then comes wholly before the change, or after it and sees it."""
-    keys.require_unrevoked(tx, access)
+    api_keys.require_unrevoked(tx, access)
     webhooks.lock(tx, visible(tx, access, public_id).id)
     return visible(tx, access, public_id)
 

@@ -2,12 +2,13 @@
 
 from gateway.context import Gateway, Queue
 from gateway.domain.access import Access
-from gateway.refusals import NotFound
-from gateway.store import deliveries, events, webhooks
-from gateway.store.database import Tx
-from gateway.store.deliveries import Delivery, Status
-from gateway.store.events import Event
-from gateway.store.webhooks import Webhook
+from gateway.errors import NotFound
+from gateway.store.core.database import Tx
+from gateway.store.invoices import events
+from gateway.store.invoices.events import Event
+from gateway.store.webhooks import deliveries, webhooks
+from gateway.store.webhooks.deliveries import Delivery, Status
+from gateway.store.webhooks.webhooks import Webhook
 from gateway.views import Json, event_json, moment_json, page_json
 from gateway.webhooks.endpoints import visible
 from gateway.webhooks.messages import message_id

@@ -9,8 +9,8 @@ from hashlib import sha256
 from standardwebhooks.webhooks import Webhook as Signer
 
 from gateway.context import Gateway
-from gateway.store.events import Event
-from gateway.store.webhooks import Webhook
+from gateway.store.invoices.events import Event
+from gateway.store.webhooks.webhooks import Webhook
 from gateway.views import event_json
 
 

@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 from gateway.context import Gateway, Queue
 from gateway.domain.timing import Timing
-from gateway.meter import Meter
-from gateway.store import deliveries, events, webhooks
-from gateway.store.database import Tx
-from gateway.store.deliveries import RETRY_WINDOW, Delivery, Status
-from gateway.store.events import Event
-from gateway.store.webhooks import Disabled, Webhook
+from gateway.monitoring.meter import Meter
+from gateway.store.core.database import Tx
+from gateway.store.invoices import events
+from gateway.store.invoices.events import Event
+from gateway.store.webhooks import deliveries, webhooks
+from gateway.store.webhooks.deliveries import RETRY_WINDOW, Delivery, Status
+from gateway.store.webhooks.webhooks import Disabled, Webhook
 from gateway.views import moment_json
 from gateway.webhooks import addresses, messages
 from gateway.webhooks.connection import Answer, Connection

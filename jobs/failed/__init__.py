@@ -8,7 +8,7 @@ from typing import Protocol
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.refusals import NotFound
+from gateway.errors import NotFound
 from gateway.views import Json
 from jobs.failed import invoice, job, receipt, webhook
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-from gateway import bulk, commands, lookup, traces
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import Attention
-from gateway.refusals import Conflict
-from gateway.store.search import Filters
+from gateway.errors import Conflict
+from gateway.invoices import bulk, decisions, queries
+from gateway.monitoring import traces
+from gateway.store.invoices.queries import Filters
+from gateway.transaction import working
 from gateway.views import Json
-from gateway.work import working
 
 _MOST_EVENTS = 10_000
 _PROBLEMS = {
@@ -28,19 +29,19 @@ def every(gateway: Gateway, access: Access) -> Iterator[tuple[str, str, str]]:
 
 
 def show(gateway: Gateway, access: Access, name: str) -> Json:
-    events = lookup.history(gateway, access, name, 0, _MOST_EVENTS)["items"]
-    return lookup.invoice(gateway, access, name) | {"events": events}
+    events = queries.history(gateway, access, name, 0, _MOST_EVENTS)["items"]
+    return queries.invoice(gateway, access, name) | {"events": events}
 
 
 def retry(gateway: Gateway, access: Access, name: str) -> str:
     with gateway.db.read() as tx:
-        seen = lookup.overview(tx, access, name)
+        seen = queries.overview(tx, access, name)
     if seen.status.attention not in _PROBLEMS:
         raise Conflict("wrong_state", f"It is {seen.status.state}, and is no failed work.")
     if seen.status.cancel_requested:
         raise Conflict("wrong_state", "Someone has asked to withdraw it.")
     if seen.status.attention is not Attention.SET_ASIDE:
-        return str(commands.retry(gateway, access, name, "varco failed retry")["state"])
+        return str(decisions.retry(gateway, access, name, "varco failed retry")["state"])
     try:
         with working(gateway) as work:
             case = work.lock_one(seen.invoice.id)

@@ -5,11 +5,11 @@ from threading import Event
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.refusals import Conflict, NotFound
-from gateway.store import job_failures
-from gateway.store.job_failures import JobFailure
+from gateway.errors import Conflict, NotFound
+from gateway.store.monitoring import job_failures
+from gateway.store.monitoring.job_failures import JobFailure
 from gateway.views import Json, moment_json
-from jobs.crew import hire
+from jobs.context import hire
 from jobs.schedule import DUTIES
 
 

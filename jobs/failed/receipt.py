@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from gateway import receipts
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.refusals import Conflict, NotFound
-from gateway.store import inbox
+from gateway.errors import Conflict, NotFound
+from gateway.receipts import inbox
+from gateway.store.receipts import inbox as stored_inbox
 from gateway.views import Json, inbox_json, moment_json
 
 
@@ -22,20 +22,20 @@ def show(gateway: Gateway, access: Access, name: str) -> Json:
 def retry(gateway: Gateway, access: Access, name: str) -> str:
     item = _find(gateway, name)
     with gateway.db.read() as tx:
-        content = inbox.content(tx, item.id)
+        content = stored_inbox.content(tx, item.id)
     # Storing the same bytes makes the row due again.
-    [item] = receipts.apply_now(gateway, [receipts.store(gateway, item.source, item.name, content)])
+    [item] = inbox.apply_now(gateway, [inbox.store(gateway, item.source, item.name, content)])
     if item.problem:
         raise Conflict("failed_again", f"It is still {item.standing}: {item.problem}.")
     return item.standing
 
 
-def _loose(gateway: Gateway) -> list[inbox.Item]:
+def _loose(gateway: Gateway) -> list[stored_inbox.Item]:
     with gateway.db.read() as tx:
-        return inbox.needing_a_look(tx)
+        return stored_inbox.needing_a_look(tx)
 
 
-def _find(gateway: Gateway, name: str) -> inbox.Item:
+def _find(gateway: Gateway, name: str) -> stored_inbox.Item:
     for item in _loose(gateway):
         if str(item.id) == name:
             return item

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.store.deliveries import Status
+from gateway.store.webhooks.deliveries import Status
 from gateway.views import Json
 from gateway.webhooks import endpoints, log
 

@@ -5,12 +5,12 @@ from contextlib import ExitStack, closing, contextmanager, nullcontext
 
 import requests
 
-from cli.sandbox_settings import write_settings
 from sdi_client.simulator.certificates import ensure_certificates
 from sdi_client.simulator.ledger import LEDGER_FILE, Ledger
 from tests.chaos.node import Node
 from tests.support.pec import Provider, new_dovecot
 from tests.support.servers import eventually, listens
+from varco.cli.sandbox.settings import write_settings
 
 
 class SdICoop:

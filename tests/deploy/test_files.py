@@ -3,9 +3,9 @@ import re
 import shutil
 import sys
 
-from gateway.alerts.concerns import Kind
 from gateway.domain.states import Attention
-from gateway.metrics import exposition
+from gateway.monitoring.alerts.concerns import Kind
+from gateway.monitoring.metrics import exposition
 from tests.support.shared import CHECKOUT
 from tests.support.site import succeeds
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from cli.commands.sample import fresh_sample
 from tests.support.outcomes import entries_for, follows_the_ledger
 from tests.support.pec import Provider
 from tests.support.sandbox import serving, varco
 from tests.support.servers import free_port
 from tests.support.signing import sign_cades
+from varco.cli.commands.sample import fresh_sample
 
 OUTCOMES = {
     "ABC1234": "delivered",

@@ -6,11 +6,11 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from cli.commands.sample import fresh_sample
 from tests.support.sandbox import sandbox
 from tests.support.servers import eventually
 from tests.support.world import broken
 from tests.support.zips import zipped
+from varco.cli.commands.sample import fresh_sample
 
 PASSWORD = "correct horse battery"
 _DROP = """([name, bytes]) => {

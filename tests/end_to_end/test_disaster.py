@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from gateway import companies
+from gateway.accounts import companies
 from tests.support.servers import eventually
 from tests.support.site import Site
 from tests.support.world import OTHER_SELLER, invoice

@@ -7,8 +7,7 @@ from contextlib import closing
 import pytest
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
-from cli.commands.sample import fresh_sample
-from gateway.store.database import Database
+from gateway.store.core.database import Database
 from sdi_client.certificate_files import read_certificates
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from sdi_client.simulator.envelopes import plain_mail
@@ -17,6 +16,7 @@ from tests.support.documents import examples, shell
 from tests.support.sandbox import serving, varco
 from tests.support.servers import free_port
 from tests.support.tokens import identity
+from varco.cli.commands.sample import fresh_sample
 
 
 def faults(folder, **settings):

@@ -16,7 +16,7 @@ from tests.support.sandbox import KEY, Client, environment, read_until_ready, ru
 from tests.support.servers import free_port
 from tests.support.shared import CHECKOUT
 
-PACKAGES = ["cli", "gateway", "jobs", "migrations", "schemas", "sdi_client", "wsgi.py"]
+PACKAGES = ["varco", "gateway", "jobs", "migrations", "schemas", "sdi_client", "wsgi.py"]
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]
 AWAY = {name: value for name, value in environment().items() if name != "PYTHONPATH"}
 
@@ -65,7 +65,7 @@ def test_an_install_runs_the_sandbox(source, repository, tmp_path):
         [package] = tmp_path.glob("*.whl")
     call(programs / "python", "-m", "pip", "install", "--ignore-installed", *OFFLINE, package)
 
-    where = call(programs / "python", "-c", "import cli; print(cli.__file__)", cwd=tmp_path)
+    where = call(programs / "python", "-c", "import varco; print(varco.__file__)", cwd=tmp_path)
     installed = Path(where.decode()).parents[1]
     assert installed.is_relative_to(tmp_path)
     tracked = call("git", "ls-files", *PACKAGES, cwd=repository).decode().split()

@@ -6,11 +6,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
-from cli.commands.sample import fresh_sample
 from tests.support.corpus import ERRORS_OF_CONTENT, corpus_content
 from tests.support.outcomes import entries_for, follows_the_ledger
 from tests.support.sandbox import Client
 from tests.support.shared import corpus_invoices, needs_shared
+from varco.cli.commands.sample import fresh_sample
 
 
 def renumbered(content):

@@ -8,7 +8,6 @@ import sys
 
 import psutil
 
-from cli.commands.sample import fresh_sample
 from tests.support.sandbox import (
     VARCO,
     Client,
@@ -20,6 +19,7 @@ from tests.support.sandbox import (
 from tests.support.servers import eventually, free_port, listens
 from tests.support.shared import needs_shared
 from tests.support.xsd_folders import edited_official_folder
+from varco.cli.commands.sample import fresh_sample
 
 
 def curl(printed):

@@ -10,9 +10,8 @@ import pytest
 import requests
 import zeep
 
-from cli.commands.sample import fresh_sample
-from gateway.store import inbox
-from gateway.store.database import Database
+from gateway.store.core.database import Database
+from gateway.store.receipts import inbox
 from sdi_client.channel import Result
 from sdi_client.sdicoop.client import SdICoopChannel
 from sdi_client.sdicoop.messages import NamedFile, write_notification
@@ -24,6 +23,7 @@ from sdi_client.simulator.receipts import ReceiptWriter
 from tests.support.servers import eventually
 from tests.support.shared import OFFICIAL, needs_shared
 from tests.support.site import samples
+from varco.cli.commands.sample import fresh_sample
 
 BINDINGS = "{http://www.fatturapa.gov.it/sdi/ws/trasmissione/v1.0}"
 

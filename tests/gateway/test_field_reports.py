@@ -2,8 +2,10 @@
 
 import pytest
 
-from gateway import companies, receipts, sending
-from gateway.store.database import Unavailable
+from gateway.accounts import companies
+from gateway.receipts import inbox
+from gateway.sending import attempts
+from gateway.store.core.database import Unavailable
 from schemas.sample import SELLER
 from tests.support.world import invoice
 
@@ -16,9 +18,9 @@ def test_a_database_error_after_the_upload_does_not_replay_it(world, monkeypatch
             raise errors.pop()
         return record(*arguments)
 
-    record = sending.record
-    monkeypatch.setattr(sending, "record", record_after_one_error)
-    monkeypatch.setattr("jobs.submit._OUTAGE_SECONDS", 0)
+    record = attempts.record
+    monkeypatch.setattr(attempts, "record", record_after_one_error)
+    monkeypatch.setattr("jobs.duties.submit._OUTAGE_SECONDS", 0)
     world.work()
     assert (errors, len(world.sdi.sent)) == ([], 1)
     assert world.get(id)["sdi_id"] == world.ledger.entries()[0].sdi_id
@@ -51,8 +53,8 @@ def test_a_receipt_fetched_from_the_portal_settles_a_timeout(world):
     id = world.accept(invoice(code="TIMEOUT"))
     world.work()
     [lost] = world.take_receipts()
-    digest = receipts.store_upload(world.gateway, "download (1).xml", lost.file.content)
-    [item] = receipts.apply_now(world.gateway, [digest])
+    digest = inbox.store_upload(world.gateway, "download (1).xml", lost.file.content)
+    [item] = inbox.apply_now(world.gateway, [digest])
     assert (item.invoice_id, world.look(id)) == (id, ("delivered", None))
 
 
@@ -78,7 +80,7 @@ def test_a_rejection_is_known_by_its_content_whatever_its_name(world):
     id = world.accept(invoice(code="SCARTO0"))
     world.work()
     [rejection] = world.take_receipts()
-    receipts.store(world.gateway, "sdicoop", "no pattern at all", rejection.file.content)
+    inbox.store(world.gateway, "sdicoop", "no pattern at all", rejection.file.content)
     world.work()
     assert world.look(id) == ("rejected", "rejected")
 

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from gateway import intake
 from gateway.domain.access import Access
+from gateway.errors import Refusal
 from gateway.group_commit import GroupCommit
-from gateway.refusals import Refusal
-from gateway.store.database import Unavailable
-from gateway.uploads import Upload
+from gateway.intake.post import _Request, _take, post_file
+from gateway.intake.revisions import Upload
+from gateway.store.core.database import Unavailable
 from tests.support.servers import eventually
 from tests.support.world import OTHER_SELLER, broken, invoice
 
@@ -58,7 +58,7 @@ def test_an_outage_fails_them_all_at_once():
 @pytest.mark.parametrize("last_key", ["other", "a"])
 def test_posts_in_one_group_are_answered_as_if_in_turn(world, last_key):
     anyone, narrow = Access("key:1"), Access("key:2", frozenset({1}))
-    intake.post(world.gateway, anyone, Upload(invoice("0")), "used")
+    post_file(world.gateway, anyone, Upload(invoice("0")), "used")
     posts = [
         (anyone, invoice("1"), "a", "accepted"),
         (anyone, invoice("1"), None, "unchanged"),
@@ -70,13 +70,13 @@ def test_posts_in_one_group_are_answered_as_if_in_turn(world, last_key):
         (anyone, invoice("1"), last_key, "accepted" if last_key == "a" else "unchanged"),
     ]
     requests = [
-        intake._Request(access, Upload(content), key and (access.actor, key))
+        _Request(access, Upload(content), key and (access.actor, key))
         for access, content, key, _ in posts
     ]
-    outcomes = intake._take(world.gateway, requests)
+    outcomes = _take(world.gateway, requests)
     said = [each.code if isinstance(each, Refusal) else each.verdict for each in outcomes]
     assert said == [expected for *_, expected in posts]
     # A refusal leaves its key free.
-    assert intake.post(world.gateway, anyone, Upload(invoice("6")), "b").verdict == "accepted"
+    assert post_file(world.gateway, anyone, Upload(invoice("6")), "b").verdict == "accepted"
     world.settle()
     assert sorted(world.issued()) == ["0", "1", "3", "6"]

@@ -6,12 +6,16 @@ from contextlib import ExitStack
 
 import pytest
 
-from gateway import intake, receipts, review, sending, turns
+from gateway import thread_limits
 from gateway.api import health
 from gateway.domain.access import Access
-from gateway.store import database, events
-from gateway.store.database import Unavailable
-from gateway.uploads import Upload
+from gateway.intake.post import _take, post_file
+from gateway.intake.revisions import Upload
+from gateway.receipts import inbox
+from gateway.sending import attempts, timeouts
+from gateway.store.core import database
+from gateway.store.core.database import Unavailable
+from gateway.store.invoices import events
 from schemas.sample import SELLER
 from tests.support import locks
 from tests.support.servers import eventually
@@ -52,10 +56,10 @@ def test_a_database_whose_tables_are_locked_is_not_ready(world, database_url):
 def test_a_post_that_is_grouped_with_a_locked_companys_is_stored(world, database_url, monkeypatch):
     def post(number, seller):
         upload = Upload(invoice(str(number), seller=seller))
-        return intake.post(world.gateway, Access("test"), upload).verdict
+        return post_file(world.gateway, Access("test"), upload).verdict
 
     # The first two share a transaction.
-    both_came, store = threading.Barrier(2), intake._take
+    both_came, store = threading.Barrier(2), _take
     requests = []
 
     def together(self, take, request):
@@ -74,7 +78,9 @@ def test_a_post_that_is_grouped_with_a_locked_companys_is_stored(world, database
             assert quiet.result() == "accepted"
 
         more = [pool.submit(post, number, OTHER_SELLER) for number in range(1, 10)]
-        eventually(lambda: sum(not each.done() for each in [locked, *more]) == turns._PATIENT_POSTS)
+        eventually(
+            lambda: sum(not each.done() for each in [locked, *more]) == thread_limits._PATIENT_POSTS
+        )
         assert post(1, SELLER) == "accepted"
         refused = [each for each in more if each.done()]
         assert all(isinstance(each.exception(), Unavailable) for each in refused)
@@ -85,16 +91,16 @@ def test_a_post_that_is_grouped_with_a_locked_companys_is_stored(world, database
 @on_postgresql
 def test_a_locked_invoice_holds_up_no_other_reply_receipt_or_review(world, database_url):
     ids = [world.accept(invoice(number)) for number in "123"]
-    parcels = sending.claim(world.gateway, {"main": 3})
-    landings = [(parcel, sending.send(world.gateway, parcel)) for parcel in parcels[:2]]
+    parcels = attempts.claim(world.gateway, {"main": 3})
+    landings = [(parcel, attempts.send(world.gateway, parcel)) for parcel in parcels[:2]]
     for notice in world.take_receipts():
-        receipts.store(world.gateway, "sdicoop", notice.file.name, notice.file.content)
+        inbox.store(world.gateway, "sdicoop", notice.file.name, notice.file.content)
 
     with locks.postgresql_held(database_url, FIRST_INVOICE):
-        assert sending.record(world.gateway, landings) == landings[:1]
-        assert [receipts.apply_due(world.gateway) for _ in range(2)] == [2, 0]
+        assert attempts.record(world.gateway, landings) == landings[:1]
+        assert [inbox.apply_due(world.gateway) for _ in range(2)] == [2, 0]
         world.clock.advance(minutes=4)
-        assert review.review_due(world.gateway) == 1
+        assert timeouts.review_due(world.gateway) == 1
         assert [world.get(id)["state"] for id in ids] == ["sending", "delivered", "uncertain"]
     world.work()
     assert world.look(ids[0]) == ("delivered", None)

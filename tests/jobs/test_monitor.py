@@ -6,12 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from gateway import receipts
-from gateway.alerts import concerns
 from gateway.context import Queue
-from gateway.store import certificates, health, mailboxes, webhooks
-from gateway.store.certificates import Known
-from gateway.store.database import Database
+from gateway.monitoring.alerts import concerns
+from gateway.receipts import inbox
+from gateway.store.channels import health, mailboxes
+from gateway.store.core.database import Database
+from gateway.store.signing import certificates
+from gateway.store.signing.certificates import Known
+from gateway.store.webhooks import webhooks
 from gateway.webhooks import endpoints
 from jobs.monitor import Monitor, watched_duties
 from sdi_client.channel import Result
@@ -135,7 +137,7 @@ def test_a_receipt_cannot_put_its_own_words_in_an_alert(world, watch):
     world.work()
     [notice] = world.take_receipts()
     content = notice.file.content.replace(b"00311", b"1&#10;Bcc: @everyone")
-    receipts.store(world.gateway, "upload", notice.file.name, content)
+    inbox.store(world.gateway, "upload", notice.file.name, content)
     world.work()
     [message] = watch.after()
     assert "[invoices:rejected]" in message
@@ -145,7 +147,7 @@ def test_a_receipt_cannot_put_its_own_words_in_an_alert(world, watch):
 @on_sqlite
 def test_failing_jobs_loose_receipts_and_dead_webhooks_are_concerns_once_they_last(world, watch):
     world.crew.attempt("rescue", Queue.RECEIPTS, lambda _: 1 / 0)
-    receipts.store(world.gateway, "sdicoop", "noise.xml", b"no receipt")
+    inbox.store(world.gateway, "sdicoop", "noise.xml", b"no receipt")
     world.work()
     loopback = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
     with Receiver() as receiver:

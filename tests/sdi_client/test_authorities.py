@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 from cryptography import x509
 
-from gateway.certificates import subject_of
+from gateway.signing.certificates import subject_of
 from sdi_client import authorities
 from sdi_client.authorities import next_to_end
 from sdi_client.certificate_files import read_certificates

@@ -1,8 +1,8 @@
 """The operator's backups. A restore loses what came after, and the run must allow for that."""
 
-from gateway import lookup
-from gateway.restoration import mark_restored
-from gateway.store.search import Filters
+from gateway.invoices import queries
+from gateway.maintenance.restore import mark_restored
+from gateway.store.invoices.queries import Filters
 from tests.simulation.people import ANYONE
 from tests.support.promise import standing
 
@@ -30,7 +30,7 @@ class Backups:
         run.db.put_back(self.latest)
         run.sdi.acknowledged.clear()
         run.log(f"the backup is restored, and {mark_restored(run.gateway)} invoices are held")
-        kept = lookup.invoices(run.gateway, ANYONE, Filters(), None, 100)["items"]
+        kept = queries.invoices(run.gateway, ANYONE, Filters(), None, 100)["items"]
         for sale in run.sales:
             sale.id, acknowledged = self._known.get(sale.name, (None, {}))
             sale.acknowledged, sale.is_cancelled = dict(acknowledged), False

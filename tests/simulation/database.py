@@ -3,9 +3,9 @@
 import sqlite3
 from contextlib import contextmanager
 
-from gateway.store import installation
-from gateway.store.database import Database, Unavailable
-from gateway.store.tables import whole_schema
+from gateway.store.core.database import Database, Unavailable
+from gateway.store.maintenance import installation
+from gateway.store.schema import whole_schema
 from tests.support.world import START
 
 

@@ -2,9 +2,11 @@
 
 from contextlib import contextmanager
 
-from gateway import commands, correction, intake, lookup, portal_receipts, receipts
 from gateway.domain.access import Access
-from gateway.uploads import Upload
+from gateway.intake.post import post_file
+from gateway.intake.revisions import Upload
+from gateway.invoices import correction, decisions, queries
+from gateway.receipts import by_hand, inbox
 from schemas.sample import SELLER
 from tests.simulation.sales import Order, Version, file_for
 from tests.support.promise import standing
@@ -40,17 +42,17 @@ class People:
         """Also as a client's retry, long after the first try or beside it."""
         key = sale.name if self._dice.random() < 0.3 else None
         content = sale.file(sale.in_the_books)
-        self._note(sale, "posted", content, intake.post, Upload(content), key)
+        self._note(sale, "posted", content, post_file, Upload(content), key)
 
     def export_again(self, sale):
         # A refused lot that is posted goes on as a new invoice. Renumbering it too is a slip.
         if not (sale.documents > 1 and sale.renumbers):
             content = sale.file(sale.in_the_books._replace(export=2))
-            self._note(sale, "exported again", content, intake.post, Upload(content))
+            self._note(sale, "exported again", content, post_file, Upload(content))
 
     def meddle(self, sale):
         """Mostly what the work list calls for; sometimes any command, allowed or not."""
-        seen = lookup.invoice(self._gateway, ANYONE, sale.id)
+        seen = queries.invoice(self._gateway, ANYONE, sale.id)
         acts = [self._cancel, self._retry, self._correct, self._resolve, self._fetch_receipts]
         if self._dice.random() < 0.7:
             if seen["file_missing"]:
@@ -65,7 +67,7 @@ class People:
 
     def spend_name(self, sale):
         """Other software turns out to have used the name that Varco has just given out."""
-        name = lookup.invoice(self._gateway, ANYONE, sale.id)["file_name"]
+        name = queries.invoice(self._gateway, ANYONE, sale.id)["file_name"]
         sdi = self._run.sdi
         if name and not sdi.ledger.has_name(name) and not self._run.was_tried(sale, name):
             self._run.log(f"{name} was spent by other software")
@@ -104,19 +106,19 @@ class People:
             with _reviving(sale):
                 self._note(sale, "corrected", content, *how)
         else:
-            self._note(sale, "posted anew", content, intake.post, Upload(content))
+            self._note(sale, "posted anew", content, post_file, Upload(content))
 
     def _cancel(self, sale, seen):
         sale.cancel_asked = True
         sale.planted.add("unconfirmed")
         ended = sale.revivals_ended
-        state = self._command(sale, commands.cancel, "withdrawn")
+        state = self._command(sale, decisions.cancel, "withdrawn")
         if state == "cancelled" and sale.revivals_begun == ended:
             sale.is_cancelled = True
 
     def _retry(self, sale, seen):
         with _reviving(sale):
-            self._command(sale, commands.retry, None)
+            self._command(sale, decisions.retry, None)
 
     def _resolve(self, sale, seen):
         """Tell Varco what the portal shows for the file or, where that is asked, for the sale."""
@@ -135,7 +137,7 @@ class People:
             sale.planted |= {"failed", "rejected"}
         # People count the five days on a calendar of their own.
         if (name or is_about_the_sale) and not self._run.clock_error:
-            self._command(sale, commands.resolve, outcome, "seen on the portal", name)
+            self._command(sale, decisions.resolve, outcome, "seen on the portal", name)
 
     def _supply(self, sale, seen):
         """Fetch the issued file from the portal. A post is enough once its receipt is there."""
@@ -144,7 +146,7 @@ class People:
             sale.offer(content)
             confirmed = correction.Confirmations(issued_file=True)
             put = (correction.correct, sale.id, Upload(content), confirmed)
-            how = self._dice.choice([put, (intake.post, Upload(content))])
+            how = self._dice.choice([put, (post_file, Upload(content))])
             self._note(sale, "given its issued file", content, *how)
 
     def _attach_receipt(self, sale, seen):
@@ -152,7 +154,7 @@ class People:
         for notice in self._run.sdi.portal:
             if issued and notice.sdi_id == issued["sdi_id"]:
                 file = notice.file.name, notice.file.content
-                portal_receipts.settle(self._gateway, ANYONE, sale.id, *file, same_sale=True)
+                by_hand.settle(self._gateway, ANYONE, sale.id, *file, same_sale=True)
                 self._run.log(f"{notice.file.name} is given as the receipt of {sale.name}")
 
     def _fetch_receipts(self, sale, seen):
@@ -160,7 +162,7 @@ class People:
         issued = self._issued(sale)
         for notice in self._run.sdi.portal:
             if notice.file.name.startswith(stem) or (issued and notice.sdi_id == issued["sdi_id"]):
-                receipts.store_upload(self._gateway, notice.file.name, notice.file.content)
+                inbox.store_upload(self._gateway, notice.file.name, notice.file.content)
                 self._run.log(f"{notice.file.name} of {notice.sdi_id} is uploaded")
 
     def _entries(self, sale):

@@ -8,11 +8,14 @@ from functools import partial
 from hashlib import sha256
 from itertools import pairwise
 
-from gateway import companies, export, lookup, loose_receipts, work_list
+from gateway.accounts import companies
 from gateway.context import Gateway
 from gateway.domain.timing import LIVE
-from gateway.store.search import Filters
-from jobs.crew import Crew
+from gateway.invoices import export, queries
+from gateway.receipts import unmatched
+from gateway.reports import work_list
+from gateway.store.invoices.queries import Filters
+from jobs.context import Crew
 from jobs.schedule import DUTIES
 from schemas.sample import SELLER
 from tests.simulation.backups import Backups
@@ -115,7 +118,7 @@ class Run:
         return self.clock() + self.clock_error
 
     def _history(self, id):
-        return lookup.history(self.gateway, ANYONE, id, 0, 10_000)["items"]
+        return queries.history(self.gateway, ANYONE, id, 0, 10_000)["items"]
 
     def _choose_weather(self):
         """Each run has only some kinds of fault, so that rare ones are not drowned out."""
@@ -225,7 +228,7 @@ class Run:
         if facts == self._checked and not settled:
             return
         self._checked = facts
-        invoices = lookup.invoices(self.gateway, ANYONE, Filters(), None, 100)["items"]
+        invoices = queries.invoices(self.gateway, ANYONE, Filters(), None, 100)["items"]
         if found := breaches(self.sales, invoices, self.sdi.entries, settled=settled):
             raise Broken(self, found)
 
@@ -236,17 +239,17 @@ class Run:
             for id in set(sale.acknowledged.values()):
                 events = self._history(id)
                 numbers = [e["detail"]["revision"] for e in events if "revision" in e["detail"]]
-                files = (lookup.file(self.gateway, ANYONE, id, number)[1] for number in numbers)
+                files = (queries.file(self.gateway, ANYONE, id, number)[1] for number in numbers)
                 kept |= {sha256(content).hexdigest() for content in files}
                 self.moves |= {(a["state"], b["type"], b["state"]) for a, b in pairwise(events)}
             if set(sale.acknowledged) - kept:
                 raise Broken(self, [Breach("lost", sale.name, "an acknowledged file is gone")])
 
     def _check_receipts(self):
-        loose, _ = loose_receipts.newest(self.gateway, ANYONE, 0, 1000)
+        loose, _ = unmatched.newest(self.gateway, ANYONE, 0, 1000)
         shown = {(item.receipt.sdi_id, item.receipt.type) for item in loose if item.receipt}
-        for invoice in lookup.invoices(self.gateway, ANYONE, Filters(), None, 100)["items"]:
-            its = lookup.receipts(self.gateway, ANYONE, invoice["id"])["items"]
+        for invoice in queries.invoices(self.gateway, ANYONE, Filters(), None, 100)["items"]:
+            its = queries.receipts(self.gateway, ANYONE, invoice["id"])["items"]
             shown |= {(receipt["sdi_id"], receipt["type"]) for receipt in its}
         for sdi_id, type in sorted(self.sdi.acknowledged - shown):
             raise Broken(self, [Breach("lost", sdi_id, f"its acknowledged {type} is nowhere")])
@@ -256,7 +259,7 @@ class Run:
         seen = {item.overview.invoice.public_id for item in items}
         for sale in self.sales:
             for id in set(sale.acknowledged.values()) - seen:
-                invoice = lookup.invoice(self.gateway, ANYONE, id)
+                invoice = queries.invoice(self.gateway, ANYONE, id)
                 if invoice["file_missing"] or not (
                     invoice["issued"] or invoice["state"] == "cancelled"
                 ):

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from functools import partial
 
-from gateway import receipts
+from gateway.receipts import inbox
 from sdi_client.channel import Reply, Result
 from sdi_client.sdicoop.messages import NamedFile
 from sdi_client.simulator.exchange import receive
@@ -82,7 +82,7 @@ class FaultySdI:
         return Reply(Result.UNKNOWN) if fate else reply
 
     def _hand_in(self, notice):
-        receipts.store(self._run.gateway, "sdicoop", notice.file.name, notice.file.content)
+        inbox.store(self._run.gateway, "sdicoop", notice.file.name, notice.file.content)
         self.acknowledged.add((notice.sdi_id, notice.type))
         self._run.log(f"{notice.file.name} of {notice.sdi_id} is acknowledged")
 

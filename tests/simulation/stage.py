@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from greenlet import getcurrent, greenlet
 
-from gateway.refusals import Refusal
-from gateway.store.database import Unavailable
+from gateway.errors import Refusal
+from gateway.store.core.database import Unavailable
 
 
 class Crash(BaseException):

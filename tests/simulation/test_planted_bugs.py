@@ -4,13 +4,16 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from gateway import intake, receipts, sending, work
+from gateway import transaction as work
 from gateway.domain import transmission
 from gateway.domain.sales import Sales
 from gateway.domain.values import replace
-from gateway.same_sale import Comparison
-from gateway.store import future_times
-from gateway.store.database import Unavailable
+from gateway.intake import post
+from gateway.intake.same_sale import Comparison
+from gateway.receipts import inbox
+from gateway.sending import attempts as sending
+from gateway.store.core.database import Unavailable
+from gateway.store.sending import future_times
 from sdi_client.channel import Result
 from tests.simulation.run import Broken, Run
 
@@ -67,17 +70,17 @@ def invoice_acknowledged_before_it_is_stored(patch):
             if not answered:
                 raise
 
-    patch.setattr(intake, "working", answer_whatever_the_commit_does)
+    patch.setattr(post, "working", answer_whatever_the_commit_does)
 
 
 def receipt_acknowledged_before_it_is_stored(patch):
-    store = receipts.store
+    store = inbox.store
 
     def acknowledge_anyway(*arguments):
         with suppress(Unavailable):
             store(*arguments)
 
-    patch.setattr(receipts, "store", acknowledge_anyway)
+    patch.setattr(inbox, "store", acknowledge_anyway)
 
 
 def late_receipt_never_flagged(patch):

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from click.testing import CliRunner
 
-from cli.main import varco
+from varco.cli.main import varco
 
 
 def run(*arguments, input=None):

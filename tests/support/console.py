@@ -9,10 +9,10 @@ from jinja2 import BytecodeCache
 from lxml import html
 from werkzeug.datastructures import MultiDict
 
-from gateway import staff
+from gateway.accounts import users
 from gateway.console.app import create_console
 from gateway.domain.staff import Role
-from gateway.store import tickets
+from gateway.store.accounts import sessions
 
 
 class _Compiled(BytecodeCache):
@@ -46,9 +46,9 @@ class Person:
     def signed_in(cls, app, login="anna", role="admin", companies=None):
         """With a session made for them: hashing a password takes long on purpose."""
         gateway, token, person = app.extensions["varco"], secrets.token_hex(), cls(app)
-        user, now = staff.add(gateway, login, Role(role), companies), gateway.clock()
+        user, now = users.add(gateway, login, Role(role), companies), gateway.clock()
         with gateway.db.write() as tx:
-            tickets.add(tx, token, tickets.Kind.SESSION, user.id, now, now + timedelta(days=365))
+            sessions.add(tx, token, sessions.Kind.SESSION, user.id, now, now + timedelta(days=365))
         with person.client.session_transaction() as session:
             session["token"] = token
         return person

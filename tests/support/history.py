@@ -5,30 +5,23 @@ from dataclasses import replace
 from hashlib import sha256
 from ipaddress import ip_network
 
-from gateway import (
-    buyers,
-    companies,
-    intake,
-    keys,
-    loose_receipts,
-    notes,
-    projections,
-    receipts,
-    sending,
-    sign_in,
-    signing,
-    staff,
-)
+from gateway.accounts import api_keys, companies, sessions, users
 from gateway.api.app import create_app
 from gateway.context import EVERY_COMPANY, Gateway
 from gateway.domain.access import Access
 from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.staff import Role
 from gateway.domain.timing import LIVE
-from gateway.store import mailboxes
-from gateway.store.database import Database
-from gateway.store.tables import whole_schema
-from gateway.uploads import Upload
+from gateway.intake.post import post_file
+from gateway.intake.revisions import Upload
+from gateway.invoices import buyers, notes
+from gateway.receipts import inbox, unmatched
+from gateway.reports import projections
+from gateway.sending import attempts
+from gateway.signing import signing
+from gateway.store.channels import mailboxes
+from gateway.store.core.database import Database
+from gateway.store.schema import whole_schema
 from gateway.webhooks import endpoints
 from schemas.sample import SELLER
 from sdi_client.channel import Result
@@ -45,9 +38,9 @@ MAILBOX = "fatture@pec.example"
 
 def fill(world):
     """Invoices in every state, some with several revisions, and the rows around them."""
-    keys.register(world.gateway, KEY, "Gestionale è", None)
+    api_keys.register(world.gateway, KEY, "Gestionale è", None)
     world.api.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {KEY}"
-    staff.add(world.gateway, LOGIN, Role.OPERATOR, [SELLER], PASSWORD)
+    users.add(world.gateway, LOGIN, Role.OPERATOR, [SELLER], PASSWORD)
 
     codes = ("ABC1234", "0000000", "SCARTO0", "UFAB12", "RIFIUT", "DECORR", "ATTEST")
     for number, code in enumerate(codes, start=1):
@@ -67,7 +60,7 @@ def fill(world):
     batch = {"a.xml": invoice("1", seller=OTHER_SELLER), "b.pdf": b"%PDF-1.4"}
     world.api.post("/v1/batches", data=zipped(batch))
     world.send(invoice("16", "SILENTE"), headers={"Idempotency-Key": "16"})
-    receipts.store(world.gateway, "sdicoop", "noise.xml", b"\x00 no receipt")
+    inbox.store(world.gateway, "sdicoop", "noise.xml", b"\x00 no receipt")
     for number, result in (("17", Result.REFUSED), ("18", Result.UNKNOWN)):
         world.sdi.answer(result)
         world.send(invoice(number))
@@ -85,19 +78,19 @@ def fill(world):
 def _use_the_console(world, id):
     notes.add(world.gateway, STAFF, id, "Il cliente ha già pagato")
     buyers.set_policy(world.gateway, companies.every(world.gateway)[0], BuyerPolicy.ALL)
-    noise, _ = loose_receipts.newest(world.gateway, STAFF, 0, 1)
-    loose_receipts.file_away(world.gateway, STAFF, [each.id for each in noise])
-    sign_in.with_password(world.gateway, LOGIN, PASSWORD, "127.0.0.1")
+    noise, _ = unmatched.newest(world.gateway, STAFF, 0, 1)
+    unmatched.file_away(world.gateway, STAFF, [each.id for each in noise])
+    sessions.with_password(world.gateway, LOGIN, PASSWORD, "127.0.0.1")
     projections.advance(world.gateway)
 
 
 def _have_varco_sign(world):
     """One file is signed, and one still waits for it."""
     gateway = replace(world.gateway, signers={EVERY_COMPANY: file_signer(key=None)})
-    signed = intake.post(gateway, STAFF, Upload(invoice("21", "UFAB12", signed=False)))
+    signed = post_file(gateway, STAFF, Upload(invoice("21", "UFAB12", signed=False)))
     signing.sign_due(gateway)
     assert world.get(signed.body["id"])["revision"] == 2
-    intake.post(gateway, STAFF, Upload(invoice("22", "UFAB12", signed=False)))
+    post_file(gateway, STAFF, Upload(invoice("22", "UFAB12", signed=False)))
 
 
 def _leave_work_under_way(world):
@@ -106,7 +99,7 @@ def _leave_work_under_way(world):
         hook = endpoints.create(gateway, STAFF, receiver.url, vat_numbers=[SELLER])
         receiver.secret = hook["secret"]
         world.accept(invoice("19"))
-        sending.claim(gateway, {"main": 1})
+        attempts.claim(gateway, {"main": 1})
         world.accept(invoice("20"))
         deliver_all(gateway)
     # So that whoever opens this database calls nobody.

@@ -12,7 +12,7 @@ from tests.support.servers import eventually, free_port, listens
 from tests.support.shared import CHECKOUT
 
 KEY = "test-key"
-VARCO = [sys.executable, "-P", "-m", "cli"]
+VARCO = [sys.executable, "-P", "-m", "varco"]
 
 
 def environment(**settings):

@@ -8,17 +8,17 @@ import psutil
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
-from cli.sandbox_settings import write_settings
-from gateway import companies, keys
+from gateway.accounts import api_keys, companies
 from gateway.context import Gateway
 from gateway.domain.timing import SANDBOX
-from gateway.store import installation
-from gateway.store.database import Database
+from gateway.store.core.database import Database
+from gateway.store.maintenance import installation
 from schemas.sample import SELLER
 from sdi_client.simulator.certificates import ensure_certificates
 from tests.support.sandbox import KEY, VARCO, Client, environment, running, varco
 from tests.support.servers import eventually, free_port, listens
 from tests.support.world import START
+from varco.cli.sandbox.settings import write_settings
 
 SECRET = "the-secret-of-this-installation-0123456789"
 
@@ -38,7 +38,7 @@ class Site(ExitStack):
         installation.prepare(self.db, "sandbox", START)
         channels = {"simulator": None}
         self.gateway = Gateway(self.db, "sandbox", SANDBOX, channels, lambda _: None, SECRET.encode)
-        keys.register(self.gateway, KEY, "test", None)
+        api_keys.register(self.gateway, KEY, "test", None)
         companies.add(self.gateway, SELLER, "Officina")
         self.api = self.enter_context(Client(f"http://127.0.0.1:{self.ports[0]}"))
 

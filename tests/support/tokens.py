@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from pkcs11.util.x509 import decode_x509_certificate
 
-from gateway.signers.key_file import KeyFileSigner
+from gateway.signing.signers.key_file import KeyFileSigner
 from sdi_client.simulator.authority import authority, certify
 
 SOFTHSM = Path("/usr/lib/softhsm/libsofthsm2.so")

@@ -1,9 +1,9 @@
 """Does the `notify` duty's work to its end, with no pauses, before it returns."""
 
-from gateway.meter import Meter
-from gateway.store import subscriptions
+from gateway.monitoring.meter import Meter
+from gateway.store.webhooks import subscriptions
 from gateway.webhooks.dispatch import Dispatcher
-from jobs.notify import any_to_deliver
+from jobs.duties.notify import any_to_deliver
 
 
 def queue_all(gateway):

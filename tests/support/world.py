@@ -10,12 +10,13 @@ from datetime import UTC, date, datetime, timedelta
 
 from lxml import etree
 
-from gateway import companies, keys, receipts
+from gateway.accounts import api_keys, companies
 from gateway.api.app import create_app
 from gateway.context import Gateway
 from gateway.domain.timing import LIVE
-from gateway.store.database import Database
-from jobs.crew import Crew
+from gateway.receipts import inbox
+from gateway.store.core.database import Database
+from jobs.context import Crew
 from jobs.schedule import DUTIES
 from schemas.sample import SELLER, sample_invoice
 from sdi_client.channel import Reply, Result
@@ -117,8 +118,8 @@ class World:
         self.ledger.close()
 
     def client_for(self, vat_numbers):
-        key = keys.new_key(self.gateway)
-        keys.register(self.gateway, key, "test", vat_numbers)
+        key = api_keys.new_key(self.gateway)
+        api_keys.register(self.gateway, key, "test", vat_numbers)
         client = self.app.test_client()
         client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {key}"
         return client
@@ -162,8 +163,8 @@ class World:
 
     def deliver(self, *notices):
         for notice in notices:
-            receipts.store(self.gateway, "sdicoop", notice.file.name, notice.file.content)
-            receipts.apply_due(self.gateway)
+            inbox.store(self.gateway, "sdicoop", notice.file.name, notice.file.content)
+            inbox.apply_due(self.gateway)
 
     def settle(self):
         """Work and deliver until nothing is left to do at this moment."""

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from gateway.store import installation
-from gateway.store.database import Database
+from gateway.store.core.database import Database
+from gateway.store.maintenance import installation
 from tests.support import history
 from tests.support.world import START, World
 from tests.upgrade.kept import FOLDER, Sample

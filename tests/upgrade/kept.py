@@ -10,8 +10,9 @@ from pathlib import Path
 from alembic import command
 from sqlalchemy import MetaData
 
-from gateway.store import installation, sequences
-from gateway.store.database import Database
+from gateway.store.core import sequences
+from gateway.store.core.database import Database
+from gateway.store.maintenance import installation
 
 FOLDER = Path(__file__).parent / "samples"
 # A later version may word these otherwise.

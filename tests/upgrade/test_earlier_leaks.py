@@ -7,11 +7,11 @@ import pytest
 from alembic import command
 from sqlalchemy import select, text
 
-from gateway.store import installation
-from gateway.store.database import Database
-from gateway.store.tables.access import idempotency_keys
-from gateway.store.tables.batches import batch_files
-from gateway.store.tables.webhooks import webhooks
+from gateway.store.accounts.tables import idempotency_keys
+from gateway.store.core.database import Database
+from gateway.store.intake.tables import batch_files
+from gateway.store.maintenance import installation
+from gateway.store.webhooks.tables import webhooks
 from tests.support.world import START
 
 THEN = "'2026-01-01 00:00:00'"

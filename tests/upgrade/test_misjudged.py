@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from gateway import audit
 from gateway.api.app import create_app
-from gateway.store import inbox
+from gateway.maintenance import verify
+from gateway.store.receipts import inbox
 from tests.support import history
 from tests.support.exports import exported, files_in, listed
 from tests.support.sandbox import varco
@@ -48,7 +48,7 @@ def test_each_comes_out_right(upgraded):
     assert {
         n: each["attention"] for n, each in shown.items() if each["attention"]
     } == dict.fromkeys(("1", "2", "3", "5"), "file_missing")
-    assert [fault.invoice_id for fault in audit.faults(upgraded)] == missing
+    assert [fault.invoice_id for fault in verify.faults(upgraded)] == missing
     archive = exported(api)
     assert [row["invoice_id"] for row in listed(archive, "file-missing.csv")] == missing
     whole = [invoice("4"), invoice("6"), invoice("7 bis"), invoice("8"), invoice("9", "SILENTE")]

@@ -5,11 +5,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
-from gateway import intake, sign_in
+from gateway.accounts import sessions
 from gateway.domain.states import State
-from gateway.store import installation
-from gateway.store.tables import whole_schema
-from gateway.uploads import Upload
+from gateway.intake.post import post_file
+from gateway.intake.revisions import Upload
+from gateway.store.maintenance import installation
+from gateway.store.schema import whole_schema
 from tests.support import history
 from tests.support.sandbox import varco
 from tests.support.world import invoice
@@ -48,8 +49,8 @@ def test_a_kept_database_opens_whole(sample, kind, tmp_path, request):
         then = sample.portrait()
         assert as_far_as(then, history.portrait(url)) == then
 
-        assert sign_in.with_password(gateway, history.LOGIN, history.PASSWORD, "127.0.0.1")
-        new = intake.post(gateway, history.STAFF, Upload(invoice("1000")))
+        assert sessions.with_password(gateway, history.LOGIN, history.PASSWORD, "127.0.0.1")
+        new = post_file(gateway, history.STAFF, Upload(invoice("1000")))
         assert new.body["state"] == "pending"
 
 

@@ -3,13 +3,14 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
-from gateway import buyers, companies, company_import
+from gateway.accounts import companies, company_import
 from gateway.console import visit
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import gateway, t
 from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.case import Company
-from gateway.refusals import Forbidden, Refusal
+from gateway.errors import Forbidden, Refusal
+from gateway.invoices import buyers
 from schemas import LOWERABLE_CODES
 
 routes = Blueprint("companies", __name__, url_prefix="/admin/companies")

@@ -7,19 +7,19 @@ from typing import Any
 
 from flask import Blueprint, Response, request
 
-from gateway import dossier, revising
-from gateway.commands import require
 from gateway.console import visit
 from gateway.console.form import Form
 from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import access, gateway, t
-from gateway.correction import Confirmations
 from gateway.domain.staff import Role
 from gateway.domain.states import Command, State
-from gateway.dossier import Dossier
-from gateway.refusals import Conflict, Malformed, Refusal, Unprocessable
-from gateway.revising import Proposal
+from gateway.errors import Conflict, Malformed, Refusal, Unprocessable
+from gateway.invoices import detail, revising
+from gateway.invoices.correction import Confirmations
+from gateway.invoices.decisions import require
+from gateway.invoices.detail import Dossier
+from gateway.invoices.revising import Proposal
 from schemas.editing.edits import Edit, edited
 from schemas.editing.entry import Unclear, edit_for
 from schemas.editing.outline import Node, NoSuchField
@@ -80,7 +80,7 @@ def edit(id: str) -> Response:
     root = Node.root_of(open_invoice(content))
     # Editing takes any signature off, and the review says what follows from that.
     own = tuple(f for f in proposal.report.findings if f.code != _UNSIGNED)
-    findings = dossier.findings(base.dossier.overview, own, root)
+    findings = detail.findings(base.dossier.overview, own, root)
     is_refused = is_check and not proposal.is_sendable and not visit.text("back")
     return base.page(
         "invoice/edit.html",
@@ -132,7 +132,7 @@ def resend(id: str) -> Response:
 
 
 def _base(id: str, must_be_correctable: bool = True) -> _Base:
-    found = dossier.of(gateway(), access(), id)
+    found = detail.of(gateway(), access(), id)
     number = visit.number("revision", found.overview.revision.number)
     # On an older revision the person is shown what they had typed, and told what happened.
     if must_be_correctable and number == found.overview.revision.number:

@@ -2,8 +2,6 @@
 
 from flask import Blueprint, Response, request
 
-from gateway import actions, work_list
-from gateway.actions import MOST_AT_ONCE, Action
 from gateway.console import visit
 from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
@@ -11,8 +9,11 @@ from gateway.console.visit import gateway
 from gateway.console.wording import invoices as words
 from gateway.domain.staff import Role
 from gateway.domain.states import PUBLIC_OUTCOMES, Attention
-from gateway.refusals import Refusal, Unprocessable
-from gateway.store.search import Overview
+from gateway.errors import Refusal, Unprocessable
+from gateway.invoices import actions
+from gateway.invoices.actions import MOST_AT_ONCE, Action
+from gateway.reports import work_list
+from gateway.store.invoices.queries import Overview
 
 routes = Blueprint("decisions", __name__)
 

@@ -4,13 +4,13 @@ import re
 
 from flask import Blueprint, Response, make_response, redirect, request, session
 
-from gateway import sign_in, staff
+from gateway.accounts import sessions, users
 from gateway.console import guard, visit
 from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import gateway, t
 from gateway.domain.staff import Role
-from gateway.refusals import Refusal, Unprocessable
+from gateway.errors import Refusal, Unprocessable
 from schemas.text import Language
 
 routes = Blueprint("entrance", __name__)
@@ -23,7 +23,7 @@ def sign_in_page() -> Response:
     if request.method == "POST":
         try:
             login, password = visit.text("login"), request.form.get("password", "")
-            guard.begin_session(sign_in.with_password(gateway(), login, password, _address()))
+            guard.begin_session(sessions.with_password(gateway(), login, password, _address()))
             return _onwards()
         except Refusal as error:
             refusal = error
@@ -35,7 +35,7 @@ def sign_in_page() -> Response:
 @routes.get("/enter")
 @allow(None)
 def enter() -> Response:
-    guard.begin_session(sign_in.with_sandbox_link(gateway(), visit.text("token")))
+    guard.begin_session(sessions.with_sandbox_link(gateway(), visit.text("token")))
     return go_to("work.show")
 
 
@@ -43,10 +43,10 @@ def enter() -> Response:
 @allow(None)
 def welcome() -> Response:
     token, refusal = visit.text("token"), None
-    invited = sign_in.invited(gateway(), token)
+    invited = sessions.invited(gateway(), token)
     if request.method == "POST":
         try:
-            guard.begin_session(sign_in.accept_invitation(gateway(), token, _new_password()))
+            guard.begin_session(sessions.accept_invitation(gateway(), token, _new_password()))
             return go_to("work.show")
         except Refusal as error:
             refusal = error
@@ -56,7 +56,7 @@ def welcome() -> Response:
 @routes.post("/sign-out")
 @allow(Role.VIEWER)
 def sign_out() -> Response:
-    sign_in.sign_out(gateway(), session["token"])
+    sessions.sign_out(gateway(), session["token"])
     session.clear()
     return go_to(".sign_in_page")
 
@@ -67,7 +67,7 @@ def language() -> Response:
     chosen: Language = "en" if visit.text("language") == "en" else "it"
     session["language"] = chosen
     if user := visit.visitor():
-        staff.set_language(gateway(), user, chosen)
+        users.set_language(gateway(), user, chosen)
     return _onwards()
 
 
@@ -78,7 +78,7 @@ def account() -> Response:
         return page("account.html")
     try:
         old, new = request.form.get("old", ""), _new_password()
-        guard.begin_session(sign_in.change_password(gateway(), visit.user(), old, new, _address()))
+        guard.begin_session(sessions.change_password(gateway(), visit.user(), old, new, _address()))
     except Refusal as refusal:
         return page("account.html", refusal)
     return go_to(".account", t("Password cambiata.", "The password is changed."))

@@ -5,18 +5,19 @@ from base64 import b64decode
 
 from flask import Blueprint, Response, jsonify, request
 
-from gateway import actions, correction, dossier, lookup, notes, portal_receipts, revising
 from gateway.console import visit
 from gateway.console.guard import allow, allow_large
 from gateway.console.rendering import download, go_to, page
 from gateway.console.sheet import Sheet
 from gateway.console.visit import access, gateway, t
-from gateway.correction import Confirmations
 from gateway.domain.staff import Role
 from gateway.domain.states import ALLOWED, Command
-from gateway.refusals import NotFound, Refusal, Unprocessable
-from gateway.store.files import Corrupt
-from gateway.uploads import Upload, Verdict
+from gateway.errors import NotFound, Refusal, Unprocessable
+from gateway.intake.revisions import Upload, Verdict
+from gateway.invoices import actions, correction, detail, notes, queries, revising
+from gateway.invoices.correction import Confirmations
+from gateway.receipts import by_hand
+from gateway.store.invoices.files import Corrupt
 from schemas.editing.outline import BODY, Node
 from schemas.faults import Refusal as Unreadable
 from schemas.reading import open_invoice
@@ -27,10 +28,10 @@ routes = Blueprint("invoice", __name__, url_prefix="/invoices/<id>")
 
 @routes.get("")
 def show(id: str) -> Response:
-    found = dossier.of(gateway(), access(), id)
+    found = detail.of(gateway(), access(), id)
     overview = found.overview
     root = _root(id, overview.revision.number)
-    findings = dossier.findings(overview, overview.findings, root)
+    findings = detail.findings(overview, overview.findings, root)
     sheet = Sheet(root, findings, is_whole=bool(visit.text("whole")))
     return page(
         "invoice/page.html",
@@ -49,7 +50,7 @@ def mark(id: str) -> Response:
 
 @routes.get("/revisions/<int(min=1, max=999999):number>/file")
 def file(id: str, number: int) -> Response:
-    return download(*lookup.file(gateway(), access(), id, number))
+    return download(*queries.file(gateway(), access(), id, number))
 
 
 @routes.get("/revisions/<int(min=2, max=999999):number>")
@@ -62,7 +63,7 @@ def changes(id: str, number: int) -> Response:
 
 @routes.get("/receipts/<int:receipt_id>")
 def receipt_file(id: str, receipt_id: int) -> Response:
-    return download(*lookup.receipt_file(gateway(), access(), id, receipt_id))
+    return download(*queries.receipt_file(gateway(), access(), id, receipt_id))
 
 
 @routes.get("/attachments/<int(min=1):document>/<int(min=1):position>")
@@ -92,7 +93,7 @@ def portal_receipt(id: str) -> Response:
     if request.method == "POST":
         try:
             same_sale = bool(visit.text("same_sale"))
-            portal_receipts.settle(gateway(), access(), id, *visit.file(), same_sale)
+            by_hand.settle(gateway(), access(), id, *visit.file(), same_sale)
             return go_to(".show", t("Ricevuta registrata.", "The receipt is recorded."), id=id)
         except Refusal as error:
             refusal = error

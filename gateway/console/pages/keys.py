@@ -1,11 +1,11 @@
 from flask import Blueprint, Response, request, url_for
 
-from gateway import keys, staff
+from gateway.accounts import api_keys, users
 from gateway.console import visit
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import gateway, t
-from gateway.refusals import NotFound, Refusal, Unprocessable
-from gateway.store.api_keys import ApiKey
+from gateway.errors import NotFound, Refusal, Unprocessable
+from gateway.store.accounts.api_keys import ApiKey
 
 routes = Blueprint("keys", __name__, url_prefix="/admin/keys")
 
@@ -23,8 +23,8 @@ def add() -> Response:
         label, scope = visit.text("label"), visit.company_choice()
         if not label:
             raise Unprocessable("bad_name", "A key needs a label.")
-        staff.require_grantable(gateway(), scope, visit.user())
-        secret = keys.create(gateway(), label, scope, read_only=bool(visit.text("read_only")))
+        users.require_grantable(gateway(), scope, visit.user())
+        secret = api_keys.create(gateway(), label, scope, read_only=bool(visit.text("read_only")))
     except Refusal as refusal:
         return page("admin/new_key.html", refusal)
     return _reveal("key", label, secret)
@@ -32,13 +32,13 @@ def add() -> Response:
 
 @routes.post("/<int:key_id>/rotate")
 def rotate(key_id: int) -> Response:
-    return _reveal("rotated_key", _find(key_id).label, keys.rotate(gateway(), key_id))
+    return _reveal("rotated_key", _find(key_id).label, api_keys.rotate(gateway(), key_id))
 
 
 @routes.post("/<int:key_id>/revoke")
 def revoke(key_id: int) -> Response:
     news = t("Chiave revocata.", "The key is revoked.")
-    if count := len(keys.revoke(gateway(), _find(key_id).id)):
+    if count := len(api_keys.revoke(gateway(), _find(key_id).id)):
         news += t(f" Webhook fermati: {count}.", f" Webhooks stopped: {count}.")
     return go_to(".every", news)
 
@@ -48,7 +48,7 @@ def _reveal(kind: str, label: str, secret: str) -> Response:
 
 
 def _visible() -> list[ApiKey]:
-    return [key for key in keys.every(gateway()) if visit.access().includes(key.company_ids)]
+    return [key for key in api_keys.every(gateway()) if visit.access().includes(key.company_ids)]
 
 
 def _find(id: int) -> ApiKey:

@@ -1,10 +1,10 @@
 from flask import Blueprint, Response
 
-from gateway import statistics
 from gateway.console import charts, visit
 from gateway.console.rendering import page
 from gateway.console.visit import gateway, t
-from gateway.projections import WAITS, Measure
+from gateway.reports import statistics
+from gateway.reports.projections import WAITS, Measure
 
 routes = Blueprint("overview", __name__)
 

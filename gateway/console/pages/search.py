@@ -2,13 +2,13 @@
 
 from flask import Blueprint, Response, stream_with_context
 
-from gateway import register
 from gateway.console import spreadsheet, visit
 from gateway.console.rendering import PAGE_SIZE, page
 from gateway.console.visit import gateway, t
 from gateway.domain.states import State
-from gateway.refusals import Malformed
-from gateway.store.register import Key, Query
+from gateway.errors import Malformed
+from gateway.invoices import search
+from gateway.store.invoices.search import Key, Query
 
 routes = Blueprint("search", __name__)
 
@@ -19,14 +19,14 @@ def show() -> Response:
         query, after = _query(), _cursor()
     except Malformed as refusal:
         return page("search.html", refusal, entries=[], following=None, is_filtered=True)
-    entries, following = register.page(gateway(), visit.chosen_access(), query, after, PAGE_SIZE)
+    entries, following = search.page(gateway(), visit.chosen_access(), query, after, PAGE_SIZE)
     is_filtered = query != Query() or bool(visit.text("company"))
     return page("search.html", entries=entries, following=following, is_filtered=is_filtered)
 
 
 @routes.get("/invoices.csv")
 def export() -> Response:
-    entries = register.every(gateway(), visit.chosen_access(), _query())
+    entries = search.every(gateway(), visit.chosen_access(), _query())
     response = Response(stream_with_context(spreadsheet.lines(entries)), mimetype="text/csv")
     name = f"{t('fatture', 'invoices')}-{visit.today()}.csv"
     response.headers.set("Content-Disposition", "attachment", filename=name)

@@ -3,13 +3,13 @@
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from gateway.batches import posting, progress, sources
 from gateway.console import visit
 from gateway.console.guard import allow, allow_large
 from gateway.console.rendering import PAGE_SIZE, go_to, page
 from gateway.console.visit import access, gateway
 from gateway.domain.staff import Role
-from gateway.refusals import Malformed, Refusal
+from gateway.errors import Malformed, Refusal
+from gateway.intake.batches import posting, progress, sources
 from gateway.views import Json
 
 routes = Blueprint("upload", __name__, url_prefix="/uploads")

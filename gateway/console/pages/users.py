@@ -1,18 +1,18 @@
 from flask import Blueprint, Response, request, url_for
 
-from gateway import sign_in, staff
+from gateway.accounts import sessions, users
 from gateway.console import visit
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import gateway, t
 from gateway.domain.staff import Role
-from gateway.refusals import Conflict, Refusal
+from gateway.errors import Conflict, Refusal
 
 routes = Blueprint("users", __name__, url_prefix="/admin/users")
 
 
 @routes.get("")
 def every() -> Response:
-    return page("admin/users.html", users=staff.every(gateway(), visit.user()))
+    return page("admin/users.html", users=users.every(gateway(), visit.user()))
 
 
 @routes.route("/new", methods=["GET", "POST"])
@@ -21,7 +21,7 @@ def add() -> Response:
         return page("admin/user.html", account=None)
     try:
         login, scope = visit.text("login"), visit.company_choice()
-        added = staff.add(gateway(), login, _role(), scope, by=visit.user())
+        added = users.add(gateway(), login, _role(), scope, by=visit.user())
     except Refusal as refusal:
         return page("admin/user.html", refusal, account=None)
     return _link(added.login)
@@ -29,11 +29,11 @@ def add() -> Response:
 
 @routes.route("/named/<login>", methods=["GET", "POST"])
 def change(login: str) -> Response:
-    account, refusal = staff.find(gateway(), login, visit.user()), None
+    account, refusal = users.find(gateway(), login, visit.user()), None
     if request.method == "POST":
         try:
             scope, disabled = visit.company_choice(), bool(visit.text("disabled"))
-            staff.change(gateway(), login, _role(), scope, disabled, visit.user())
+            users.change(gateway(), login, _role(), scope, disabled, visit.user())
             return go_to(".every", t("Utente aggiornato.", "The user is changed."))
         except Refusal as error:
             refusal = error
@@ -42,13 +42,13 @@ def change(login: str) -> Response:
 
 @routes.post("/named/<login>/link")
 def reset_password(login: str) -> Response:
-    if staff.plain_login(login) == visit.user().login:
+    if users.plain_login(login) == visit.user().login:
         raise Conflict("own_account", "Change your own password on your account page.")
     return _link(login)
 
 
 def _link(login: str) -> Response:
-    token = sign_in.invite(gateway(), login, visit.user())
+    token = sessions.invite(gateway(), login, visit.user())
     link = url_for("entrance.welcome", token=token, _external=True)
     return page("admin/secret.html", kind="link", name=login, secret=link, back=url_for(".every"))
 

@@ -1,11 +1,11 @@
 from flask import Blueprint, Response, request, url_for
 
-from gateway import staff
+from gateway.accounts import users
 from gateway.console import visit
 from gateway.console.rendering import PAGE_SIZE, go_to, page
 from gateway.console.visit import access, gateway, t
 from gateway.domain.states import State
-from gateway.refusals import Refusal
+from gateway.errors import Refusal
 from gateway.views import Json
 from gateway.webhooks import endpoints, log
 
@@ -25,7 +25,7 @@ def add() -> Response:
         return page("admin/new_webhook.html")
     try:
         scope, settings = visit.company_choice(), _settings()
-        staff.require_grantable(gateway(), scope, visit.user())
+        users.require_grantable(gateway(), scope, visit.user())
         return _reveal(endpoints.create(gateway(), access(), vat_numbers=scope, **settings))
     except Refusal as refusal:
         return page("admin/new_webhook.html", refusal)

@@ -2,11 +2,13 @@
 
 from flask import Blueprint, Response
 
-from gateway import buyers, loose_receipts, statistics, work_list
-from gateway.actions import MOST_AT_ONCE
 from gateway.console import visit
 from gateway.console.rendering import PAGE_SIZE, Paging, download, go_to, page, skipped
 from gateway.console.visit import gateway, t
+from gateway.invoices import buyers
+from gateway.invoices.actions import MOST_AT_ONCE
+from gateway.receipts import unmatched
+from gateway.reports import statistics, work_list
 
 routes = Blueprint("work", __name__)
 
@@ -38,17 +40,17 @@ def buyers_to_tell() -> Response:
 
 @routes.get("/receipts")
 def receipts() -> Response:
-    items, total = loose_receipts.newest(gateway(), visit.access(), skipped(), PAGE_SIZE)
+    items, total = unmatched.newest(gateway(), visit.access(), skipped(), PAGE_SIZE)
     return page("receipts.html", items=items, paging=Paging(total, skipped()))
 
 
 @routes.get("/receipts/<int(max=9223372036854775807):receipt_id>")
 def receipt_file(receipt_id: int) -> Response:
-    return download(*loose_receipts.file(gateway(), visit.access(), receipt_id))
+    return download(*unmatched.file(gateway(), visit.access(), receipt_id))
 
 
 @routes.post("/receipts")
 def file_away() -> Response:
     ids = [int(id) for id in visit.texts("id")[:MOST_AT_ONCE] if id.isdecimal() and len(id) < 19]
-    count = loose_receipts.file_away(gateway(), visit.access(), ids)
+    count = unmatched.file_away(gateway(), visit.access(), ids)
     return go_to(".receipts", t(f"Archiviate: {count}.", f"Filed away: {count}."))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from gateway.console.visit import t
 from gateway.console.wording import invoices
 from gateway.console.wording.table import Wording
-from gateway.store.events import Event
+from gateway.store.invoices.events import Event
 
 event = Wording("""
     posted | Ricevuta da Varco | Received by Varco

@@ -2,11 +2,11 @@
 
 from decimal import Decimal
 
-from gateway import passwords
-from gateway.actions import MOST_AT_ONCE
+from gateway.accounts import passwords
 from gateway.console import formats
 from gateway.console.wording.table import Wording
-from gateway.refusals import Refusal
+from gateway.errors import Refusal
+from gateway.invoices.actions import MOST_AT_ONCE
 from gateway.views import Json
 from schemas.editing.entry import italian_day
 from schemas.summary import Party

@@ -7,11 +7,13 @@ from datetime import timedelta
 
 import pytest
 
-from gateway import companies, intake, uploads
-from gateway.batches import posting, sources
-from gateway.batches.sources import Source
+from gateway.accounts import companies
 from gateway.domain.access import Access
-from gateway.store import batches
+from gateway.intake import revisions
+from gateway.intake.batches import posting, sources
+from gateway.intake.batches.sources import Source
+from gateway.intake.post import check_upload
+from gateway.store.intake import batches
 from schemas.json_form.sample import sample_document
 from schemas.sample import SELLER
 from tests.support.world import OTHER_SELLER, broken, invoice, lot
@@ -134,14 +136,14 @@ def test_a_single_invoice_overtakes_a_batch(world):
 
 
 def test_progress_is_real_counts_even_while_files_are_checked(world, monkeypatch):
-    seen, check = [], intake.check
+    seen, check = [], check_upload
 
     def watched(*arguments):
         seen.append(world.api.get("/v1/batches").json["items"][0]["checked"])
         return check(*arguments)
 
     monkeypatch.setattr(posting, "_FILES_AT_ONCE", 2)
-    monkeypatch.setattr(intake, "check", watched)
+    monkeypatch.setattr(posting, "check_upload", watched)
     batch = post(world, numbered(3) | numbered(1, 3, code="SCARTO0") | {"x": b"x"})
     assert (seen, batch["states"]) == ([0, 0, 2, 2, 4], {"pending": 4})
     world.settle()
@@ -159,13 +161,13 @@ def test_progress_is_real_counts_even_while_files_are_checked(world, monkeypatch
 
 
 def test_a_file_that_makes_varco_fail_loses_no_other(world, monkeypatch):
-    add = uploads.add_revision
+    add = revisions.add_revision
 
     def failing(work, access, case, upload, *rest):
         assert upload.name != "1.xml"
         return add(work, access, case, upload, *rest)
 
-    monkeypatch.setattr(uploads, "add_revision", failing)
+    monkeypatch.setattr(revisions, "add_revision", failing)
     assert results(post(world, numbered(3))) == [
         ("accepted", None),
         ("error", "internal_server_error"),

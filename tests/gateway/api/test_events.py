@@ -4,11 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
-from gateway import intake
-from gateway.admission import Candidate, admit_all
 from gateway.domain.access import Access
-from gateway.uploads import Upload
-from gateway.work import working
+from gateway.intake.admit import Candidate, admit_all
+from gateway.intake.post import check_upload
+from gateway.intake.revisions import Upload
+from gateway.transaction import working
 from schemas.sample import SELLER
 from tests.support.servers import eventually
 from tests.support.world import OTHER_SELLER, invoice
@@ -26,7 +26,7 @@ def test_the_feed_does_not_pass_an_event_that_commits_after_a_later_one(world):
 
     with ThreadPoolExecutor() as pool:
         with working(world.gateway) as slow:
-            checked = intake.check(world.gateway, Upload(invoice()))
+            checked = check_upload(world.gateway, Upload(invoice()))
             admit_all(slow, [Candidate(Access("test"), *checked)])
             slow.flush()
             world.accept(invoice(seller=OTHER_SELLER))

@@ -2,8 +2,8 @@ import io
 
 import pytest
 
-from gateway import companies, keys
-from gateway.store.tables.access import api_keys
+from gateway.accounts import api_keys, companies
+from gateway.store.accounts import tables
 from schemas.sample import BUYER, SELLER
 from tests.support.world import OTHER_SELLER, broken, invoice
 
@@ -35,8 +35,8 @@ def test_nothing_is_told_without_a_valid_key(world):
 def test_a_key_is_stored_as_a_hash_and_stops_working_when_revoked(world):
     key = world.api.environ_base["HTTP_AUTHORIZATION"].split()[1]
     with world.gateway.db.read() as tx:
-        assert key[-20:] not in str(tx.execute(api_keys.select()).all())
-    keys.revoke(world.gateway, 1)
+        assert key[-20:] not in str(tx.execute(tables.api_keys.select()).all())
+    api_keys.revoke(world.gateway, 1)
     assert world.api.get("/v1/invoices").status_code == 401
 
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from gateway import keys, lookup
+from gateway.accounts import api_keys
 from gateway.api.app import SECTIONS, create_app
-from gateway.store.database import Unavailable
+from gateway.invoices import queries
+from gateway.store.core.database import Unavailable
 from tests.support.world import OTHER_SELLER, invoice
 
 OPERATIONS = [each for section in SECTIONS for each in section.operations]
@@ -28,7 +29,7 @@ def test_every_call_needs_a_key(world):
 
 
 def test_a_read_only_key_can_only_look(world):
-    key = keys.create(world.gateway, "reports", None, read_only=True)
+    key = api_keys.create(world.gateway, "reports", None, read_only=True)
     client, headers = world.app.test_client(), {"Authorization": f"Bearer {key}"}
     answers = {(each.method, each.path): call(client, each, headers=headers) for each in OPERATIONS}
     allowed = {name for name, answer in answers.items() if answer.status_code != 403}
@@ -61,7 +62,7 @@ def test_a_failure_reveals_nothing_but_the_id_to_find_it_by(world, monkeypatch, 
     def fail(*_):
         raise kind("password=hunter2 in /srv/varco")
 
-    monkeypatch.setattr(lookup, "history", fail)
+    monkeypatch.setattr(queries, "history", fail)
     response = world.api.get("/v1/events")
     assert (response.status_code, response.mimetype) == (status, "application/problem+json")
     assert response.json["request_id"] == response.headers["X-Request-Id"]

@@ -13,9 +13,9 @@ import trustme
 import uvloop
 from aiohttp import web
 
-from gateway.api.callback import create_callback
-from gateway.api.refused_callers import RefusedCallers
-from gateway.metrics import exposition
+from gateway.channels.callback import create_callback
+from gateway.channels.refused_callers import RefusedCallers
+from gateway.monitoring.metrics import exposition
 from sdi_client.sdicoop import handshakes
 from sdi_client.sdicoop.listener import SDI_SUBJECT, server_context
 from sdi_client.sdicoop.transport import anonymous_context, client_context

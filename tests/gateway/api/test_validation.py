@@ -1,7 +1,7 @@
 import pytest
 
-from gateway import companies
-from gateway.refusals import Unprocessable
+from gateway.accounts import companies
+from gateway.errors import Unprocessable
 from schemas.sample import SELLER
 from tests.support.world import OTHER_SELLER, broken, invoice
 

@@ -1,4 +1,4 @@
-from gateway import companies, keys, staff
+from gateway.accounts import api_keys, companies, users
 from gateway.webhooks import endpoints
 from schemas.sample import BUYER, SELLER
 from tests.support.console import ON_SQLITE, Person
@@ -31,12 +31,12 @@ def test_an_import_names_its_bad_lines_and_then_adds_all(anna):
 def test_a_key_is_shown_once_rotated_and_revoked(world, anna):
     made = anna.open("/admin/keys/new").press("Make the key", label="ERP", companies=[SELLER])
     [first], listed = made.texts("//code"), made.follow("Done")
-    assert len(keys.authenticate(world.gateway, first).company_ids) == 1
+    assert len(api_keys.authenticate(world.gateway, first).company_ids) == 1
     assert first not in listed.text
     [second] = listed.press("Rotate").texts("//code")
-    assert keys.authenticate(world.gateway, second)
+    assert api_keys.authenticate(world.gateway, second)
     listed.press("Revoke")
-    assert not keys.authenticate(world.gateway, second)
+    assert not api_keys.authenticate(world.gateway, second)
 
 
 def test_a_webhook_is_made_changed_replayed_and_removed(world, anna):
@@ -51,7 +51,7 @@ def test_a_webhook_is_made_changed_replayed_and_removed(world, anna):
     assert "Queued again: 0." in page.press("Replay the failed ones").text
     assert page.press("Rotate the secret").texts("//code") != made.texts("//code")
     page.press("Save", states=["rejected"], enabled=None)
-    [webhook] = endpoints.every(world.gateway, staff.find(world.gateway, "anna").access)
+    [webhook] = endpoints.every(world.gateway, users.find(world.gateway, "anna").access)
     assert (webhook["states"], webhook["enabled"]) == (["rejected"], False)
     assert "No webhooks yet" in page.press("Remove").text
 

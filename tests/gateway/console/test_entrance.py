@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from cli.web_app import with_console
-from gateway import sign_in, staff
+from gateway.accounts import sessions, users
 from gateway.domain.staff import Role
-from gateway.store.database import Unavailable
+from gateway.store.core.database import Unavailable
 from schemas.sample import SELLER
 from tests.support.console import ON_SQLITE, Person, console_of
+from varco.wiring.web_app import with_console
 
 pytestmark = ON_SQLITE
 PASSWORD = "correct horse battery"
@@ -35,7 +35,7 @@ def test_an_invited_user_chooses_a_password_signs_in_and_out(console, anna):
 
 
 def test_guessing_is_throttled(world, console):
-    staff.add(world.gateway, "olga", Role.VIEWER, None, PASSWORD)
+    users.add(world.gateway, "olga", Role.VIEWER, None, PASSWORD)
     page = Person(console).open("/")
     guesses = ["wrong"] * 5 + [PASSWORD]
     statuses = [page.press("Sign in", login="olga", password=each).status for each in guesses]
@@ -50,7 +50,7 @@ def test_nobody_is_sent_on_to_another_site(anna, elsewhere):
 
 def test_the_language_follows_the_browser_until_the_user_chooses(world, anna):
     assert anna.open("/").press("Italiano").texts("//h1") == ["Da fare"]
-    assert staff.find(world.gateway, "anna").language == "it"
+    assert users.find(world.gateway, "anna").language == "it"
 
 
 def test_the_cookie_is_secure_anywhere_but_on_this_machine(console):
@@ -70,7 +70,7 @@ def test_behind_a_proxy_links_use_the_public_address_and_the_api_stays_apart(wor
 
 
 def test_the_sandboxs_link_and_banner_exist_only_in_a_sandbox(world, console):
-    link = f"/enter?token={sign_in.sandbox_link(world.gateway)}"
+    link = f"/enter?token={sessions.sandbox_link(world.gateway)}"
     live = Person(console).open(link)
     assert (live.status, live.texts("//*[@class='sandbox']")) == (403, [])
     page = Person(console_of(replace(world.gateway, environment="sandbox"))).open(link)

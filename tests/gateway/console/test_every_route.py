@@ -7,12 +7,15 @@ from itertools import product
 import pytest
 from sqlalchemy import select
 
-from gateway import actions, companies, keys, notes, projections, receipts, staff
-from gateway.batches import posting
-from gateway.batches.sources import Source
+from gateway.accounts import api_keys, companies, users
 from gateway.domain.access import Access
 from gateway.domain.staff import Role
-from gateway.store.tables import metadata
+from gateway.intake.batches import posting
+from gateway.intake.batches.sources import Source
+from gateway.invoices import actions, notes
+from gateway.receipts import inbox
+from gateway.reports import projections
+from gateway.store.core.columns import metadata
 from gateway.webhooks import endpoints
 from schemas.format import ORDINARY, SIMPLIFIED
 from schemas.sample import SELLER
@@ -47,14 +50,14 @@ def furnish(world, seller, word):
     world.put(id, content("1", "SCARTO0", escaped))
     undelivered = world.send(content("2", "0000000"))
     notes.add(gateway, owner, id, word)
-    receipts.store(gateway, "upload", word, word.encode())
+    inbox.store(gateway, "upload", word, word.encode())
     world.settle()
 
     # No worker runs from here on, so nothing is sent to the webhook.
     hook = endpoints.create(gateway, owner, "https://erp.example.com/", description=word)["id"]
     batch = posting.post(gateway, owner, [Source(word[-24:], BytesIO(content("3", "ABC1234")))])
-    keys.create(gateway, word, [seller])
-    staff.add(gateway, SECRET, Role.VIEWER, [seller])
+    api_keys.create(gateway, word, [seller])
+    users.add(gateway, SECRET, Role.VIEWER, [seller])
     projections.advance(gateway)
     queue_all(gateway)
     receipt = world.api.get(f"/v1/invoices/{id}/receipts").json["items"][0]["id"]
@@ -65,7 +68,7 @@ def furnish(world, seller, word):
         "webhook_id": [hook],
         "delivery_id": [world.api.get(f"/v1/webhooks/{hook}/deliveries").json["items"][0]["id"]],
         "company_id": [company.id],
-        "key_id": [keys.every(gateway)[-1].id],
+        "key_id": [api_keys.every(gateway)[-1].id],
         "login": [SECRET],
         "name": list(actions.Action),
         "number": [2],

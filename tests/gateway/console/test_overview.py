@@ -1,4 +1,5 @@
-from gateway import companies, projections
+from gateway.accounts import companies
+from gateway.reports import projections
 from schemas.sample import SELLER
 from tests.support.world import OTHER_SELLER, broken, invoice
 

@@ -1,6 +1,6 @@
 """What staff see of a replaced file, a clash of numbers, and a missing issued file."""
 
-from gateway.restoration import mark_restored
+from gateway.maintenance.restore import mark_restored
 from tests.support.console import ON_SQLITE
 from tests.support.world import broken, invoice
 

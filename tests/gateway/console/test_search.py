@@ -4,11 +4,11 @@ from datetime import date
 
 import pytest
 
-from gateway import register
 from gateway.domain.access import Access
 from gateway.domain.states import State
-from gateway.store import register as stored
-from gateway.store.register import Query
+from gateway.invoices import search
+from gateway.store.invoices import search as stored
+from gateway.store.invoices.search import Query
 from schemas.sample import SELLER, sample_invoice
 from tests.support import invoices as built
 from tests.support.console import ON_SQLITE
@@ -51,7 +51,7 @@ def test_pages_give_each_document_once_newest_first(world, monkeypatch):
 
     query, numbers, after = Query(state=State.DELIVERED, since=date(2026, 12, 2)), [], None
     while after or not numbers:
-        entries, after = register.page(world.gateway, Access("test"), query, after, 2)
+        entries, after = search.page(world.gateway, Access("test"), query, after, 2)
         numbers += [entry.document.number for entry in entries]
     assert numbers == ["L3", "L2", "L1", "D8", "D7", "D2"]
 

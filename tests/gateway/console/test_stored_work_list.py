@@ -7,12 +7,15 @@ import pytest
 from alembic import command
 from sqlalchemy import select, text
 
-from gateway import audit, work_list
 from gateway.console.rendering import PAGE_SIZE
 from gateway.domain.access import Access
-from gateway.store import due, installation, records
-from gateway.store.prepared import Prepared
-from gateway.store.tables.console import work_items
+from gateway.maintenance import verify
+from gateway.reports import work_list
+from gateway.store.core.prepared import Prepared
+from gateway.store.invoices import records
+from gateway.store.maintenance import installation
+from gateway.store.reports.tables import work_items
+from gateway.store.sending import due
 from schemas.sample import SELLER, sample_invoice
 from sdi_client.channel import Result
 from tests.support.console import ON_SQLITE, Person
@@ -145,9 +148,9 @@ def test_an_invoice_whose_summary_cannot_be_read_can_still_be_set_aside(world):
 )
 def test_verify_finds_a_list_that_differs_from_the_invoices(world, damage):
     id = world.send(invoice("1", "SCARTO0"))
-    assert list(audit.faults(world.gateway)) == []
+    assert list(verify.faults(world.gateway)) == []
     run(world, damage)
-    assert [fault.invoice_id for fault in audit.faults(world.gateway)] == [id]
+    assert [fault.invoice_id for fault in verify.faults(world.gateway)] == [id]
 
 
 def test_the_migration_stores_the_same_rows_as_the_gateway(world):
@@ -169,4 +172,4 @@ def test_the_migration_stores_the_same_rows_as_the_gateway(world):
         command.upgrade(installation.alembic_config(tx), "0008")
         assert tx.execute(rows).all() == written
     assert [row.cause for row in written] == ["00311", "00200", "refused", "resent"]
-    assert list(audit.faults(world.gateway)) == []
+    assert list(verify.faults(world.gateway)) == []

@@ -1,6 +1,6 @@
 from datetime import date
 
-from gateway import companies
+from gateway.accounts import companies
 from gateway.console.rendering import PAGE_SIZE
 from schemas.sample import BUYER, SELLER, sample_invoice
 from sdi_client.channel import Result

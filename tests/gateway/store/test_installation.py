@@ -4,9 +4,9 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from gateway.store import installation
-from gateway.store.database import Database, UnusableDatabase
-from gateway.store.tables import whole_schema
+from gateway.store.core.database import Database, UnusableDatabase
+from gateway.store.maintenance import installation
+from gateway.store.schema import whole_schema
 from tests.support.world import START
 
 

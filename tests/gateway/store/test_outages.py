@@ -8,10 +8,10 @@ import psycopg
 import pytest
 from sqlalchemy import exc, insert, select, text
 
-from gateway.store import idempotency
-from gateway.store.database import Database, Unavailable
-from gateway.store.prepared import Prepared
-from gateway.store.tables.console import counterparty_names
+from gateway.store.core.database import Database, Unavailable
+from gateway.store.core.prepared import Prepared
+from gateway.store.intake import idempotency
+from gateway.store.reports.tables import counterparty_names
 from tests.support.world import invoice
 
 DRIVER_ERRORS = (exc.DBAPIError, sqlite3.Error, psycopg.Error)

@@ -8,14 +8,15 @@ from types import SimpleNamespace
 import psycopg
 import pytest
 
-from cli.checkups.machine import check_database
-from gateway import audit, backups
-from gateway.store import events, installation
-from gateway.store.database import Database
-from gateway.store.snapshots import snapshot
+from gateway.maintenance import backup, verify
+from gateway.store.core.database import Database
+from gateway.store.core.snapshots import snapshot
+from gateway.store.invoices import events
+from gateway.store.maintenance import installation
 from tests.support import history
 from tests.support.servers import PgBouncer
 from tests.support.world import START, World, invoice
+from varco.cli.doctor.machine import check_database
 
 LIMITS = "current_setting('lock_timeout'), current_setting('idle_in_transaction_session_timeout')"
 SETTINGS = f"SELECT {LIMITS}, current_setting('synchronous_commit')"
@@ -53,7 +54,7 @@ def test_invoices_posted_from_many_connections_are_all_issued_once(world):
         assert list(pool.map(post_and_read, numbers)) == numbers
     world.settle()
     assert sorted(world.issued()) == numbers
-    assert list(audit.faults(world.gateway)) == []
+    assert list(verify.faults(world.gateway)) == []
 
 
 @pytest.mark.parametrize("pooled", [True, False])
@@ -90,12 +91,12 @@ def test_migration_backup_and_restore_go_through_it(postgresql, pgbouncer, tmp_p
         installation.prepare(db, "live", START)
     with closing(World(url)) as world:
         world.send(invoice())
-        backups.back_up(world.gateway.db, tmp_path / "backup", "test", START)
+        backup.back_up(world.gateway.db, tmp_path / "backup", "test", START)
     with (
-        backups.opened(tmp_path / "backup", "live", START) as copy,
+        backup.opened(tmp_path / "backup", "live", START) as copy,
         closing(Database(restored_url)) as target,
     ):
-        backups.restore(replace(world.gateway, db=copy), target, "backup", "test")
+        backup.restore(replace(world.gateway, db=copy), target, "backup", "test")
     before, after = history.rows(url), history.rows(restored_url)
     assert after["revisions"] == before["revisions"] != []
 

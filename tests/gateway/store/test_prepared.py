@@ -3,8 +3,8 @@ from contextlib import closing
 import pytest
 from sqlalchemy import Column, Integer, MetaData, Table, Text, bindparam, insert, select, update
 
-from gateway.store.database import Database
-from gateway.store.prepared import Prepared
+from gateway.store.core.database import Database
+from gateway.store.core.prepared import Prepared
 
 
 @pytest.fixture

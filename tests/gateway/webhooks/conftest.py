@@ -47,6 +47,6 @@ def hooks(world, monkeypatch):
     # The library refuses a timestamp that is five minutes from the receiver's clock.
     monkeypatch.setattr("standardwebhooks.webhooks.datetime", WorldTime)
     # The world's ticks would deliver in threads of their own, at moments the test cannot know.
-    monkeypatch.setattr("jobs.notify.any_to_deliver", lambda *_: False)
+    monkeypatch.setattr("jobs.duties.notify.any_to_deliver", lambda *_: False)
     with ExitStack() as stack:
         yield Hooks(world, stack)

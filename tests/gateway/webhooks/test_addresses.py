@@ -4,7 +4,7 @@ from ipaddress import ip_address, ip_network
 
 import pytest
 
-from gateway.refusals import Unprocessable
+from gateway.errors import Unprocessable
 from gateway.webhooks.addresses import Target, permits, require_possible, target_of
 
 OFFICE = [ip_network("10.1.0.0/16")]

@@ -9,13 +9,12 @@ import pytest
 from sqlalchemy import func, select
 
 from gateway.domain.access import Access
-from gateway.store import deliveries, webhooks
-from gateway.store.tables import webhooks as tables
+from gateway.store.webhooks import deliveries, tables, webhooks
 from gateway.webhooks import dispatch, endpoints, rounds
 from gateway.webhooks.connection import Answer, Connection
 from gateway.webhooks.dispatch import Dispatcher
-from jobs import notify
-from jobs.notify import any_to_deliver
+from jobs.duties import notify
+from jobs.duties.notify import any_to_deliver
 from schemas.sample import SELLER
 from tests.support.servers import eventually
 from tests.support.webhooks import queue_all

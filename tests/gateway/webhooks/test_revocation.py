@@ -5,11 +5,11 @@ from datetime import timedelta
 
 import pytest
 
-from gateway import keys
+from gateway.accounts import api_keys
 from gateway.domain.access import Access
-from gateway.refusals import Conflict, Forbidden
-from gateway.store import webhooks
-from gateway.store.deliveries import Status
+from gateway.errors import Conflict, Forbidden
+from gateway.store.webhooks import webhooks
+from gateway.store.webhooks.deliveries import Status
 from gateway.webhooks import endpoints, log
 from gateway.webhooks.connection import Answer, Connection
 from tests.support.console import Person, console_of
@@ -21,11 +21,11 @@ ON, OFF = {"enabled": True}, {"enabled": False}
 
 
 def new_key(hooks):
-    return keys.authenticate(hooks.gateway, keys.create(hooks.gateway, "", None))
+    return api_keys.authenticate(hooks.gateway, api_keys.create(hooks.gateway, "", None))
 
 
 def revoke(hooks, key):
-    return keys.revoke(hooks.gateway, int(key.actor.removeprefix("key:")))
+    return api_keys.revoke(hooks.gateway, int(key.actor.removeprefix("key:")))
 
 
 def change(hooks, access, receiver, changes):
@@ -170,7 +170,7 @@ def test_a_read_only_key_sees_only_the_host_of_a_url(world, tail):
     host = "https://erp.example:8443"
     path = f"/v1/webhooks/{world.api.post('/v1/webhooks', json={'url': host + tail}).json['id']}"
     world.accept(invoice())
-    key = keys.create(world.gateway, "viewer", None, read_only=True)
+    key = api_keys.create(world.gateway, "viewer", None, read_only=True)
     reader = {"Authorization": f"Bearer {key}"}
     replies = [
         world.app.test_client().get(each, headers=reader)

@@ -6,17 +6,16 @@ from itertools import pairwise
 import pytest
 from standardwebhooks import Webhook
 
-from gateway import keys
+from gateway.accounts import api_keys
 from gateway.context import Queue
 from gateway.domain.access import Access
-from gateway.refusals import Conflict, NotFound
-from gateway.store import deliveries
-from gateway.store.deliveries import Status
-from gateway.store.tables import webhooks as tables
+from gateway.errors import Conflict, NotFound
+from gateway.store.webhooks import deliveries, tables
+from gateway.store.webhooks.deliveries import Status
 from gateway.webhooks import endpoints, log, rounds
-from jobs import notify
-from jobs.expire import expire
-from jobs.notify import any_to_deliver
+from jobs.duties import notify
+from jobs.duties.expire import expire
+from jobs.duties.notify import any_to_deliver
 from schemas.sample import SELLER
 from tests.support.servers import eventually
 from tests.support.world import OTHER_SELLER, invoice
@@ -66,7 +65,7 @@ def test_an_event_stays_owed_if_its_deliveries_cannot_be_queued(hooks, world, mo
 def test_a_webhook_hears_only_of_its_companies_and_states(hooks, world):
     ours, outcomes = hooks.add(vat_numbers=[SELLER]), hooks.add(states=["rejected", "delivered"])
     theirs = hooks.add(
-        keys.authenticate(hooks.gateway, keys.create(hooks.gateway, "", [OTHER_SELLER]))
+        api_keys.authenticate(hooks.gateway, api_keys.create(hooks.gateway, "", [OTHER_SELLER]))
     )
     world.send(invoice())
     world.send(invoice(code="SCARTO0", seller=OTHER_SELLER))
@@ -77,7 +76,7 @@ def test_a_webhook_hears_only_of_its_companies_and_states(hooks, world):
 
 
 def test_a_caller_reaches_no_webhook_that_is_wider_than_itself(hooks):
-    narrow = keys.authenticate(hooks.gateway, keys.create(hooks.gateway, "", [SELLER]))
+    narrow = api_keys.authenticate(hooks.gateway, api_keys.create(hooks.gateway, "", [SELLER]))
     own = hooks.add(vat_numbers=[SELLER])
     for wide in (hooks.add(), hooks.add(vat_numbers=[SELLER, OTHER_SELLER])):
         for use in (endpoints.show, endpoints.remove, endpoints.rotate_secret, log.page):
@@ -170,11 +169,11 @@ def test_410_disables_the_webhook_until_it_is_enabled_again(hooks, world):
 
 
 def test_nothing_goes_to_a_removed_webhook_or_to_that_of_a_revoked_key(hooks, world):
-    key = keys.authenticate(hooks.gateway, keys.create(hooks.gateway, "", None))
+    key = api_keys.authenticate(hooks.gateway, api_keys.create(hooks.gateway, "", None))
     removed, revoked = hooks.add(), hooks.add(key)
     world.accept(invoice())
     endpoints.remove(hooks.gateway, STAFF, removed.id)
-    keys.revoke(hooks.gateway, keys.every(hooks.gateway)[-1].id)
+    api_keys.revoke(hooks.gateway, api_keys.every(hooks.gateway)[-1].id)
     hooks.deliver()
     assert removed.requests == revoked.requests == []
     [left] = endpoints.every(hooks.gateway, STAFF)

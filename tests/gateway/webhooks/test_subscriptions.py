@@ -3,8 +3,8 @@
 from sqlalchemy import delete
 
 from gateway.domain.access import Access
-from gateway.store import subscriptions
-from gateway.store.tables.invoices import events
+from gateway.store.invoices.tables import events
+from gateway.store.webhooks import subscriptions
 from gateway.webhooks import endpoints
 from tests.support.webhooks import queue_all
 from tests.support.world import invoice

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from gateway.alerts import concerns
+from gateway.monitoring.alerts import concerns
 from schemas.validation import MAX_FILE_SIZE
 from sdi_client.channel import Reply, Result
 from sdi_client.sdicoop.client import SdICoopChannel

@@ -1,3 +1,0 @@
-from cli.main import varco
-
-varco(prog_name="varco")

@@ -1,0 +1,1 @@
+"""Companies, API keys, users and their sessions."""

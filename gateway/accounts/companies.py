@@ -1,0 +1,109 @@
+"""Registers the companies that Varco sends for, and keeps their settings."""
+
+import re
+from typing import Any, NamedTuple
+
+from gateway.context import Gateway, Queue
+from gateway.domain.access import Access
+from gateway.domain.case import Company
+from gateway.errors import Conflict, NotFound, Unprocessable
+from gateway.sending import file_names
+from gateway.store.accounts import companies
+from gateway.store.core.database import Tx
+from gateway.store.sending import file_names as stored_file_names
+from schemas import LOWERABLE_CODES
+from schemas.file_names import is_valid_name
+
+_LONGEST_NAME = 200
+
+
+class NewCompany(NamedTuple):
+    vat_number: str
+    name: str
+    channel: str
+
+
+def add(gateway: Gateway, vat_number: str, name: str, channel: str | None = None) -> Company:
+    new = checked(gateway, vat_number, name, channel)
+    with gateway.db.write() as tx:
+        if not companies.add(tx, *new):
+            raise Conflict("company_exists", f"{new.vat_number} is registered already.")
+        return named(tx, new.vat_number)
+
+
+def checked(gateway: Gateway, vat_number: str, name: str, channel: str | None) -> NewCompany:
+    vat_number = plain_vat_number(vat_number)
+    if not re.fullmatch(r"IT[0-9]{11}|(?!IT)[A-Z]{2}[!-~]{1,28}", vat_number):
+        raise Unprocessable("bad_vat_number", "A VAT number looks like IT01234560017.")
+    if channel is None and len(gateway.channels) == 1:
+        [channel] = gateway.channels
+    return NewCompany(vat_number, _fit_name(name), _known_channel(gateway, channel))
+
+
+def change(gateway: Gateway, vat_number: str, settings: dict[str, Any]) -> Company:
+    """Set any of a company's fields but its id and VAT number."""
+    if "name" in settings:
+        settings = settings | {"name": _fit_name(settings["name"])}
+    if "channel" in settings:
+        _known_channel(gateway, settings["channel"])
+    prefix = settings.get("name_prefix")
+    if prefix is not None and not (prefix.isupper() and is_valid_name(f"{prefix}_0.xml")):
+        raise Unprocessable("bad_prefix", "A prefix is a country and a tax code: IT01234560017.")
+    if fixed := set(settings.get("lowered_rules", ())) - LOWERABLE_CODES:
+        message = f"Only content rules can be lowered, and {min(fixed)} is not among them"
+        raise Unprocessable("not_lowerable", f"{message}: {', '.join(sorted(LOWERABLE_CODES))}.")
+    with gateway.db.write() as tx:
+        companies.change(tx, named(tx, vat_number).id, settings)
+        company = named(tx, vat_number)
+    gateway.wake(Queue.SUBMIT)
+    return company
+
+
+def skip_names(gateway: Gateway, vat_number: str, last_spent: str) -> str:
+    """Move the company's counter past a progressive, never back. Returns where it stands."""
+    if not re.fullmatch("[0-9A-Za-z]{1,5}", last_spent):
+        raise Unprocessable("bad_progressive", "A progressive is 1 to 5 letters or digits.")
+    with gateway.db.write() as tx:
+        prefix = named(tx, vat_number).name_prefix
+        return file_names.progressive(
+            stored_file_names.advance_counter(tx, prefix, int(last_spent, 36))[0]
+        )
+
+
+def every(gateway: Gateway, access: Access | None = None) -> list[Company]:
+    with gateway.db.read() as tx:
+        return [each for each in companies.every(tx) if access is None or access.covers(each.id)]
+
+
+def with_id(gateway: Gateway, access: Access, id: int) -> Company:
+    for company in every(gateway, access):
+        if company.id == id:
+            return company
+    raise NotFound("not_found", "There is no such company.")
+
+
+def named(tx: Tx, vat_number: str, access: Access | None = None) -> Company:
+    company = companies.find(tx, plain_vat_number(vat_number))
+    if company is None or (access and not access.covers(company.id)):
+        raise NotFound("not_found", f"No company has the VAT number {vat_number}.")
+    return company
+
+
+def plain_vat_number(written: str) -> str:
+    """As it stands in an invoice. Eleven bare digits are Italian."""
+    compact = "".join(written.split()).upper()
+    return f"IT{compact}" if re.fullmatch("[0-9]{11}", compact) else compact
+
+
+def _fit_name(written: str) -> str:
+    name = " ".join(written.split())
+    if not 0 < len(name) <= _LONGEST_NAME or "\0" in name:
+        raise Unprocessable("bad_name", f"A company's name has 1 to {_LONGEST_NAME} characters.")
+    return name
+
+
+def _known_channel(gateway: Gateway, channel: str | None) -> str:
+    if channel is None or channel not in gateway.channels:
+        choices = ", ".join(gateway.channels) or "none is configured"
+        raise Unprocessable("unknown_channel", f"Name one of the channels ({choices}).")
+    return channel

@@ -1,0 +1,95 @@
+"""Takes in a batch, a few files to a transaction.
+
+Files are checked outside the transactions, which leaves the database free for single invoices.
+If the work stops halfway, posting the batch again is safe: what was taken is then `unchanged`.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import NamedTuple
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.errors import Refusal
+from gateway.ids import new_id
+from gateway.intake.admit import Candidate, admit_all
+from gateway.intake.batches import progress
+from gateway.intake.batches.progress import Result
+from gateway.intake.batches.sources import Source, count_files, members
+from gateway.intake.post import LONGEST_NAME, base_name, check_upload
+from gateway.intake.revisions import Admission, Upload
+from gateway.store.intake import batches
+from gateway.store.intake.batches import FileResult
+from gateway.transaction import Work, in_batch
+from gateway.views import Json
+from schemas import Report
+from schemas.grouping import in_groups
+from schemas.text import printable
+
+# About 20 ms of SQLite's one writer.
+_FILES_AT_ONCE, _BYTES_AT_ONCE = 50, 2 * 2**20
+
+
+class _File(NamedTuple):
+    position: int
+    name: str
+    upload: Upload
+    report: Report
+
+
+def post(
+    gateway: Gateway, access: Access, sources: Sequence[Source], reference: str | None = None
+) -> Json:
+    """The batch's counts. When this returns, every file has its result on disk."""
+    total, now = count_files(sources), gateway.clock()
+    with gateway.db.write() as tx:
+        batch = batches.add(tx, new_id("bat", now), access, total, now)
+    like = Upload(b"", reference=reference, bulk=total > 1, detail={"batch": batch.public_id})
+    files = _checked(gateway, sources, like)
+    groups = in_groups(files, lambda f: len(f.upload.content), _FILES_AT_ONCE, _BYTES_AT_ONCE)
+    while True:
+        with ExitStack() as turn:
+            turn.enter_context(gateway.heavy_work.turn())
+            if (group := next(groups, None)) is None:
+                break
+            # SQLite's one writer then has at most one batch ahead of a single invoice. On
+            # PostgreSQL the wait may be for this company's row alone, and must not keep the turn.
+            if not gateway.db.file:
+                turn.close()
+            _take(gateway, access, batch.id, group)
+    return progress.show(gateway, access, batch.public_id)
+
+
+def _checked(gateway: Gateway, sources: Sequence[Source], like: Upload) -> Iterator[_File]:
+    for position, member in enumerate(members(sources), start=1):
+        name = printable(member.name[-LONGEST_NAME:])
+        own_name = base_name(name) or None
+        upload = replace(like, content=member.content, name=own_name)
+        if member.error:
+            yield _File(position, name, upload, Report((member.error,)))
+        else:
+            yield _File(position, name, *check_upload(gateway, upload))
+
+
+def _take(gateway: Gateway, access: Access, batch_id: int, group: list[_File]) -> None:
+    def admit(work: Work, files: Sequence[_File]) -> list[None]:
+        outcomes = admit_all(work, [Candidate(access, file.upload, file.report) for file in files])
+        batches.add_results(work.tx, batch_id, list(map(_result, files, outcomes)))
+        return []
+
+    def give_up(work: Work, file: _File, cause: str) -> None:
+        failure = Refusal("internal_server_error", "Varco could not store this file.")
+        batches.add_results(work.tx, batch_id, [_result(file, failure)])
+
+    in_batch(gateway, lambda _: group, admit, give_up)
+
+
+def _result(file: _File, outcome: Admission | Refusal) -> FileResult:
+    if isinstance(outcome, Refusal):
+        problem = {"code": outcome.code, "detail": str(outcome)} | outcome.facts
+        return FileResult(file.position, file.name, Result.ERROR, problem=problem)
+    id, findings = outcome.body.get("id"), outcome.body["findings"]
+    return FileResult(
+        file.position, file.name, outcome.verdict, id, findings or None, revision=outcome.revision
+    )

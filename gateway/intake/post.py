@@ -1,0 +1,137 @@
+"""Takes in a posted file, once however often it is posted."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.errors import Refusal, Unprocessable
+from gateway.intake import revisions
+from gateway.intake.admit import Candidate, admit_all
+from gateway.intake.revisions import Admission, Upload, Verdict
+from gateway.store.core.database import Locked
+from gateway.store.intake import idempotency
+from gateway.transaction import Work, working
+from schemas import Report, json_form
+
+LONGEST_NAME = 255
+# Files checked in a row take half the time. A larger one would keep the others waiting.
+_QUICKLY_CHECKED = 32 * 1024
+_GROUP_ROW_WAIT = 0.1
+
+_Outcome = Admission | Refusal
+
+
+class _Request(NamedTuple):
+    access: Access
+    upload: Upload
+    key: tuple[str, str] | None
+    """The caller, and its Idempotency-Key."""
+
+
+class _Checked(NamedTuple):
+    candidate: Candidate
+    key: tuple[str, str] | None
+
+    @property
+    def company(self) -> str | None:
+        summary = self.candidate.report.summary
+        return summary.documents[0].owner if summary else None
+
+
+def post_file(
+    gateway: Gateway, access: Access, upload: Upload, idempotency_key: str | None = None
+) -> Admission:
+    """When this returns, whatever it accepted is on disk."""
+    key = None if idempotency_key is None else (access.actor, idempotency_key)
+    outcome: _Outcome | _Checked
+    if len(upload.content) <= _QUICKLY_CHECKED:
+        outcome = gateway.together(_take, _Request(access, upload, key))
+    else:
+        outcome = _Checked(Candidate(access, *check_upload(gateway, upload)), key)
+    if isinstance(outcome, _Checked):
+        with gateway.lock_waits.turn(outcome.company):
+            [outcome] = _store(gateway, [outcome])
+    if isinstance(outcome, Refusal):
+        raise outcome
+    return outcome
+
+
+def check_upload(gateway: Gateway, upload: Upload) -> tuple[Upload, Report]:
+    """The file that would be sent, and its findings. Call it outside the transaction."""
+    with gateway.heavy_work.turn(len(upload.content)):
+        try:
+            upload = as_file(gateway, upload)
+        except json_form.BadJson as bad:
+            return upload, Report((bad.finding,))
+        return upload, revisions.check(gateway, upload.content)
+
+
+def as_file(gateway: Gateway, upload: Upload) -> Upload:
+    """With the JSON form turned into XML. Raises `BadJson`."""
+    if not json_form.looks_like_json(upload.content):
+        return upload
+    with gateway.heavy_work.turn(len(upload.content)):
+        return replace(upload, content=json_form.to_xml(upload.content))
+
+
+def base_name(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1]
+
+
+def _take(gateway: Gateway, requests: Sequence[_Request]) -> list[_Outcome | _Checked]:
+    """A post that may have to wait for a lock is handed back, to be stored by its own thread."""
+    checked = [
+        _Checked(Candidate(by, *check_upload(gateway, upload)), key) for by, upload, key in requests
+    ]
+    stuck = [gateway.lock_waits.is_stuck(each.company, _GROUP_ROW_WAIT) for each in checked]
+    free = [each for each, is_stuck in zip(checked, stuck, strict=True) if not is_stuck]
+    try:
+        outcomes = iter(_store(gateway, free, _GROUP_ROW_WAIT) if free else ())
+    except Locked:
+        return list(checked)
+    return [
+        each if is_stuck else next(outcomes) for each, is_stuck in zip(checked, stuck, strict=True)
+    ]
+
+
+def _store(
+    gateway: Gateway, requests: Sequence[_Checked], row_wait: float | None = None
+) -> list[_Outcome]:
+    keys = [request.key for request in requests if request.key]
+    if len(set(keys)) < len(keys):
+        # The second use of a key needs the result of the first.
+        return [outcome for each in requests for outcome in _store(gateway, [each], row_wait)]
+
+    with working(gateway, row_wait) as work:
+        # In order, so that two groups cannot deadlock.
+        keyed = sorted((each for each in requests if each.key), key=lambda each: each.key or ())
+        repeats = {each.key: answer for each in keyed if (answer := _earlier_answer(work, each))}
+        fresh = [request for request in requests if request.key not in repeats]
+        admitted = admit_all(work, [request.candidate for request in fresh])
+        for request, outcome in zip(fresh, admitted, strict=True):
+            if request.key is None:
+                continue
+            if isinstance(outcome, Refusal):
+                idempotency.abandon(work.tx, *request.key)
+            else:
+                idempotency.complete(work.tx, *request.key, asdict(outcome))
+        outcomes = iter(admitted)
+        return [repeats.get(request.key) or next(outcomes) for request in requests]
+
+
+def _earlier_answer(work: Work, request: _Checked) -> _Outcome | None:
+    """None if its key is new, and is now taken."""
+    digest = request.candidate.upload.digest
+    earlier = request.key and idempotency.begin(work.tx, *request.key, digest, work.now)
+    if not earlier:
+        return None
+    if earlier.sha256 != digest:
+        first_use = "with another file" if earlier.sha256 else "for an invoice that has been purged"
+        message = f"This Idempotency-Key was first used {first_use}."
+        return Unprocessable("idempotency_key_reused", message)
+    return Admission(Verdict(earlier.result["verdict"]), earlier.result["body"])

@@ -1,0 +1,180 @@
+"""A file on its way in: checked, and turned into a revision of an invoice."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from hashlib import sha256
+
+from msgspec import Struct
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.case import Case, Revision, Signing
+from gateway.domain.events import Change, CheckedFile, EventType
+from gateway.domain.states import Attention, State
+from gateway.domain.values import replace
+from gateway.invoices.queries import show
+from gateway.sending import file_names
+from gateway.signing.signing import signer_for
+from gateway.store.accounts import companies
+from gateway.store.invoices import files
+from gateway.store.invoices.queries import Overview
+from gateway.transaction import Work
+from gateway.views import Json, findings_json, invoice_json
+from schemas import Report, validate
+from schemas.summary import Summary
+
+
+@dataclass(frozen=True)
+class Upload:
+    content: bytes
+    name: str | None = None
+    """The caller's own name for the file."""
+    reference: str | None = None
+    bulk: bool = False
+    detail: Json = field(default_factory=dict)
+    """More for the history to say about this revision."""
+    request_id: str | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        return sha256(self.content).hexdigest()
+
+
+class Verdict(StrEnum):
+    ACCEPTED = "accepted"
+    UNCHANGED = "unchanged"
+    INVALID = "invalid"
+
+
+class Admission(Struct, frozen=True):
+    """The answer to an upload, in a form that can be stored and given again."""
+
+    verdict: Verdict
+    body: Json
+    """The invoice, or only `findings` if nothing could be kept."""
+    revision: int | None = None
+    """The one that the file is."""
+
+
+def check(gateway: Gateway, content: bytes) -> Report:
+    """Call it outside the transaction: a large file takes a while."""
+    with gateway.heavy_work.turn(len(content)):
+        return validate(content, now=gateway.clock(), xsd_folder=gateway.xsd_folder)
+
+
+def dry_run(gateway: Gateway, access: Access, upload: Upload) -> Json:
+    """The verdict that posting the file would get from our checks. Nothing is stored."""
+    report = check(gateway, upload.content)
+    if report.summary and not report.valid:
+        with gateway.db.read() as tx:
+            company = companies.find(tx, report.summary.documents[0].owner)
+        if company and access.covers(company.id):
+            report = report.lowering(company.lowered_rules)
+        if access.company_ids is None or (company and access.covers(company.id)):
+            report, _ = _leave_to_signer(gateway, report)
+    return {"file": upload.name, "valid": report.valid, "findings": findings_json(report.findings)}
+
+
+def turned_away(report: Report) -> Admission:
+    return Admission(Verdict.INVALID, {"findings": findings_json(report.findings)})
+
+
+def add_revision(
+    work: Work, access: Access, case: Case, upload: Upload, report: Report, summary: Summary
+) -> Admission:
+    """Make the upload the case's latest revision. A case with none is a new invoice."""
+    report, signing = _leave_to_signer(work.gateway, report)
+    findings = report.findings
+    wants_own_name = case.invoice.company.own_file_names and upload.name
+    if wants_own_name and (
+        objection := file_names.objection(work.tx, wants_own_name, report.extension)
+    ):
+        findings = (*findings, objection)
+    revision = next_revision(work, case, upload, report, summary, signing)
+    reference = upload.reference or case.invoice.reference
+    invoice = replace(case.invoice, reference=reference, bulk=upload.bulk)
+    change = Change(
+        before=case if case.revisions else None,
+        after=replace(case, invoice=invoice, revisions=(*case.revisions, revision)),
+        type=EventType.CORRECTED if case.revisions else EventType.POSTED,
+        actor=access.actor,
+        detail={"revision": revision.number} | _lowered(report) | upload.detail,
+        file=CheckedFile(upload.content, findings),
+        request_id=upload.request_id,
+    )
+    overview = Overview(invoice, work.apply(change).status, revision, findings, work.now)
+    verdict = Verdict.INVALID if revision.fault else Verdict.ACCEPTED
+    return Admission(verdict, invoice_json(overview, work.gateway.environment), revision.number)
+
+
+def next_revision(
+    work: Work,
+    case: Case,
+    upload: Upload,
+    report: Report,
+    summary: Summary,
+    signing: Signing | None = None,
+) -> Revision:
+    return Revision(
+        number=len(case.revisions) + 1,
+        created_at=work.now,
+        sha256=upload.digest,
+        original_name=upload.name or (case.latest.original_name if case.revisions else None),
+        extension=report.extension,
+        summary=summary,
+        fault=_fault(report),
+        signing=signing,
+    )
+
+
+def seen_before(
+    work: Work, access: Access, case: Case, upload: Upload, report: Report
+) -> Admission:
+    """Answer for bytes that the invoice already has. Only an invalid one can change by it."""
+    verdict = Verdict.UNCHANGED
+    if case.status.state is State.INVALID and case.latest.sha256 == upload.digest:
+        case = recheck(work, access, case, upload.content, report)
+        verdict = Verdict.INVALID if case.status.state is State.INVALID else Verdict.ACCEPTED
+    posted = max(each.number for each in case.revisions if each.sha256 == upload.digest)
+    invoice = shown(work, access, case)
+    if posted <= (invoice["replaces"] or 0):
+        invoice["replaced_by"] = invoice["revision"]
+    return Admission(verdict, invoice, posted)
+
+
+def recheck(work: Work, access: Access, case: Case, content: bytes, report: Report) -> Case:
+    """Replace the latest revision's findings: its date may have come, or a rule been lowered."""
+    latest = case.latest
+    report, signing = _leave_to_signer(work.gateway, report)
+    if report.findings == files.findings(work.tx, case.invoice.id, latest.number):
+        return case
+    after = case.with_revision(replace(latest, fault=_fault(report), signing=signing))
+    file = CheckedFile(content, report.findings)
+    return work.apply(
+        Change(case, after, EventType.RECHECKED, access.actor, _lowered(report), file)
+    )
+
+
+def shown(work: Work, access: Access, case: Case) -> Json:
+    work.flush()
+    return show(work.gateway, work.tx, access, case.invoice.public_id)
+
+
+def _leave_to_signer(gateway: Gateway, report: Report) -> tuple[Report, Signing | None]:
+    """A missing signature is no fault if Varco can add it."""
+    if not (report.needs_signature and report.summary and signer_for(gateway, report.summary)):
+        return report, None
+    others = tuple(finding for finding in report.findings if finding not in report.errors)
+    return replace(report, findings=others), Signing()
+
+
+def _lowered(report: Report) -> Json:
+    codes = sorted({finding.code for finding in report.findings if finding.lowered})
+    return {"lowered_rules": codes} if codes else {}
+
+
+def _fault(report: Report) -> Attention | None:
+    if report.valid:
+        return None
+    return Attention.NEEDS_SIGNATURE if report.needs_signature else Attention.INVALID

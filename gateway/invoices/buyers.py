@@ -1,0 +1,46 @@
+"""Buyers who must be told that their invoice waits for them at the tax portal."""
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.buyers import BuyerPolicy
+from gateway.domain.case import Company
+from gateway.domain.events import Change, EventType
+from gateway.domain.states import State
+from gateway.errors import Conflict
+from gateway.invoices import queries
+from gateway.reports import projections
+from gateway.store.invoices import buyers
+from gateway.store.invoices import queries as stored_queries
+from gateway.store.invoices.queries import Overview
+from gateway.transaction import working
+
+
+def to_tell(gateway: Gateway, access: Access, skip: int, limit: int) -> tuple[list[Overview], int]:
+    """Some of them, oldest first, and how many there are."""
+    projections.advance(gateway)
+    with gateway.db.read() as tx:
+        ids = buyers.oldest(tx, access, skip, limit)
+        found = stored_queries.with_ids(tx, access, ids)
+        return [found[id] for id in ids], buyers.count(tx, access)
+
+
+def record_told(gateway: Gateway, access: Access, public_id: str, how: str | None) -> None:
+    with working(gateway) as work:
+        case = work.lock_one(queries.overview(work.tx, access, public_id).invoice.id)
+        state = work.status(case).state
+        if state is not State.UNDELIVERED:
+            raise Conflict("wrong_state", f"The invoice is {state}, not undelivered.", state=state)
+        detail = {"reason": how} if how else {}
+        work.apply(Change(case, case, EventType.BUYER_TOLD, access.actor, detail))
+        buyers.remove(work.tx, [case.invoice.id])
+
+
+def policy(gateway: Gateway, company: Company) -> BuyerPolicy:
+    with gateway.db.read() as tx:
+        return buyers.policies(tx)[company.id]
+
+
+def set_policy(gateway: Gateway, company: Company, policy: BuyerPolicy) -> None:
+    """It applies to receipts from now on."""
+    with gateway.db.write() as tx:
+        buyers.set_policy(tx, company.id, policy)

@@ -1,0 +1,135 @@
+"""Replaces the file of a named invoice, which may change its numbers."""
+
+from dataclasses import dataclass, replace
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.case import Case
+from gateway.domain.states import ALLOWED, Command, State
+from gateway.errors import Conflict
+from gateway.intake import duplicates, issued_file, revisions
+from gateway.intake.revisions import Admission, Upload
+from gateway.intake.same_sale import Comparison
+from gateway.invoices import queries
+from gateway.invoices.decisions import require
+from gateway.store.invoices import files
+from gateway.transaction import Work, working
+from schemas.summary import Summary
+
+
+@dataclass(frozen=True)
+class Confirmations:
+    not_issued: bool = False
+    """The sale was not issued under the number that the correction gives up."""
+    drop_documents: bool = False
+    issued_file: bool | None = False
+    """It is no correction but the file that SdI issued. With None, the invoice's state tells."""
+
+
+def correct(
+    gateway: Gateway,
+    access: Access,
+    public_id: str,
+    upload: Upload,
+    confirmed: Confirmations,
+    based_on: int | None = None,
+    revives: bool = True,
+) -> Admission:
+    """`based_on` is the revision that the caller saw. If there is a later one, nothing changes.
+
+    Without `revives`, the caller saw it before any cancellation, and must not undo one.
+    """
+    report = revisions.check(gateway, upload.content)
+    with working(gateway) as work:
+        invoice = queries.overview(work.tx, access, public_id).invoice
+        summary = report.summary
+        if summary is None:
+            return revisions.turned_away(report)
+        if summary.documents[0].owner != invoice.company.vat_number:
+            message = "The file is another company's. Cancel this invoice, and post the file."
+            raise Conflict("other_company", message)
+        report = report.lowering(duplicates.lock_owners(work, access, summary).lowered_rules)
+        case = work.lock_one(invoice.id)
+        status = work.status(case)
+        if _is_repeat(case, upload, confirmed):
+            return revisions.seen_before(work, access, case, upload, report)
+
+        require_revision(case, based_on)
+        # Whoever names the revision that they corrected means a correction.
+        is_unsaid = confirmed.issued_file is None and based_on is None
+        if confirmed.issued_file or (
+            is_unsaid and _can_only_be_the_issued_file(work, case, upload, summary)
+        ):
+            _require_no_twin(work, case, upload)
+            _require_confirmations(case, summary, replace(confirmed, not_issued=True))
+            return issued_file.supply(work, access, case, upload, report, summary)
+        if status.state is State.CANCELLED and not revives:
+            raise Conflict("changed", "The invoice has been cancelled since.", state=status.state)
+        require(Command.CORRECT, status)
+        if any(verdict is not State.REFUSED for verdict in status.verdicts):
+            message = "Part of this lot stands. Post the refused documents as a new invoice."
+            raise Conflict("partly_refused", message)
+        _require_no_twin(work, case, upload)
+        similar = duplicates.require_free(work, summary, case).similar
+        report = duplicates.with_lookalikes(
+            report, [s for s in similar if s.invoice_id != invoice.id]
+        )
+        _require_confirmations(case, summary, confirmed)
+        return revisions.add_revision(work, access, case, upload, report, summary)
+
+
+def require_revision(case: Case, seen: int | None) -> None:
+    latest = case.status.revision
+    if seen is not None and seen != latest:
+        message = f"Someone has corrected the invoice since: it is now at revision {latest}."
+        raise Conflict("changed", message, revision=latest)
+
+
+def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
+    status = case.status
+    if status.file_missing and confirmed.issued_file:
+        return False
+    shown = case.revision(status.revision)
+    # After a rejection, the file that Varco signed is signed anew: that may be the cure.
+    as_posted = shown.signed_by and status.state is not State.REJECTED
+    same = [shown, case.revision(shown.number - 1)] if as_posted else [shown]
+    return upload.digest in {each.sha256 for each in same}
+
+
+def _can_only_be_the_issued_file(work: Work, case: Case, upload: Upload, summary: Summary) -> bool:
+    """New bytes of plainly the same sale, for an invoice that takes no correction."""
+    return (
+        case.status.file_missing
+        and case.status.state not in ALLOWED[Command.CORRECT]
+        and all(each.sha256 != upload.digest for each in case.revisions)
+        and Comparison(work, upload, summary).is_same_as(case)
+    )
+
+
+def _require_no_twin(work: Work, case: Case, upload: Upload) -> None:
+    twin = files.invoice_with(work.tx, upload.digest)
+    if twin is not None and twin != case.invoice.id:
+        twin_id = work.lock_one(twin).invoice.public_id
+        raise Conflict("file_in_use", f"This file is invoice {twin_id}.", invoice_id=twin_id)
+
+
+def _require_confirmations(case: Case, summary: Summary, confirmed: Confirmations) -> None:
+    earlier = case.revision(case.status.revision).summary.documents
+    kept = {document.key for document in summary.documents}
+    lost = [document.number for document in earlier if document.key not in kept]
+    if not lost:
+        return
+    listed = ", ".join(lost[:10])
+    if max(len(earlier), len(summary.documents)) > 1 and not confirmed.drop_documents:
+        raise Conflict(
+            "documents_dropped",
+            f"The file leaves out {listed}. If you mean it to, add drop_documents=true.",
+            numbers=lost,
+        )
+    if any(attempt.may_have_left for attempt in case.attempts) and not confirmed.not_issued:
+        raise Conflict(
+            "number_changed",
+            f"SdI may have seen this sale as {listed}, so under a new number it could be billed "
+            "twice. If it was not issued, add confirm_not_issued=true.",
+            numbers=lost,
+        )

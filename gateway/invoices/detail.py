@@ -1,0 +1,57 @@
+"""Everything about one invoice, for a person to read."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.deadlines import has_deadline
+from gateway.invoices import queries
+from gateway.store.invoices import events
+from gateway.store.invoices.events import Event
+from gateway.store.invoices.queries import Overview
+from gateway.store.receipts import inbox
+from gateway.store.receipts.inbox import Item
+from gateway.store.reports import work_items
+from schemas.catalogue import explain_rejection
+from schemas.editing.advice import placed
+from schemas.editing.outline import Node
+from schemas.findings import Finding
+
+_MOST_EVENTS = 100_000
+
+
+@dataclass(frozen=True)
+class Dossier:
+    overview: Overview
+    deadline: date | None
+    events: list[Event]
+    receipts: list[Item]
+
+    @property
+    def refusal_reasons(self) -> list[str]:
+        """What a public body said of the file that it refused."""
+        verdicts = (item.receipt for item in self.receipts if item.receipt)
+        refusals = (each for each in verdicts if each.accepted is False and each.description)
+        sdi_id = self.overview.status.sdi_id
+        return list(dict.fromkeys(str(r.description) for r in refusals if r.sdi_id == sdi_id))
+
+
+def of(gateway: Gateway, access: Access, public_id: str) -> Dossier:
+    with gateway.db.read() as tx:
+        overview = queries.overview(tx, access, public_id)
+        id = overview.invoice.id
+        is_due = has_deadline(overview.status.state)
+        return Dossier(
+            overview,
+            work_items.deadlines(tx, {id: overview.revision.summary})[id] if is_due else None,
+            events.page(tx, access, 0, _MOST_EVENTS, id),
+            inbox.of_invoice(tx, id),
+        )
+
+
+def findings(overview: Overview, own: tuple[Finding, ...], root: Node) -> list[Finding]:
+    """SdI's errors, each at its field, and then those of our own that do not repeat them."""
+    theirs = [placed(explain_rejection(*error), root, own) for error in overview.status.errors]
+    said = {(finding.code, finding.path) for finding in theirs}
+    return [*theirs, *(finding for finding in own if (finding.code, finding.path) not in said)]

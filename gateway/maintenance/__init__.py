@@ -1,0 +1,1 @@
+"""Backup, restore, verify, move and purge."""

@@ -1,0 +1,173 @@
+"""Everything that needs a person now, one concern to a cause however many invoices it touches."""
+
+import re
+import shutil
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from gateway.channels import status
+from gateway.context import Gateway
+from gateway.monitoring.alerts.unanswered import unanswered_channels
+from gateway.signing import certificates
+from gateway.store.channels import health
+from gateway.store.core.database import Tx
+from gateway.store.monitoring import gauges, job_failures
+from gateway.store.webhooks import webhooks
+from schemas.days import ROME
+
+SILENCE = timedelta(minutes=2)
+# A pause that the next few probes end is not worth a message.
+_PROBES_BEFORE_ALERT = 4
+# Longer than the interval of any duty, so that one which fails each time stays one alert.
+_JOB_FAILURE_LASTS = timedelta(minutes=15)
+_COMPANIES_NAMED = 5
+_LEAST_FREE_MB = 1000
+_CODE = re.compile("[0-9]{5}")
+
+
+class Kind(StrEnum):
+    """Each has a row in the runbook."""
+
+    INVOICES = "invoices"
+    RECEIPTS = "receipts"
+    CHANNEL = "channel"
+    UNANSWERED = "unanswered"
+    SILENT = "silent"
+    JOB = "job"
+    WEBHOOK = "webhook"
+    MAILBOX = "mailbox"
+    MAILBOX_FULL = "mailbox_full"
+    CERTIFICATE = "certificate"
+    DISK = "disk"
+    DATABASE = "database"
+
+
+@dataclass(frozen=True)
+class Concern:
+    kind: Kind
+    subject: str
+    title: str
+    detail: str
+
+    @property
+    def cause(self) -> str:
+        return f"{self.kind}:{self.subject}" if self.subject else self.kind
+
+    def __str__(self) -> str:
+        return f"{self.title} [{self.cause}]. {self.detail}"
+
+
+def present(gateway: Gateway, duties: Collection[str]) -> list[Concern]:
+    """`duties` are those that should have a fresh heartbeat."""
+    now = gateway.clock()
+    with gateway.db.read() as tx:
+        found = [
+            *_silent_duties(tx, duties, now),
+            *_paused_channels(gateway, tx, now),
+            *_unanswered_channels(gateway, tx, now),
+            *_failing_jobs(tx, now),
+            *_flagged_invoices(tx),
+            *_loose_receipts(gateway, tx, now),
+            *_failing_webhooks(gateway, tx, now),
+        ]
+    return [*found, *_mailboxes(gateway, now), *_certificates(gateway, now), *_full_disk(gateway)]
+
+
+def _silent_duties(tx: Tx, duties: Collection[str], now: datetime) -> Iterator[Concern]:
+    beats = health.last_beats(tx)
+    for duty in duties:
+        if (last := beats.get(duty)) is None or abs(now - last) > SILENCE:
+            detail = f"It last ran at {_local(last)}." if last else "It has never run."
+            yield Concern(Kind.SILENT, duty, f"No worker is running the {duty} job", detail)
+
+
+def _paused_channels(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
+    before = now - _PROBES_BEFORE_ALERT * gateway.timing.probe_interval
+    for name, state in health.of_channels(tx).items():
+        if name in gateway.channels and state.paused_since and state.paused_since <= before:
+            detail = f"Since {_local(state.paused_since)}: {state.cause}"
+            yield Concern(Kind.CHANNEL, name, f"Channel {name} is paused", detail)
+
+
+def _unanswered_channels(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
+    for name, since in unanswered_channels(gateway, tx, now).items():
+        advice = (
+            "Run `varco doctor`, and look for mail that was not believed."
+            if name in gateway.pec_channels
+            else "Check that SdI can reach the callback, and look in the log for refused callers."
+        )
+        detail = f"Files were taken, and no receipt has come since {_local(since)}. {advice}"
+        yield Concern(Kind.UNANSWERED, name, f"Nothing comes back on channel {name}", detail)
+
+
+def _failing_jobs(tx: Tx, now: datetime) -> Iterator[Concern]:
+    for each in job_failures.every(tx):
+        if now - each.last_at < _JOB_FAILURE_LASTS:
+            detail = f"{each.error}; see `varco failed show job:{each.duty}`."
+            yield Concern(Kind.JOB, each.duty, f"The {each.duty} job fails", detail)
+
+
+def _flagged_invoices(tx: Tx) -> Iterator[Concern]:
+    """A rejection for a new reason is a new cause. Nothing that an invoice says is quoted."""
+    causes: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for each in gauges.flagged(tx):
+        # The code comes from a receipt, and goes into the subject of a mail.
+        is_code = each.code and _CODE.fullmatch(each.code)
+        cause = f"{each.attention}:{each.code}" if is_code else each.attention
+        causes[cause][each.company] += each.invoices
+    for cause, companies in sorted(causes.items()):
+        total, why = companies.total(), cause.replace("_", " ").replace(":", ", ")
+        title = f"{total} invoices need" if total > 1 else "1 invoice needs"
+        named = [f"{vat} ({count})" for vat, count in companies.most_common(_COMPANIES_NAMED)]
+        others = [f"{len(companies) - len(named)} more"] if len(companies) > len(named) else []
+        detail = f"Companies: {', '.join(named + others)}."
+        yield Concern(Kind.INVOICES, cause, f"{title} attention ({why})", detail)
+
+
+def _loose_receipts(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
+    # A receipt can overtake the reply that it belongs to, and then matches a little later.
+    if count := gauges.loose_receipts(tx, now - gateway.timing.lease):
+        title = "Messages from SdI fit no invoice, or cannot be read"
+        yield Concern(Kind.RECEIPTS, "", title, f"Not yet dealt with: {count}.")
+
+
+def _failing_webhooks(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
+    for hook in webhooks.every(tx):
+        since = None if hook.disabled_because else hook.failing_since
+        if since and now - since > gateway.timing.patience:
+            title = f"Webhook {hook.public_id} takes no deliveries"
+            yield Concern(Kind.WEBHOOK, hook.public_id, title, f"Since {_local(since)}.")
+
+
+def _mailboxes(gateway: Gateway, now: datetime) -> Iterator[Concern]:
+    for name, box in status.every(gateway).items():
+        if box.failing_since and now - box.failing_since > gateway.timing.patience / 4:
+            detail = f"Since {_local(box.failing_since)}: {box.problem}"
+            yield Concern(Kind.MAILBOX, name, f"The mailbox of {name} cannot be read", detail)
+        if box.nearly_full:
+            detail = f"{box.used_share:.0%} is used, and a full mailbox loses receipts."
+            yield Concern(Kind.MAILBOX_FULL, name, f"The mailbox of {name} is nearly full", detail)
+
+
+def _certificates(gateway: Gateway, now: datetime) -> Iterator[Concern]:
+    for each in certificates.known(gateway):
+        title = f"The certificate of {each.name} needs attention"
+        if each.problem:
+            yield Concern(Kind.CERTIFICATE, each.name, title, f"It is unreadable: {each.problem}")
+        elif each.expires_at and each.expires_soon(now):
+            expiry = f"Expiry of {each.subject}: {_local(each.expires_at)}."
+            detail = f"{expiry} {certificates.remedy(each.name)}"
+            yield Concern(Kind.CERTIFICATE, each.name, title, detail)
+
+
+def _full_disk(gateway: Gateway) -> Iterator[Concern]:
+    file = gateway.db.file
+    if file and (free := shutil.disk_usage(file.parent).free // 10**6) < _LEAST_FREE_MB:
+        yield Concern(Kind.DISK, "", "The database's disk is nearly full", f"{free} MB are free.")
+
+
+def _local(moment: datetime) -> str:
+    return f"{moment.astimezone(ROME):%Y-%m-%d %H:%M %Z}"

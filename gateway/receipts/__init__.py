@@ -1,0 +1,1 @@
+"""Stores SdI's receipts, and matches them to invoices."""

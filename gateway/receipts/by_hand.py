@@ -1,0 +1,71 @@
+"""Settles an invoice with a receipt that a person fetched from the tax portal."""
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.case import Arrival, Case
+from gateway.domain.matching import belongs_to, is_of_wrong_kind, proves_a_file_of
+from gateway.errors import Conflict, Unprocessable
+from gateway.invoices import queries
+from gateway.receipts import arrivals, inbox
+from gateway.store.invoices import files, statuses
+from gateway.store.receipts import inbox as stored_inbox
+from gateway.store.receipts.inbox import Incoming
+from gateway.store.sending import file_names
+from gateway.transaction import Work, working
+from schemas.receipts import NotAReceipt, Receipt
+from sdi_client.receipt_files import read_receipt_file
+
+
+def settle(
+    gateway: Gateway, access: Access, public_id: str, name: str, content: bytes, same_sale: bool
+) -> None:
+    """Only a receipt for this invoice is taken, so that nobody can change another's by it.
+
+    After a 00404 or a restore, the sale may be issued as a file that Varco has no record of
+    sending. That file's receipt does not say which sale it was, so the person must: `same_sale`.
+    """
+    with gateway.db.read() as tx:
+        id = queries.overview(tx, access, public_id).invoice.id
+    try:
+        receipt = read_receipt_file(content)
+    except NotAReceipt as error:
+        raise Unprocessable("not_a_receipt", f"This is not a receipt: {error}.") from error
+    with working(gateway) as work:
+        case = work.lock_one(id)
+        if is_of_wrong_kind(receipt, case):
+            message = "The receipt is about an invoice to a public body, and this is not one."
+            raise Conflict("public_receipt", message)
+        [digest] = stored_inbox.add(work.tx, [Incoming.named("upload", name, content)], work.now)
+        if not belongs_to(receipt, case, work.now) or _was_set_back(work, case, receipt):
+            _attach(
+                work, access, case, receipt, stored_inbox.with_digest(work.tx, digest), same_sale
+            )
+    inbox.apply_now(gateway, [digest])
+
+
+def _was_set_back(work: Work, case: Case, receipt: Receipt) -> bool:
+    """It was attached once, and a restore or another receipt has put that in doubt."""
+    return receipt.file_name in case.attached_names and work.status(case).sdi_id != receipt.sdi_id
+
+
+def _attach(
+    work: Work,
+    access: Access,
+    case: Case,
+    receipt: Receipt,
+    item: stored_inbox.Item,
+    same_sale: bool,
+) -> None:
+    arrival = Arrival(item.id, item.arrived_at, receipt)
+    holders = {
+        *file_names.holders(work.tx, [receipt.file_name]).values(),
+        *files.invoices_with(work.tx, [receipt.file_hash or ""]).values(),
+        *statuses.by_sdi_id(work.tx, [receipt.sdi_id]).values(),
+    }
+    is_free = holders <= {case.invoice.id} and item.invoice_id in (None, case.invoice.public_id)
+    if not (is_free and arrivals.can_attach(work, case, arrival)):
+        message = f"The receipt is about another file, {receipt.file_name}."
+        raise Conflict("other_receipt", message, file_name=receipt.file_name)
+    if not (same_sale or proves_a_file_of(receipt, case)):
+        raise Conflict("same_sale", "Confirm that the receipt's file is this very sale.")
+    arrivals.attach(work, case, arrival, access.actor)

@@ -1,0 +1,1 @@
+"""The work list, and the console's figures."""

@@ -1,0 +1,108 @@
+"""Follows the event feed and keeps the console's counts and lists, off the invoices' own path.
+
+No page then has to read many invoices, and sending an invoice pays for none of this.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from enum import StrEnum
+
+from gateway.context import Gateway
+from gateway.domain.access import Access
+from gateway.domain.buyers import has_buyer_to_tell
+from gateway.domain.events import VARCO, EventType
+from gateway.domain.states import State
+from gateway.domain.transmission import NAME_SEEN_BEFORE
+from gateway.store.core.database import Tx
+from gateway.store.invoices import buyers, events, files, queries
+from gateway.store.invoices.records import AnyRow
+from gateway.store.reports import projections
+from gateway.store.reports.projections import NEW_FILES, Tally
+from schemas.days import tax_day
+from schemas.receipts import ReceiptType
+
+STRETCH = 4_000
+
+
+class Measure(StrEnum):
+    OUTCOME = "outcome"
+    """By state."""
+    CAUSE = "cause"
+    """By the code of an error, SdI's or our own."""
+    WAIT = "wait"
+    """From a send to its first receipt, by the keys of `WAITS`."""
+
+
+WAITS = {
+    "minute": timedelta(minutes=1),
+    "ten_minutes": timedelta(minutes=10),
+    "hour": timedelta(hours=1),
+    "day": timedelta(days=1),
+    "five_days": timedelta(days=5),
+    "longer": timedelta.max,
+}
+_FIRST_OUTCOMES = {
+    ReceiptType.RC: State.DELIVERED,
+    ReceiptType.MC: State.UNDELIVERED,
+    ReceiptType.NS: State.REJECTED,
+}
+
+
+def advance(gateway: Gateway) -> bool:
+    """Work through one stretch of events. True if more are waiting."""
+    with gateway.db.read() as tx:
+        after = projections.position(tx)
+        if projections.last_event(tx) <= after:
+            return False
+        horizon = events.horizon(tx)
+        last = min(horizon, projections.end_of_stretch(tx, after, STRETCH) or horizon)
+        told = projections.telling_events(tx, after, last)
+        names = projections.names_in(tx, after, last)
+        counts = Counter(
+            Tally(tax_day(event.at), event.company_id, measure, key)
+            for event in told
+            for measure, key in _counted(tx, event)
+        )
+        to_tell, settled = _buyers(tx, told)
+    with gateway.db.write() as tx:
+        if projections.move(tx, after, last):
+            projections.add_names(tx, names)
+            projections.add_tallies(tx, counts)
+            for invoice_id, company_id in to_tell.items():
+                buyers.add(tx, invoice_id, company_id)
+            buyers.remove(tx, settled)
+    return last < horizon
+
+
+def _counted(tx: Tx, event: AnyRow) -> Iterator[tuple[Measure, str]]:
+    receipt, codes = event.detail.get("receipt"), set(event.detail.get("codes", ()))
+    if event.type in NEW_FILES:
+        findings = files.findings(tx, event.invoice_id, event.detail["revision"])
+        codes = {finding.code for finding in findings if finding.severity == "error"}
+        yield Measure.OUTCOME, State.INVALID
+    elif NAME_SEEN_BEFORE in codes:
+        return
+    elif receipt in _FIRST_OUTCOMES:
+        yield Measure.OUTCOME, _FIRST_OUTCOMES[receipt]
+        if event.sent_at:
+            waited = event.at - event.sent_at
+            yield Measure.WAIT, next(key for key, most in WAITS.items() if waited < most)
+    elif receipt == ReceiptType.NE and event.state == State.REFUSED:
+        yield Measure.OUTCOME, State.REFUSED
+    for code in codes:
+        yield Measure.CAUSE, code[:20]
+
+
+def _buyers(tx: Tx, told: Sequence[AnyRow]) -> tuple[dict[int, int], set[int]]:
+    """The invoices to list, with their companies, and those to take off the list."""
+    policies = buyers.policies(tx)
+    undelivered = {
+        event.invoice_id: event.company_id
+        for event in told
+        if event.state == State.UNDELIVERED
+        and policies[event.company_id].covers(event.counterparty_vat_number)
+    }
+    found = queries.with_ids(tx, Access(VARCO), undelivered) if undelivered else {}
+    to_tell = {id: undelivered[id] for id in found if has_buyer_to_tell(found[id].revision.summary)}
+    return to_tell, {event.invoice_id for event in told if event.type == EventType.BUYER_TOLD}

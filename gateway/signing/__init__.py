@@ -1,0 +1,1 @@
+"""Signs invoices to public bodies, and watches the certificates."""

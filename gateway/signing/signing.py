@@ -1,0 +1,150 @@
+"""Signs invoices to public bodies, each once and before its first attempt.
+
+The envelope is a new revision, so the posted bytes stay and every copy sent is the same. No key is
+used inside a transaction, and a signature that is not stored is never seen by anyone.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+
+from gateway.context import EVERY_COMPANY, Gateway
+from gateway.domain.case import Case, Revision
+from gateway.domain.events import Change, CheckedFile, EventType
+from gateway.domain.values import replace
+from gateway.signing.certificates import subject_of
+from gateway.signing.signers import Signer, SignerFault
+from gateway.store.invoices import files
+from gateway.store.signing import unsigned
+from gateway.transaction import Work, in_batch, set_aside
+from schemas.faults import Refusal, describe
+from schemas.reading import open_invoice
+from schemas.signatures import check_signatures
+from schemas.summary import Summary
+from schemas.text import excerpt
+
+log = logging.getLogger(__name__)
+
+# A card takes a second or two for each, and all must be done within the lease.
+BATCH_SIZE = 10
+UNSIGNED_IN_SANDBOX = "NOFIRM"
+
+
+@dataclass(frozen=True)
+class _Order:
+    invoice_id: int
+    revision: Revision
+    content: bytes
+
+
+@dataclass(frozen=True)
+class _Signed:
+    envelope: bytes
+    signer_name: str
+
+
+_Done = tuple[_Order, _Signed | SignerFault]
+
+
+def signer_for(gateway: Gateway, summary: Summary) -> Signer | None:
+    if gateway.environment == "sandbox" and summary.recipient_code == UNSIGNED_IN_SANDBOX:
+        return None
+    return gateway.signers.get(summary.documents[0].owner) or gateway.signers.get(EVERY_COMPANY)
+
+
+def any_due(gateway: Gateway) -> bool:
+    with gateway.db.read() as tx:
+        return unsigned.any_due(tx, gateway.clock())
+
+
+def sign_due(gateway: Gateway) -> int:
+    """Work through one batch, and return its size."""
+    orders = in_batch(
+        gateway, lambda work: unsigned.lock_due(work.tx, work.now, BATCH_SIZE), _claim, set_aside
+    )
+    if done := [(order, _sign(gateway, order)) for order in orders]:
+        in_batch(gateway, lambda _: done, _record, _give_up)
+    return len(orders)
+
+
+def sign_and_verify(signer: Signer, content: bytes, now: datetime) -> bytes:
+    """The file may outgrow SdI's limit, or a token's key not be that of its certificate."""
+    envelope = signer.sign(content, now)
+    try:
+        fault = next(check_signatures(open_invoice(envelope), now), None)
+    except Refusal as refusal:
+        fault = refusal.fault
+    if fault:
+        raise SignerFault(f"SdI would reject the signed file. {describe(fault).message.en}")
+    return envelope
+
+
+def _claim(work: Work, ids: Sequence[int]) -> list[_Order]:
+    claimed = {}
+    for id, case in work.lock(ids).items():
+        latest, sign_at = case.latest, work.status(case).sign_at
+        if latest.signing and sign_at and sign_at <= work.now:
+            latest = replace(latest, signing=replace(latest.signing, tried_at=work.now))
+            claimed[id] = latest
+        work.apply(Change(case, case.with_revision(latest), EventType.TIME_PASSED))
+    contents = files.contents(work.tx, claimed)
+    return [_Order(id, revision, contents[id]) for id, revision in claimed.items()]
+
+
+def _sign(gateway: Gateway, order: _Order) -> _Signed | SignerFault:
+    try:
+        if (signer := signer_for(gateway, order.revision.summary)) is None:
+            raise SignerFault("the company no longer has a signer")
+        envelope = sign_and_verify(signer, order.content, gateway.clock())
+        return _Signed(envelope, subject_of(signer.certificate()))
+    except SignerFault as fault:
+        return fault
+    except Exception as error:
+        log.exception("Signing raised")
+        return SignerFault(f"the signer raised {type(error).__name__}")
+
+
+def _record(work: Work, done: Sequence[_Done]) -> list[None]:
+    cases = work.lock({order.invoice_id for order, _ in done})
+    for order, result in done:
+        case = cases[order.invoice_id]
+        signing = case.latest.signing
+        # Another worker has signed it, or a person has withdrawn or replaced it.
+        if case.latest.number != order.revision.number or not work.status(case).sign_at:
+            continue
+        if isinstance(result, _Signed):
+            work.apply(_signed(work, case, result))
+        elif signing and signing.problem != (problem := excerpt(str(result), 300)):
+            log.error("Invoice %s cannot be signed: %s", case.invoice.public_id, problem)
+            after = case.with_revision(
+                replace(order.revision, signing=replace(signing, problem=problem))
+            )
+            work.apply(Change(case, after, EventType.SIGNING_FAILED, detail={"message": problem}))
+    return []
+
+
+def _signed(work: Work, case: Case, signed: _Signed) -> Change:
+    posted = case.latest
+    revision = replace(
+        posted,
+        number=len(case.revisions) + 1,
+        created_at=work.now,
+        sha256=sha256(signed.envelope).hexdigest(),
+        extension=".xml.p7m",
+        signing=None,
+        signed_by=signed.signer_name,
+    )
+    findings = files.findings(work.tx, case.invoice.id, posted.number)
+    return Change(
+        case,
+        case.with_revision(revision),
+        EventType.SIGNED,
+        detail={"revision": revision.number, "signer": signed.signer_name},
+        file=CheckedFile(signed.envelope, findings),
+    )
+
+
+def _give_up(work: Work, done: _Done, cause: str) -> None:
+    set_aside(work, done[0].invoice_id, cause)

@@ -1,0 +1,109 @@
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, insert, select, update
+
+from gateway.store.accounts.tables import api_key_companies, api_keys
+from gateway.store.core.database import Tx
+from gateway.store.core.prepared import Prepared
+
+
+@dataclass(frozen=True)
+class ApiKey:
+    company_ids: frozenset[int] | None
+    id: int
+    label: str
+    read_only: bool
+    created_at: datetime
+    revoked_at: datetime | None
+    sha256: str
+    old_sha256: str | None
+    old_until: datetime | None
+    """When the key as it was before its last rotation stops working."""
+
+
+_KEYS = (
+    select(
+        *api_keys.c["id", "label", "read_only", "created_at", "revoked_at"],
+        *api_keys.c["sha256", "old_sha256", "old_until"],
+        api_keys.c.all_companies,
+        api_key_companies.c.company_id,
+    )
+    .outerjoin_from(api_keys, api_key_companies)
+    .order_by(api_keys.c.id)
+)
+_DIGEST: Any = bindparam("digest")
+_EVERY = Prepared(_KEYS)
+_WITH_DIGEST = Prepared(
+    _KEYS.where((api_keys.c.sha256 == _DIGEST) | (api_keys.c.old_sha256 == _DIGEST))
+)
+
+
+def add(
+    tx: Tx,
+    digest: str,
+    label: str,
+    company_ids: Collection[int] | None,
+    read_only: bool,
+    now: datetime,
+) -> None:
+    row = {"sha256": digest, "label": label, "read_only": read_only, "created_at": now}
+    added = insert(api_keys).values(**row, all_companies=company_ids is None)
+    id = tx.scalar(added.returning(api_keys.c.id))
+    for company_id in set(company_ids or ()):
+        tx.execute(insert(api_key_companies).values(api_key_id=id, company_id=company_id))
+
+
+def revoke(tx: Tx, id: int, now: datetime) -> bool:
+    return _change_if_active(tx, id, revoked_at=now)
+
+
+def rotate(tx: Tx, id: int, digest: str, old_until: datetime) -> bool:
+    return _change_if_active(
+        tx, id, sha256=digest, old_sha256=api_keys.c.sha256, old_until=old_until
+    )
+
+
+def void_text(tx: Tx, id: int) -> None:
+    """No text matches the key until it is rotated."""
+    _change_if_active(tx, id, sha256=f"void:{id}", old_sha256=None, old_until=None)
+
+
+def hold_if_active(tx: Tx, id: int) -> bool:
+    """If so, it cannot be revoked before the transaction ends."""
+    active = select(api_keys.c.id).where(_is_active(id))
+    return tx.scalar(active.with_for_update(read=True)) is not None
+
+
+def with_digest(tx: Tx, digest: str) -> ApiKey | None:
+    """The key that has this digest, or had it before its last rotation."""
+    return next(iter(_keys(tx, _WITH_DIGEST, digest=digest)), None)
+
+
+def with_id(tx: Tx, id: int) -> ApiKey:
+    return next(each for each in every(tx) if each.id == id)
+
+
+def every(tx: Tx) -> list[ApiKey]:
+    return _keys(tx, _EVERY)
+
+
+def _change_if_active(tx: Tx, id: int, **fields: Any) -> bool:
+    return tx.execute(update(api_keys).where(_is_active(id)).values(fields)).rowcount == 1
+
+
+def _is_active(id: int) -> ColumnElement[bool]:
+    return (api_keys.c.id == id) & api_keys.c.revoked_at.is_(None)
+
+
+def _keys(tx: Tx, query: Prepared, **parameters: str) -> list[ApiKey]:
+    keys = []
+    for _, group in groupby(query.rows(tx, **parameters), lambda row: row[0]):
+        rows = list(group)
+        *fields, all_companies, _ = rows[0]
+        company_ids = None if all_companies else frozenset(row[-1] for row in rows if row[-1])
+        keys.append(ApiKey(company_ids, *fields))
+    return keys

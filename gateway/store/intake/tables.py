@@ -1,0 +1,36 @@
+"""Files that were posted together, and what became of each."""
+
+from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text
+
+from gateway.store.core.columns import Id, Moment, metadata, partial_index, required
+
+batches = Table(
+    "batches",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("public_id", Text, unique=True),
+    required("created_by", Text),
+    required("created_at", Moment),
+    # Those of whoever posted it; null for all.
+    Column("company_ids", JSON(none_as_null=True)),
+    required("total", Integer),
+    Index("batches_by_creator", "created_by", "id"),
+)
+
+batch_files = Table(
+    "batch_files",
+    metadata,
+    Column("batch_id", Id, ForeignKey("batches.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("name", Text),
+    required("result", Text),
+    # The public id, which a new invoice has before its row does.
+    Column("invoice_id", Text),
+    Column("findings", JSON(none_as_null=True)),
+    Column("problem", JSON(none_as_null=True)),
+    # Its own invoice or the one that its problem tells of, for a purge to find it by.
+    Column("about_invoice", Text),
+    # The invoice's revision that the file is.
+    Column("revision", Integer),
+    partial_index("batch_files_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"),
+)

@@ -1,0 +1,149 @@
+"""The history of every invoice, which is also the feed that programs follow."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import takewhile
+from typing import Any
+
+from sqlalchemy import bindparam, func, insert, select
+from sqlalchemy.exc import DBAPIError
+
+from gateway.domain.access import Access
+from gateway.domain.events import Change
+from gateway.domain.states import State
+from gateway.store.accounts.tables import companies
+from gateway.store.core.database import WAIT_SECONDS, Tx, is_postgresql, limit_row_waits
+from gateway.store.core.outages import is_lock_timeout
+from gateway.store.core.prepared import Prepared
+from gateway.store.core.scope import within
+from gateway.store.invoices.records import AnyRow
+from gateway.store.invoices.tables import events, invoices
+from gateway.store.webhooks import webhooks
+
+_ADD = Prepared(insert(events))
+_EVENTS = (
+    select(events, *invoices.c["public_id", "reference"], companies.c.vat_number)
+    .join_from(events, invoices)
+    .join(companies)
+    .order_by(events.c.id)
+)
+_WITH_IDS = _EVENTS.where(events.c.id.in_(bindparam("ids", expanding=True)))
+
+# PostgreSQL hands out ids before commit, so a reader could pass an id that commits later.
+# Writers share this lock; a reader takes it alone for an instant, to learn a safe horizon.
+_FEED_LOCK = 0x7661_7263_6F01
+_READER_WAIT_SECONDS = 0.05
+_AWAIT_WRITERS = select(func.pg_advisory_xact_lock(_FEED_LOCK))
+_ANY_WEBHOOK_AS_A_WRITER = Prepared(
+    select(webhooks.ANY_ENABLED),
+    postgresql=select(webhooks.ANY_ENABLED, func.pg_advisory_xact_lock_shared(_FEED_LOCK)),
+)
+
+
+@dataclass(frozen=True)
+class Event:
+    id: int
+    invoice_id: str
+    at: datetime
+    type: str
+    actor: str
+    state: State
+    attention: str | None
+    detail: dict[str, Any]
+    company: str
+    reference: str | None
+
+
+def add(tx: Tx, changes: Sequence[Change], now: datetime) -> bool:
+    """True if a webhook may be owed one of them."""
+    rows = [
+        {
+            "invoice_id": change.after.invoice.id,
+            "company_id": change.after.invoice.company.id,
+            "type": change.type,
+            "actor": change.actor,
+            "state": change.after.status.state,
+            "attention": change.after.status.attention,
+            "detail": change.detail,
+        }
+        for change in changes
+    ]
+    return add_rows(tx, rows, now)
+
+
+def add_rows(tx: Tx, rows: Sequence[dict[str, Any]], now: datetime) -> bool:
+    """A worker queues their deliveries afterwards, from each webhook's subscription."""
+    if not rows:
+        return False
+    rows = [row | {"at": now} for row in rows]
+    [any_webhook] = _ANY_WEBHOOK_AS_A_WRITER.column(tx)
+    _ADD.run(tx, rows)
+    return bool(any_webhook)
+
+
+def page(
+    tx: Tx, access: Access, after: int, limit: int, invoice_id: int | None = None
+) -> list[Event]:
+    """Oldest first. No event with a lower id than these can appear later."""
+    # The ids first: with the joins, several companies' events would all be read and sorted.
+    query = select(events.c.id).where(events.c.id > after).order_by(events.c.id).limit(limit)
+    query = query.where(within(access, events.c.company_id))
+    if invoice_id is not None:
+        # One invoice's events are written under its lock, so they commit in order.
+        query = query.where(events.c.invoice_id == invoice_id)
+    elif is_postgresql(tx):
+        query = query.where(events.c.id <= horizon(tx))
+    return list(with_ids(tx, tx.scalars(query).all()).values())
+
+
+def back_on_time(tx: Tx, invoice_id: int, now: datetime) -> datetime | None:
+    """The time of the invoice's first event after the last that is dated in the future."""
+    its = select(events.c.at).where(events.c.invoice_id == invoice_id)
+    newest_first = tx.scalars(its.order_by(events.c.id.desc())).all()
+    on_time = list(takewhile(lambda at: at <= now, newest_first))
+    return on_time[-1] if 0 < len(on_time) < len(newest_first) else None
+
+
+def horizon(tx: Tx) -> int:
+    """An id up to which no more events can appear. Only for a `tx` that reads: it is ended."""
+    if is_postgresql(tx):
+        _await_writers(tx)
+    highest: int | None = tx.scalar(select(func.max(events.c.id)))
+    tx.rollback()
+    return highest or 0
+
+
+def _await_writers(tx: Tx) -> None:
+    """New writers queue behind a reader that waits, so it waits briefly, and lets them pass."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        limit_row_waits(tx, _READER_WAIT_SECONDS)
+        try:
+            tx.execute(_AWAIT_WRITERS)
+            return
+        except DBAPIError as error:
+            if not is_lock_timeout(error.orig) or time.monotonic() > deadline:
+                raise
+        tx.rollback()
+        time.sleep(4 * _READER_WAIT_SECONDS)
+
+
+def with_ids(tx: Tx, ids: Collection[int]) -> dict[int, Event]:
+    return {row.id: _event(row) for row in tx.execute(_WITH_IDS, {"ids": list(ids)})}
+
+
+def _event(row: AnyRow) -> Event:
+    return Event(
+        row.id,
+        row.public_id,
+        row.at,
+        row.type,
+        row.actor,
+        State(row.state),
+        row.attention,
+        row.detail,
+        row.vat_number,
+        row.reference,
+    )

@@ -1,0 +1,64 @@
+"""The exact bytes of revisions."""
+
+from collections.abc import Collection, Mapping
+from hashlib import sha256
+
+from sqlalchemy import bindparam, select
+
+from gateway.domain.case import Revision
+from gateway.store.core.database import Tx
+from gateway.store.core.prepared import Prepared, among
+from gateway.store.invoices import records
+from gateway.store.invoices.tables import revisions
+from schemas.findings import Finding
+
+_WITH_DIGESTS = Prepared(
+    select(*revisions.c["sha256", "invoice_id"]).where(among(revisions.c.sha256, "digests"))
+)
+_CONTENTS = Prepared(
+    select(*revisions.c["invoice_id", "number", "content"]).where(
+        among(revisions.c.invoice_id, "ids"), among(revisions.c.number, "numbers")
+    )
+)
+_THIS = (revisions.c.invoice_id == bindparam("of")) & (revisions.c.number == bindparam("nth"))
+_FINDINGS = select(revisions.c.findings).where(_THIS)
+
+
+class Corrupt(Exception):
+    pass
+
+
+def invoice_with(tx: Tx, digest: str) -> int | None:
+    """The invoice that has, or once had, these bytes."""
+    return invoices_with(tx, [digest]).get(digest)
+
+
+def invoices_with(tx: Tx, digests: Collection[str]) -> dict[str, int]:
+    return dict(_WITH_DIGESTS.rows(tx, digests=list(digests)))
+
+
+def revision(tx: Tx, invoice_id: int, number: int) -> Revision | None:
+    query = select(*records.REVISION_COLUMNS).where(_THIS)
+    row = tx.execute(query, {"of": invoice_id, "nth": number}).first()
+    return records.read_revision(row) if row else None
+
+
+def content(tx: Tx, invoice_id: int, revision: Revision) -> bytes:
+    return contents(tx, {invoice_id: revision})[invoice_id]
+
+
+def contents(tx: Tx, wanted: Mapping[int, Revision]) -> dict[int, bytes]:
+    """The bytes of one revision of each invoice, checked against their hash."""
+    numbers = list({each.number for each in wanted.values()})
+    found = {}
+    for id, number, content in _CONTENTS.rows(tx, ids=list(wanted), numbers=numbers):
+        if number == wanted[id].number:
+            if sha256(content).hexdigest() != wanted[id].sha256:
+                raise Corrupt(f"revision {number} no longer has the bytes that were posted")
+            found[id] = content
+    return found
+
+
+def findings(tx: Tx, invoice_id: int, number: int) -> tuple[Finding, ...]:
+    stored = tx.execute(_FINDINGS, {"of": invoice_id, "nth": number}).scalar_one()
+    return tuple(map(Finding.from_record, stored))

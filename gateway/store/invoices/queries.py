@@ -1,0 +1,124 @@
+"""Finds invoices for people and programs to look at, within the caller's companies."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, bindparam, select
+
+from gateway.domain.access import Access
+from gateway.domain.case import Invoice, Revision, Status
+from gateway.domain.lots import Lot
+from gateway.domain.states import Attention, State
+from gateway.store.accounts.tables import companies
+from gateway.store.core.database import Tx
+from gateway.store.core.scope import within
+from gateway.store.invoices import records
+from gateway.store.invoices.tables import documents, file_names, invoices, revisions
+from schemas.file_names import stem
+from schemas.findings import Finding
+from schemas.summary import loose_number
+
+
+class Overview(Struct, frozen=True):
+    invoice: Invoice
+    status: Status
+    revision: Revision
+    findings: tuple[Finding, ...]
+    updated_at: datetime
+    lot: Lot | None = None
+    """Set where the work list has left all but the first document out of the summary."""
+
+
+@dataclass(frozen=True)
+class Filters:
+    states: tuple[State, ...] = ()
+    attention: Attention | bool | None = None
+    """One cause, any (True) or none (False)."""
+    company: str | None = None
+    number: str | None = None
+    reference: str | None = None
+    file_name: str | None = None
+    """Any name that Varco gave the invoice."""
+    original_name: str | None = None
+    sdi_id: str | None = None
+
+    @property
+    def is_narrow(self) -> bool:
+        names = self.number, self.reference, self.file_name, self.original_name, self.sdi_id
+        return any((*names, self.attention))
+
+
+_OVERVIEWS = (
+    select(*records.INVOICE_COLUMNS, *records.REVISION_COLUMNS, revisions.c.findings)
+    .join_from(invoices, companies)
+    .join(revisions, records.SHOWN_REVISION)
+)
+_BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
+
+
+def find(tx: Tx, access: Access, public_id: str) -> Overview | None:
+    row = tx.execute(_BY_PUBLIC_ID, {"public_id": public_id}).first()
+    return _overview(row) if row and access.covers(row.company_id) else None
+
+
+def with_ids(tx: Tx, access: Access, ids: Collection[int]) -> dict[int, Overview]:
+    rows = tx.execute(_OVERVIEWS.where(invoices.c.id.in_(ids)))
+    return {row.id: _overview(row) for row in rows if access.covers(row.company_id)}
+
+
+def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int) -> list[Overview]:
+    """Newest first, starting below the invoice whose id is `after`."""
+    state: ColumnElement[Any] = invoices.c.state
+    company_id: ColumnElement[Any] = invoices.c.company_id
+    if filters.is_narrow:
+        # The sums hide the columns from the planner, which might read a million rows by them.
+        state, company_id = state + "", company_id + 0
+    query = select(invoices.c.id).where(within(access, company_id), *_conditions(filters))
+    if after is not None:
+        query = query.where(invoices.c.id < after)
+    query = query.order_by(invoices.c.id.desc()).limit(limit)
+    # One at a time, since the index has each state in order and several together are not.
+    parts = [query.where(state == each) for each in set(filters.states)] or [query]
+    ids = sorted((id for part in parts for id in tx.scalars(part)), reverse=True)[:limit]
+    found = with_ids(tx, access, ids)
+    return [found[id] for id in ids if id in found]
+
+
+def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
+    def has(column: Any, value: str) -> ColumnElement[bool]:
+        return invoices.c.id.in_(select(column.table.c.invoice_id).where(column == value))
+
+    conditions: list[ColumnElement[bool]] = []
+    if filters.attention is False:
+        conditions.append(invoices.c.attention.is_(None))
+    elif filters.attention:
+        conditions.append(invoices.c.attention.is_not(None))
+    if isinstance(filters.attention, Attention):
+        conditions.append(invoices.c.attention == filters.attention)
+    if filters.company:
+        named = select(companies.c.id).where(companies.c.vat_number == filters.company)
+        conditions.append(invoices.c.company_id == named.scalar_subquery())
+    if filters.number:
+        conditions.append(has(documents.c.loose_number, loose_number(filters.number)))
+    if filters.reference:
+        conditions.append(invoices.c.reference == filters.reference)
+    if filters.file_name:
+        conditions.append(has(file_names.c.stem, stem(filters.file_name)))
+    if filters.original_name:
+        conditions.append(has(revisions.alias().c.original_name, filters.original_name))
+    if filters.sdi_id:
+        conditions.append(invoices.c.sdi_id == filters.sdi_id)
+    return conditions
+
+
+def _overview(row: records.AnyRow) -> Overview:
+    return Overview(
+        records.read_invoice(row),
+        records.read_status(row),
+        records.read_revision(row),
+        tuple(map(Finding.from_record, row.findings)),
+        row.updated_at,
+    )

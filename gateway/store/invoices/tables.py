@@ -1,0 +1,221 @@
+"""Invoices and the facts about them."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    false,
+)
+
+from gateway.domain.case import Signing
+from gateway.domain.states import State
+from gateway.store.core.columns import (
+    Id,
+    Moment,
+    Packed,
+    QuickJson,
+    Typed,
+    metadata,
+    partial_index,
+    required,
+)
+from schemas.receipts import Receipt, SdiError
+from schemas.summary import Summary
+
+
+def _invoice_id(**options: Any) -> Column[Any]:
+    return required("invoice_id", Id, ForeignKey("invoices.id"), **options)
+
+
+# From `state` on, the columns are derived from the tables below and kept for searching.
+invoices = Table(
+    "invoices",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("public_id", Text, unique=True),
+    required("company_id", Id, ForeignKey("companies.id")),
+    Column("reference", Text),
+    required("bulk", Boolean),
+    required("created_at", Moment),
+    required("updated_at", Moment),
+    required("state", Text),
+    Column("attention", Text),
+    required("revision", Integer),
+    Column("file_name", Text),
+    Column("sdi_id", Text),
+    required("cancel_requested", Boolean),
+    Column("sign_at", Moment),
+    Column("send_at", Moment),
+    Column("review_at", Moment),
+    Column("errors", Typed(tuple[SdiError, ...])),
+    Column("verdicts", Typed(tuple[State | None, ...])),
+    # In lower case.
+    Column("counterparty_name", Text),
+    Column("counterparty_vat_number", Text),
+    Column("counterparty_fiscal_code", Text),
+    required("file_missing", Boolean, server_default=false()),
+    required("needed_attention", Boolean, server_default=false()),
+    Index("invoices_by_company", "company_id", "id"),
+    Index("invoices_by_state", "state", "id"),
+    partial_index(
+        "invoices_to_send", "company_id", "bulk", "send_at", "id", where="send_at IS NOT NULL"
+    ),
+    partial_index("invoices_to_sign", "sign_at", where="sign_at IS NOT NULL"),
+    partial_index("invoices_to_review", "review_at", where="review_at IS NOT NULL"),
+    partial_index("invoices_needing_attention", "id", where="attention IS NOT NULL"),
+    partial_index("invoices_by_reference", "reference", where="reference IS NOT NULL"),
+    partial_index("invoices_by_sdi_id", "sdi_id", where="sdi_id IS NOT NULL"),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("number", Integer, primary_key=True),
+    required("created_at", Moment),
+    required("sha256", Text),
+    Column("original_name", Text),
+    required("extension", Text),
+    Column("fault", Text),
+    Column("signing", Typed(Signing)),
+    Column("signed_by", Text),
+    required("summary", Typed(Summary)),
+    required("findings", JSON),
+    # Last, so that SQLite reads the other columns without passing over it.
+    required("content", Packed),
+    Index("revisions_by_sha256", "sha256"),
+    partial_index("revisions_by_original_name", "original_name", where="original_name IS NOT NULL"),
+)
+
+# The duplicate keys of the revision that each invoice shows.
+documents = Table(
+    "documents",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("number", Text),
+    required("owner", Text),
+    required("year", Integer),
+    required("credit_note", Boolean),
+    required("day", Text),
+    required("date", Text),
+    required("loose_number", Text),
+    required("held", Boolean),
+    Index("documents_by_number", "loose_number", "owner"),
+    partial_index(
+        "documents_one_holder",
+        *("owner", "year", "number", "credit_note", "day"),
+        where="held",
+        unique=True,
+    ),
+)
+
+# The numbers that a correction has taken an invoice away from.
+former_numbers = Table(
+    "former_numbers",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("owner", Text, primary_key=True),
+    Column("number", Text, primary_key=True),
+    Index("former_numbers_by_number", "number", "owner"),
+)
+
+file_names = Table(
+    "file_names",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("stem", Text, unique=True),
+    required("file_name", Text),
+    required("revision", Integer),
+    required("assigned_at", Moment),
+)
+
+name_counters = Table(
+    "name_counters",
+    metadata,
+    Column("prefix", Text, primary_key=True),
+    required("last", BigInteger),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("number", Integer, primary_key=True),
+    required("file_name", Text),
+    required("started_at", Moment),
+    required("lease_until", Moment),
+    required("probe", Boolean),
+    Column("result", Text),
+    Column("ended_at", Moment),
+    Column("sdi_id", Text),
+    Column("detail", Text),
+    Column("notice", Text),
+    Column("noticed_at", Moment),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    _invoice_id(primary_key=True),
+    Column("position", Integer, primary_key=True),
+    required("command", Text),
+    required("decided_at", Moment),
+    required("revision", Integer),
+    required("attempts_before", Integer),
+    required("receipts_before", Integer),
+    Column("answers", Text),
+    Column("file_name", Text),
+    Column("outcome", Text),
+)
+
+# The inbox. A row is written before its sender is answered, and read afterwards.
+receipts = Table(
+    "receipts",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("sha256", Text, unique=True),
+    required("source", Text),
+    required("name", Text),
+    required("arrived_at", Moment),
+    required("standing", Text),
+    Column("due_at", Moment),
+    Column("invoice_id", Id, ForeignKey("invoices.id")),
+    Column("sdi_id", Text),
+    Column("problem", Text),
+    Column("reading", Typed(Receipt)),
+    required("content", Packed),
+    # That of the file which it shows to be issued, for as long as it is no invoice's.
+    Column("issued_hash", Text),
+    partial_index("receipts_by_issued_hash", "issued_hash", where="issued_hash IS NOT NULL"),
+    partial_index("receipts_due", "due_at", "id", where="due_at IS NOT NULL"),
+    partial_index("receipts_by_invoice", "invoice_id", where="invoice_id IS NOT NULL"),
+    partial_index("receipts_loose", "sdi_id", where="invoice_id IS NULL"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _invoice_id(),
+    required("company_id", Id),
+    required("at", Moment),
+    required("type", Text),
+    required("actor", Text),
+    required("state", Text),
+    Column("attention", Text),
+    required("detail", QuickJson),
+    Index("events_by_invoice", "invoice_id"),
+    Index("events_by_company", "company_id", "id"),
+    # An id is a feed reader's cursor, so none may be used again.
+    sqlite_autoincrement=True,
+)

@@ -1,0 +1,48 @@
+"""The record of what operators have done to the database as a whole."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import func, insert, select, update
+
+from gateway.store.core.database import Tx
+from gateway.store.monitoring.tables import operations
+
+
+class Action(StrEnum):
+    BACKUP = "backup"
+    RESTORE = "restore"
+    MOVE = "move"
+    PURGE = "purge"
+
+
+@dataclass(frozen=True)
+class Operation:
+    id: int
+    at: datetime
+    actor: str
+    action: str
+    detail: dict[str, Any]
+
+
+def record(tx: Tx, action: Action, actor: str, detail: dict[str, Any], now: datetime) -> int:
+    row = {"at": now, "actor": actor, "action": action, "detail": detail}
+    id: int = tx.execute(insert(operations).returning(operations.c.id), row).scalar_one()
+    return id
+
+
+def amend(tx: Tx, id: int, detail: dict[str, Any]) -> None:
+    tx.execute(update(operations).where(operations.c.id == id).values(detail=detail))
+
+
+def every(tx: Tx) -> list[Operation]:
+    return [Operation(*row) for row in tx.execute(select(operations).order_by(operations.c.id))]
+
+
+def last_at(tx: Tx, action: Action) -> datetime | None:
+    at: datetime | None = tx.scalar(
+        select(func.max(operations.c.at)).where(operations.c.action == action)
+    )
+    return at

@@ -1,0 +1,69 @@
+"""Deletes invoices, with every row in any table that hangs on them or tells of them."""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, Table, delete, exists, func, select, tuple_
+
+from gateway.domain.states import State
+from gateway.store.core.database import Tx
+from gateway.store.intake import batches, idempotency
+from gateway.store.invoices.tables import documents, invoices, receipts, revisions
+from gateway.store.maintenance.mentions import Mentions
+from gateway.store.reports.tables import counterparty_names
+from gateway.store.schema import whole_schema
+
+_SETTLED = (
+    invoices.c.state.in_([state for state in State if state.issued or state is State.CANCELLED])
+    & invoices.c.attention.is_(None)
+    & invoices.c.review_at.is_(None)
+)
+
+
+def count(tx: Tx, company_id: int, through: int) -> tuple[int, int]:
+    """The company's invoices of these years: how many are settled, and how many are not."""
+    query = select(func.count().filter(_SETTLED), func.count().filter(~_SETTLED))
+    settled, unsettled = tx.execute(query.where(_of_years(company_id, through))).one()
+    return settled, unsettled
+
+
+def unsettled(tx: Tx, company_id: int, through: int, most: int) -> list[str]:
+    query = select(invoices.c.public_id).where(_of_years(company_id, through), ~_SETTLED)
+    return list(tx.scalars(query.order_by(invoices.c.id).limit(most)))
+
+
+def settled(tx: Tx, company_id: int, through: int, after: int, most: int) -> list[int]:
+    query = select(invoices.c.id).where(_of_years(company_id, through), _SETTLED)
+    return list(tx.scalars(query.where(invoices.c.id > after).order_by(invoices.c.id).limit(most)))
+
+
+def remove_if_settled(tx: Tx, ids: Collection[int], mentions: Mentions) -> int:
+    """A receipt may have unsettled one since it was picked."""
+    still = select(*invoices.c["id", "public_id"]).where(invoices.c.id.in_(ids), _SETTLED)
+    rows = tx.execute(still.order_by(invoices.c.id).with_for_update()).all()
+    locked, public_ids = [row.id for row in rows], [row.public_id for row in rows]
+    idempotency.forget_results(tx, public_ids)
+    batches.forget_files(tx, public_ids)
+    summaries = tx.scalars(select(revisions.c.summary).where(revisions.c.invoice_id.in_(locked)))
+    names = {name.casefold() for each in summaries if (name := each.counterparty.name)}
+    mentioning = receipts.c.sha256.in_(mentions.of(tx, locked))
+    _delete(tx, receipts, mentioning & receipts.c.invoice_id.is_(None))
+    _delete(tx, invoices, invoices.c.id.in_(locked))
+    unused = ~exists().where(invoices.c.counterparty_name == counterparty_names.c.name)
+    _delete(tx, counterparty_names, counterparty_names.c.name.in_(names) & unused)
+    return len(locked)
+
+
+def _of_years(company_id: int, through: int) -> ColumnElement[bool]:
+    """A lot belongs to the year of its latest document."""
+    theirs = exists().where(documents.c.invoice_id == invoices.c.id)
+    later = theirs.where(documents.c.year > through)
+    return (invoices.c.company_id == company_id) & theirs & ~later
+
+
+def _delete(tx: Tx, table: Table, condition: ColumnElement[bool]) -> None:
+    for child in reversed(whole_schema().sorted_tables):
+        for link in child.foreign_key_constraints:
+            if link.referred_table is table and child is not table:
+                doomed = select(*(each.column for each in link.elements)).where(condition)
+                _delete(tx, child, tuple_(*link.columns).in_(doomed))
+    tx.execute(delete(table).where(condition))

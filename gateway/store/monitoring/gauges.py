@@ -1,0 +1,104 @@
+"""How much waits, and how many invoices are in each state, at a cost that does not grow."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Select, bindparam, delete, func, select
+
+from gateway.domain.states import State
+from gateway.store.accounts.tables import companies
+from gateway.store.core.columns import inside
+from gateway.store.core.database import Tx, insert_if_new
+from gateway.store.invoices.tables import invoices, receipts
+from gateway.store.monitoring.tables import census
+from gateway.store.receipts.unmatched import OPEN
+from gateway.store.reports.tables import work_items
+
+COUNTED_AT_ONCE = 10_000
+"""A state with more invoices than this is read from the last census."""
+
+# Written into the SQL. Given a parameter, PostgreSQL comes to use one plan for all states, and may
+# then read every invoice to find that a state has none.
+_IN_STATE = invoices.c.state == bindparam("state", literal_execute=True)
+_COUNT_ALL = select(func.count()).where(_IN_STATE)
+_COUNT_SOME = select(func.count()).select_from(
+    select(invoices.c.state).where(_IN_STATE).limit(bindparam("most")).subquery()
+)
+_FLAGGED = invoices.c.attention.is_not(None)
+
+
+class Backlog(NamedTuple):
+    depth: int
+    oldest: datetime | None
+
+
+class Flagged(NamedTuple):
+    attention: str
+    code: str | None
+    """The first of SdI's reasons, if it gave any."""
+    company: str
+    invoices: int
+
+
+def to_send(tx: Tx, now: datetime) -> Backlog:
+    """Without the companies on hold, which wait on purpose."""
+    active = invoices.c.company_id.in_(select(companies.c.id).where(~companies.c.on_hold))
+    figures = select(func.count(), func.min(invoices.c.send_at))
+    return _backlog(tx, figures.where(active, invoices.c.send_at <= now))
+
+
+def to_apply(tx: Tx, now: datetime) -> Backlog:
+    figures = select(func.count(), func.min(receipts.c.due_at))
+    return _backlog(tx, figures.where(receipts.c.due_at <= now))
+
+
+def by_state(tx: Tx) -> dict[State, int]:
+    counts = _count_up_to_limit(tx)
+    for state, counted in tx.execute(select(census.c.state, census.c.invoices)):
+        if counts[state] >= COUNTED_AT_ONCE:
+            counts[state] = max(counts[state], counted)
+    return counts
+
+
+def count_large_states(tx: Tx) -> dict[State, int]:
+    large = [state for state, count in _count_up_to_limit(tx).items() if count >= COUNTED_AT_ONCE]
+    return {state: tx.execute(_COUNT_ALL, {"state": state}).scalar_one() for state in large}
+
+
+def save_census(tx: Tx, counts: Mapping[State, int], now: datetime) -> None:
+    tx.execute(delete(census))
+    for state, count in counts.items():
+        insert_if_new(tx, census, {"state": state, "invoices": count, "taken_at": now})
+
+
+def by_attention(tx: Tx) -> dict[str, int]:
+    attention = work_items.c.attention
+    query = select(attention, func.count()).where(attention.is_not(None))
+    return dict(tx.execute(query.group_by(attention)).all())
+
+
+def flagged(tx: Tx) -> list[Flagged]:
+    code = inside(invoices.c.errors)[0, 0].as_string().label("code")
+    rows = select(invoices.c.attention, code, invoices.c.company_id).where(_FLAGGED).subquery()
+    counted = select(*rows.c, func.count().label("invoices")).group_by(*rows.c).subquery()
+    query = select(counted.c.attention, counted.c.code, companies.c.vat_number, counted.c.invoices)
+    query = query.join_from(counted, companies, counted.c.company_id == companies.c.id)
+    return [Flagged(*row) for row in tx.execute(query)]
+
+
+def loose_receipts(tx: Tx, until: datetime) -> int:
+    """Those that had arrived by then, fit no invoice or cannot be read, and are not filed away."""
+    query = select(func.count()).where(OPEN, receipts.c.arrived_at <= until)
+    return tx.execute(query).scalar_one()
+
+
+def _backlog(tx: Tx, query: Select[int, Any]) -> Backlog:
+    return Backlog(*tx.execute(query).one())
+
+
+def _count_up_to_limit(tx: Tx) -> dict[State, int]:
+    return {
+        state: tx.execute(_COUNT_SOME, {"state": state, "most": COUNTED_AT_ONCE}).scalar_one()
+        for state in State
+    }

@@ -1,0 +1,36 @@
+"""Receipts and mails that belong to no invoice, until a person files them away."""
+
+from datetime import datetime
+
+from sqlalchemy import exists, func, select
+
+from gateway.store.core.database import Tx, insert_if_new
+from gateway.store.invoices.tables import receipts
+from gateway.store.receipts import inbox
+from gateway.store.receipts.inbox import Item, Standing
+from gateway.store.reports.tables import filed_receipts
+
+OPEN = (
+    receipts.c.invoice_id.is_(None)
+    & receipts.c.standing.in_([Standing.UNMATCHED, Standing.UNREADABLE])
+    & ~exists().where(filed_receipts.c.receipt_id == receipts.c.id)
+)
+
+
+def count(tx: Tx) -> int:
+    return tx.execute(select(func.count()).select_from(receipts).where(OPEN)).scalar_one()
+
+
+def newest(tx: Tx, skip: int, limit: int) -> list[Item]:
+    # Sorted apart from the primary key, along which the planner would pass every receipt.
+    ids = select(receipts.c.id).where(OPEN).order_by((receipts.c.id + 0).desc())
+    wanted = list(tx.scalars(ids.offset(skip).limit(limit)))
+    return inbox.items(tx, receipts.c.id.in_(wanted))[::-1]
+
+
+def find(tx: Tx, id: int) -> Item | None:
+    return next(iter(inbox.items(tx, receipts.c.id == id, OPEN)), None)
+
+
+def file_away(tx: Tx, id: int, actor: str, now: datetime) -> None:
+    insert_if_new(tx, filed_receipts, {"receipt_id": id, "actor": actor, "at": now})

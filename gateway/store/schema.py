@@ -1,0 +1,14 @@
+"""The whole schema: each subject's folder has its `tables`. A test holds the migrations to it."""
+
+from importlib import import_module
+from pathlib import Path
+
+from sqlalchemy import MetaData
+
+from gateway.store.core.columns import metadata
+
+
+def whole_schema() -> MetaData:
+    for file in sorted(Path(__file__).parent.glob("*/*tables.py")):
+        import_module(f"{__package__}.{file.parent.name}.{file.stem}")
+    return metadata

@@ -1,0 +1,92 @@
+"""Finds the invoices whose time has come."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, bindparam, exists, false, or_, select, true, update
+
+from gateway.domain.events import VARCO, EventType
+from gateway.domain.states import Attention, State
+from gateway.store.accounts.tables import companies
+from gateway.store.core.columns import inside
+from gateway.store.core.database import Tx
+from gateway.store.core.prepared import Prepared
+from gateway.store.invoices import events
+from gateway.store.invoices.records import SHOWN_REVISION
+from gateway.store.invoices.tables import invoices, revisions
+from gateway.store.reports import work_items
+
+
+def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Names every column of the index up to the time, so that a backlog is never scanned."""
+    theirs = (invoices.c.company_id == company_id) & (invoices.c.bulk == bulk)
+    return theirs & (invoices.c.send_at <= bindparam("now"))
+
+
+_COMPANIES = Prepared(
+    select(companies.c.id, companies.c.channel)
+    .where(
+        ~companies.c.on_hold,
+        or_(*(exists().where(_is_due(companies.c.id, bulk)) for bulk in (false(), true()))),
+    )
+    .order_by(companies.c.id)
+)
+_TO_SEND = Prepared(
+    select(invoices.c.id)
+    .where(_is_due(bindparam("company"), bindparam("bulk")))
+    .order_by(invoices.c.send_at, invoices.c.id)
+    .limit(bindparam("most"))
+    .with_for_update(skip_locked=True, key_share=True)
+)
+_TO_REVIEW = Prepared(
+    select(invoices.c.id)
+    .where(invoices.c.review_at <= bindparam("now"))
+    .order_by(invoices.c.review_at)
+    .limit(bindparam("most"))
+)
+
+
+def companies_by_channel(tx: Tx, now: datetime) -> dict[str, list[int]]:
+    """Those that have something to send."""
+    found: dict[str, list[int]] = {}
+    for company_id, channel in _COMPANIES.rows(tx, now=now):
+        found.setdefault(channel, []).append(company_id)
+    return found
+
+
+def lock_to_send(tx: Tx, company_id: int, now: datetime, most: int) -> list[int]:
+    """The company's longest-waiting invoices that no other worker is claiming, batches last."""
+    ids: list[int] = []
+    for bulk in (False, True):
+        if len(ids) < most:
+            ids += _TO_SEND.column(tx, company=company_id, bulk=bulk, now=now, most=most - len(ids))
+    return ids
+
+
+def to_review(tx: Tx, now: datetime, most: int) -> list[int]:
+    return _TO_REVIEW.column(tx, now=now, most=most)
+
+
+def in_states(tx: Tx, states: Collection[State]) -> list[int]:
+    return list(tx.scalars(select(invoices.c.id).where(invoices.c.state.in_(sorted(states)))))
+
+
+def awaiting_verdict(tx: Tx) -> list[int]:
+    """Those issued to a public body, which may yet refuse them."""
+    is_open = invoices.c.state.in_([State.DELIVERED, State.UNDELIVERED])
+    is_public = inside(revisions.c.summary)["format"].as_string() == "FPA12"
+    query = select(invoices.c.id).join(revisions, SHOWN_REVISION).where(is_open, is_public)
+    return list(tx.scalars(query))
+
+
+def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetime) -> None:
+    """Take the invoice out of the jobs' way and show it, even if its facts cannot be read."""
+    this = invoices.c.id == invoice_id
+    row = tx.execute(select(*invoices.c["company_id", "state", "attention"]).where(this)).one()
+    times = {"sign_at": None, "send_at": None, "review_at": until, "updated_at": now}
+    tx.execute(update(invoices).where(this).values(**times, attention=Attention.SET_ASIDE))
+    work_items.set_aside(tx, invoice_id, row.company_id)
+    if row.attention != Attention.SET_ASIDE:
+        event = {"invoice_id": invoice_id, "type": EventType.SET_ASIDE, "actor": VARCO}
+        shown = {"attention": Attention.SET_ASIDE, "detail": {"cause": cause}}
+        events.add_rows(tx, [row._asdict() | event | shown], now)

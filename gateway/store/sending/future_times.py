@@ -1,0 +1,97 @@
+"""Finds the times that a clock which ran ahead has left behind. Each would be a wait unseen."""
+
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    bindparam,
+    exists,
+    false,
+    select,
+    true,
+    union_all,
+    update,
+)
+
+from gateway.domain.states import State
+from gateway.domain.timing import CLOCK_DRIFT, Timing
+from gateway.store.accounts.staff_tables import password_tries
+from gateway.store.accounts.tables import companies
+from gateway.store.channels.tables import mailboxes, mailings
+from gateway.store.core.database import Tx
+from gateway.store.core.prepared import Prepared
+from gateway.store.invoices.tables import invoices, receipts
+from gateway.store.monitoring.tables import alerts, channels, heartbeats, job_failures
+from gateway.store.receipts.inbox import Standing
+from gateway.store.webhooks.tables import deliveries, webhooks
+
+# A webhook rests for an hour at most, and an unmatched receipt waits no longer than it has existed.
+_LONGEST_WAITS = {"now": timedelta(), "hour": timedelta(hours=1), "month": timedelta(days=30)}
+
+
+class _Stored(NamedTuple):
+    column: Column[Any]
+    limit: str = "now"
+    """The name of the latest time that a right clock could have stored."""
+    only: ColumnElement[bool] = true()
+
+    @property
+    def is_ahead(self) -> ColumnElement[bool]:
+        return self.only & (self.column > bindparam(self.limit))
+
+
+# The conditions on other columns name the start of an index, so that no backlog is scanned.
+_SCHEDULES = (
+    _Stored(channels.c.probe_at, "probe"),
+    _Stored(channels.c.paused_since),
+    _Stored(receipts.c.due_at, only=receipts.c.standing == Standing.NEW),
+    _Stored(receipts.c.due_at, "month"),
+    _Stored(webhooks.c.resume_at, "hour"),
+    _Stored(webhooks.c.failing_since),
+    _Stored(deliveries.c.due_at, "hour", deliveries.c.webhook_id.in_(select(webhooks.c.id))),
+    *map(_Stored, mailboxes.c["first_mail_at", "asked_at", "read_at", "failing_since"]),
+    _Stored(mailings.c.at, only=mailings.c.address.in_(select(mailboxes.c.address))),
+    *map(_Stored, (heartbeats.c.at, alerts.c.told_at, job_failures.c.last_at, password_tries.c.at)),
+)
+_ANY_AHEAD = Prepared(select(*(exists().where(each.is_ahead) for each in _SCHEDULES)))
+
+_OF_ANY_COMPANY = invoices.c.company_id.in_(select(companies.c.id))
+_WAITS = (
+    *(
+        _Stored(invoices.c.send_at, only=_OF_ANY_COMPANY & bulk).is_ahead
+        for bulk in (invoices.c.bulk == true(), invoices.c.bulk == false())
+    ),
+    _Stored(invoices.c.sign_at).is_ahead,
+    _Stored(invoices.c.review_at, "longest").is_ahead,
+    invoices.c.state == State.SENDING,
+)
+_JUDGED_AHEAD = _Stored(invoices.c.updated_at).is_ahead
+_INVOICES = Prepared(
+    union_all(*(select(invoices.c.id).where(wait, _JUDGED_AHEAD) for wait in _WAITS)).limit(
+        bindparam("most")
+    )
+)
+
+
+def waiting_invoices(tx: Tx, now: datetime, timing: Timing, most: int) -> list[int]:
+    """Those whose next step was timed by such a clock. Their facts stay, and are judged again."""
+    return _INVOICES.column(tx, **_limits(now, timing), most=most)
+
+
+def any_schedule(tx: Tx, now: datetime, timing: Timing) -> bool:
+    return any(_ANY_AHEAD.rows(tx, **_limits(now, timing))[0])
+
+
+def make_due(tx: Tx, now: datetime, timing: Timing) -> None:
+    """Only for times that are no facts about an invoice, so nothing is lost if `now` is wrong."""
+    limits = _limits(now, timing)
+    for each in _SCHEDULES:
+        change = update(each.column.table).where(each.is_ahead).values({each.column: now})
+        tx.execute(change, {each.limit: limits[each.limit]})
+
+
+def _limits(now: datetime, timing: Timing) -> dict[str, datetime]:
+    waits = _LONGEST_WAITS | {"probe": timing.probe_interval, "longest": timing.longest_wait}
+    return {name: now + wait + CLOCK_DRIFT for name, wait in waits.items()}

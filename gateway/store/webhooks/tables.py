@@ -1,0 +1,71 @@
+"""Where events are to be sent, and what has been sent there."""
+
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, Text, false
+
+from gateway.store.core.columns import Id, Moment, metadata, partial_index, required
+
+# A removed webhook keeps its row, so that no worker's transaction can trip over a foreign key.
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("public_id", Text, unique=True),
+    required("url", Text),
+    Column("description", Text),
+    Column("states", JSON(none_as_null=True)),
+    required("all_companies", Boolean),
+    required("created_by", Text),
+    required("created_at", Moment),
+    # Null while it is enabled.
+    Column("disabled_because", Text),
+    required("secret_salt", Text),
+    Column("old_secret_salt", Text),
+    Column("old_secret_until", Moment),
+    # A worker's lease, or a rest after the endpoint was found down.
+    required("resume_at", Moment),
+    required("outages", Integer),
+    Column("failing_since", Moment),
+    # Who else has chosen where it sends: the last to change its URL, and to enable it since.
+    Column("url_changed_by", Text),
+    Column("enabled_by", Text),
+    # A revoked key chose the URL, and whoever enables the webhook may not know.
+    required("url_in_doubt", Boolean, server_default=false()),
+)
+
+webhook_companies = Table(
+    "webhook_companies",
+    metadata,
+    Column("webhook_id", Id, ForeignKey("webhooks.id"), primary_key=True),
+    Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
+)
+
+# The events that a webhook wants and that are not yet among its deliveries. An enabled webhook has
+# one with no end. A change ends that one, which stays until its events have been queued.
+subscriptions = Table(
+    "subscriptions",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("webhook_id", Id, ForeignKey("webhooks.id")),
+    Column("states", JSON(none_as_null=True)),
+    required("after_event", Id),
+    Column("last_event", Id),
+    # A worker may still hold the id of one that has been replaced.
+    sqlite_autoincrement=True,
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("webhook_id", Id, ForeignKey("webhooks.id"), primary_key=True),
+    Column("event_id", Id, ForeignKey("events.id", ondelete="CASCADE"), primary_key=True),
+    required("status", Text),
+    required("queued_at", Moment),
+    Column("due_at", Moment),
+    # Since it was last queued.
+    required("tries", Integer),
+    required("attempts", JSON),
+    partial_index("deliveries_due", "webhook_id", "due_at", "event_id", where="due_at IS NOT NULL"),
+    Index("deliveries_by_status", "webhook_id", "status", "event_id"),
+    Index("deliveries_by_event", "event_id"),
+    Index("deliveries_by_age", "queued_at"),
+)

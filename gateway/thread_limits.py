@@ -1,0 +1,76 @@
+"""Bounds on what the threads of one process do at once."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+
+from gateway.store.core.database import Unavailable
+
+LARGE = 128 * 1024
+"""Bytes. Reading a file takes some 30 times its size in memory, and much of Python's one lock."""
+_MOST_WAITING, _LONGEST_WAIT_SECONDS = 16, 20
+_PATIENT_POSTS, _BRIEF_SECONDS = 4, 0.5
+
+
+class Busy(Unavailable):
+    """Varco has more of such work than it takes on."""
+
+
+class HeavyWork:
+    """One piece at a time, in the order of asking, so that light work keeps its share."""
+
+    def __init__(self) -> None:
+        self._queue: deque[int] = deque()
+        self._moved = threading.Condition()
+
+    @contextmanager
+    def turn(self, size: int = LARGE) -> Iterator[None]:
+        """A smaller `size` needs none, and nor does a thread that has the turn."""
+        me = threading.get_ident()
+        with self._moved:
+            if needs_turn := size >= LARGE and me not in self._queue:
+                if len(self._queue) > _MOST_WAITING:
+                    raise Busy("too many large files are waiting")
+                self._queue.append(me)
+        if not needs_turn:
+            yield
+            return
+        try:
+            with self._moved:
+                if not self._moved.wait_for(lambda: self._queue[0] == me, _LONGEST_WAIT_SECONDS):
+                    raise Busy("a large file has waited too long for its turn")
+            yield
+        finally:
+            with self._moved:
+                self._queue.remove(me)
+                self._moved.notify_all()
+
+
+class LockWaits:
+    """Lets only a few posts of a company wait for its locked row, lest they take every thread."""
+
+    def __init__(self) -> None:
+        self._since: dict[Hashable, list[float]] = {}
+        self._moved = threading.Condition()
+
+    def is_stuck(self, company: Hashable, seconds: float) -> bool:
+        with self._moved:
+            return company in self._since and time.monotonic() - self._since[company][0] > seconds
+
+    @contextmanager
+    def turn(self, company: Hashable) -> Iterator[None]:
+        with self._moved:
+            while len(waiting := self._since.setdefault(company, [])) >= _PATIENT_POSTS:
+                if not self._moved.wait(waiting[0] + _BRIEF_SECONDS - time.monotonic()):
+                    raise Unavailable("another transaction holds the company's row")
+            waiting.append(since := time.monotonic())
+        try:
+            yield
+        finally:
+            with self._moved:
+                waiting.remove(since)
+                if not waiting:
+                    del self._since[company]
+                self._moved.notify_all()

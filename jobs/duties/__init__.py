@@ -1,0 +1,1 @@
+"""A module for each duty. `jobs.schedule` says when it runs."""

@@ -1,0 +1,1 @@
+"""The two ways to run the duties: an embedded loop, or RQ."""

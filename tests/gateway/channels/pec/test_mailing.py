@@ -1,0 +1,180 @@
+"""Sending by PEC: addresses, limits, and what the providers' notices settle."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+
+from gateway.channels import quota
+from gateway.sending import attempts
+from sdi_client.pec.channel import compose
+from sdi_client.pec.sdi_mail import FIRST_ADDRESS
+from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
+from tests.support.world import START, invoice
+
+
+def recipients(world):
+    return [mail.rcpt_tos[0] for mail in world.provider.taken]
+
+
+def post_many(world, count):
+    return [world.accept(invoice(str(number))) for number in range(count)]
+
+
+def held_at_the_provider(world):
+    """Our provider says 250, and has not yet passed the mail on. Returns the id and the mail."""
+    id = world.accept(invoice())
+    [parcel] = attempts.claim(world.gateway, {"main": 1})
+    world.provider.answers["DATA"] = "250 2.0.0 Queued"
+    attempts.record(world.gateway, [(parcel, attempts.send(world.gateway, parcel))])
+    world.provider.answers.clear()
+    return id, compose(MAILBOX, parcel.label, parcel.content)
+
+
+def notify(world, kind, mail):
+    world.provider.deliver(world.office.ours.notify(kind, mail, world.clock(), "un errore"))
+    world.read_mail()
+
+
+def test_the_first_mail_goes_to_sdi01_and_the_backlog_waits_for_the_assigned_address(open_world):
+    world = open_world(sdi_address=None)
+    post_many(world, 3)
+    world.work()
+    world.read_mail()
+    assert recipients(world) == [FIRST_ADDRESS]
+    assert quota.of_channels(world.gateway)["main"].held_by == "address"
+    world.hear_from_sdi()
+    assert recipients(world) == [FIRST_ADDRESS, ASSIGNED_ADDRESS, ASSIGNED_ADDRESS]
+
+
+def test_the_backlog_waits_only_half_an_hour_for_an_address(open_world):
+    world = open_world(sdi_address=None)
+    post_many(world, 2)
+    world.work()
+    world.wait(minutes=29)
+    assert len(recipients(world)) == 1
+    world.wait(minutes=2)
+    assert recipients(world) == [FIRST_ADDRESS] * 2
+
+
+def test_a_first_mail_that_did_not_leave_holds_nothing_back(open_world):
+    world = open_world(sdi_address=None)
+    world.provider.answers["DATA"] = "451 4.3.0 Riprova"
+    post_many(world, 1)
+    world.work()
+    world.provider.answers.clear()
+    world.wait(seconds=13)
+    assert recipients(world) == [FIRST_ADDRESS]
+
+
+def test_a_bulk_keeps_to_the_rate_and_the_quota_and_drains_when_it_was_said_to(open_world):
+    """Field report 12."""
+    world = open_world(per_minute=2, per_day=3)
+    ids = post_many(world, 5)
+    foreseen = quota.of_channels(world.gateway)["main"]
+    assert (foreseen.waiting, foreseen.drains_at) == (5, START + timedelta(days=1))
+    counts = []
+    for minutes in (0, 0.9, 0.1, 1438, 1):
+        world.wait(minutes=minutes)
+        counts.append(len(recipients(world)))
+        assert sum(world.get(id)["state"] == "sent" for id in ids) == counts[-1]
+    assert (counts, world.clock()) == ([2, 2, 3, 3, 5], foreseen.drains_at)
+    assert len(world.provider.sign_ins) == 1
+
+
+def test_all_workers_share_the_limit(open_world):
+    world = open_world(per_minute=3)
+    post_many(world, 8)
+    with ThreadPoolExecutor(8) as pool:
+        claims = pool.map(lambda _: attempts.claim(world.gateway, {"main": 4}), range(8))
+    assert sum(map(len, claims)) == 3
+
+
+def test_a_providers_delivery_notice_is_no_outcome(world):
+    """Field report 9."""
+    id = world.accept(invoice())
+    world.work()
+    world.read_mail()
+    notices = [event["detail"].get("notice") for event in world.events(id)[-2:]]
+    assert notices == ["accepted", "delivered"]
+    assert (world.get(id)["state"], world.get(id)["issued"]) == ("sent", None)
+    world.hear_from_sdi()
+    assert world.look(id) == ("delivered", None)
+
+
+def test_the_acceptance_notice_settles_a_lost_reply_without_a_copy(world):
+    id = world.accept(invoice())
+    world.provider.lose_reply = lambda: True
+    world.work()
+    assert world.look(id) == ("uncertain", None)
+    world.read_mail()
+    world.wait(hours=2)
+    assert (world.look(id), len(recipients(world))) == (("sent", None), 1)
+
+
+def test_a_lost_mail_is_sent_again_under_its_name(world):
+    id = world.accept(invoice())
+    name, world.provider.lose_request = world.get(id)["file_name"], lambda: True
+    world.work()
+    world.provider.lose_request = lambda: False
+    world.wait(minutes=19)
+    world.hear_from_sdi()
+    assert (world.look(id), world.get(id)["file_name"]) == (("delivered", None), name)
+
+
+def test_a_notice_may_beat_the_reply(world):
+    id = world.accept(invoice())
+    [parcel] = attempts.claim(world.gateway, {"main": 1})
+    world.provider.lose_reply = lambda: True
+    reply = attempts.send(world.gateway, parcel)
+    world.read_mail()
+    attempts.record(world.gateway, [(parcel, reply)])
+    assert world.look(id) == ("sent", None)
+
+
+def test_a_refusal_that_follows_the_250_fails_the_invoice(world):
+    id, mail = held_at_the_provider(world)
+    notify(world, "non-accettazione", mail)
+    assert world.look(id) == ("failed", "failed")
+    assert world.events(id)[-1]["detail"]["message"] == "un errore"
+
+
+@pytest.mark.parametrize(
+    ("kind", "state", "minutes"),
+    [("errore-consegna", "pending", 73), ("preavviso-errore-consegna", "uncertain", 19)],
+)
+def test_a_mail_that_has_not_reached_sdi_is_no_mc_and_is_sent_again(world, kind, state, minutes):
+    """Field report 10."""
+    id, mail = held_at_the_provider(world)
+    notify(world, kind, mail)
+    notify(world, "accettazione", mail)
+    assert world.get(id)["state"] == state
+    world.wait(minutes=minutes)
+    assert world.look(id) == ("sent", "delayed")
+    world.hear_from_sdi()
+    assert (world.look(id), world.issued()) == (("delivered", None), ["1"])
+
+
+def test_a_late_mail_that_arrives_beside_its_copy_is_issued_once(world):
+    id, mail = held_at_the_provider(world)
+    notify(world, "preavviso-errore-consegna", mail)
+    world.wait(minutes=19)
+    world.provider.deliver(*world.office.deliver(mail, world.clock()).notices)
+    world.hear_from_sdi()
+    assert [entry.error for entry in world.office.ledger.entries()] == [None, "00002"]
+    assert world.look(id) == ("delivered", None)
+
+
+def test_a_notice_about_a_guessed_message_id_changes_nothing(world):
+    id, mail = held_at_the_provider(world)
+    notify(world, "non-accettazione", mail.replace(b"<varco.", b"<varco.0"))
+    assert world.look(id) == ("sent", None)
+
+
+def test_a_provider_that_refuses_us_pauses_the_channel_and_spends_no_quota(world):
+    world.provider.answers["RCPT"] = "550 5.7.1 Casella sospesa"
+    ids = post_many(world, 3)
+    world.work()
+    world.wait(hours=7)
+    assert set(map(world.look, ids)) == {("pending", "delayed")}
+    assert quota.of_channels(world.gateway)["main"].sent_today == 0

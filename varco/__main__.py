@@ -1,0 +1,3 @@
+from varco.cli.main import varco
+
+varco(prog_name="varco")

@@ -1,0 +1,59 @@
+import json
+from collections.abc import Iterator
+
+import click
+
+from schemas.text import printable
+from varco.cli.doctor import Finding, certificates, channels, fault, machine, well
+from varco.settings import BadSettings, load_settings
+from varco.settings.sections import config_file
+
+_CHECKS = (
+    machine.check_secrets,
+    machine.check_database,
+    machine.check_redis,
+    machine.check_clock,
+    certificates.check_certificates,
+    certificates.check_callback,
+    certificates.check_signers,
+    channels.check_channels,
+)
+_COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each check.")
+def doctor(as_json: bool) -> None:
+    """Check the set-up, and say how to mend each fault. It sends no invoice.
+
+    Exits with 1 if there is a fault. Warnings do not count.
+    """
+    is_faulty = False
+    for finding in _examine():
+        is_faulty |= finding.verdict == "fault"
+        if as_json:
+            click.echo(json.dumps(vars(finding)))
+            continue
+        verdict = click.style(f"{finding.verdict:<8}", _COLOURS[finding.verdict])
+        click.echo(verdict + printable(f"{finding.subject}: {finding.message}"))
+        if finding.fix:
+            click.echo(f"{'':<8}{printable(finding.fix)}")
+    raise SystemExit(int(is_faulty))
+
+
+def _examine() -> Iterator[Finding]:
+    try:
+        settings = load_settings()
+    except BadSettings as error:
+        yield fault("settings", str(error), "Correct that, or run `varco init` to write them.")
+        return
+    file = config_file()
+    yield well("settings", f"read from {file if file.exists() else 'the environment alone'}")
+    for check in _CHECKS:
+        try:
+            yield from check(settings)
+        except Exception as error:
+            # The checks that follow may be the ones that explain it.
+            subject = check.__name__.removeprefix("check_")
+            fix = "Mend any other fault first. If this one stays, report it as a bug."
+            yield fault(subject, f"the check itself failed with {type(error).__name__}", fix)

@@ -1,0 +1,94 @@
+import csv
+import io
+import json
+import zipfile
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from gateway.domain.access import Access
+from gateway.invoices import export as exports
+from gateway.store.invoices.files import Corrupt
+from varco.cli.client import Client, gateway_options
+from varco.cli.errors import explained
+from varco.cli.output import say
+from varco.wiring import assemble
+
+_DAY = click.DateTime(["%Y-%m-%d"])
+
+
+@click.command()
+@click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--company", required=True, help="A VAT number.")
+@click.option("--from", "first", type=_DAY, required=True, help="The first document date.")
+@click.option("--to", "last", type=_DAY, required=True, help="The last document date.")
+@gateway_options
+@explained()
+def export(
+    output: Path,
+    company: str,
+    first: datetime,
+    last: datetime,
+    url: str,
+    api_key: str | None,
+    as_json: bool,
+) -> None:
+    """Write a company's issued invoices of a period, with their receipts, to a zip.
+
+    With a key it asks a running gateway. Without one it reads the database in the settings.
+    """
+    if output.exists():
+        raise click.ClickException(f"{output} exists already")
+    chunks = _chunks(company, first.date(), last.date(), Client(url, api_key) if api_key else None)
+    try:
+        # The zip gets its name only when it is whole.
+        with TemporaryDirectory(dir=output.parent, prefix=".varco-") as folder:
+            draft = Path(folder, "export.zip")
+            draft.touch(mode=0o600)
+            with draft.open("wb") as file:
+                file.writelines(chunks)
+            invoices, receipts, left_out, missing = _contents(draft)
+            draft.replace(output)
+    except (OSError, Corrupt, zipfile.BadZipFile) as error:
+        raise click.ClickException(f"{output} was not written: {error}") from error
+    if as_json:
+        counts = {"invoices": invoices, "receipts": receipts, "not_issued": left_out}
+        click.echo(json.dumps({"file": str(output)} | counts | {"file_missing": missing}))
+        return
+    say(f"Wrote {output}. Invoices: {invoices}. Receipts: {receipts}.")
+    if left_out:
+        states = ", ".join(f"{count} {state}" for state, count in left_out.items())
+        say(f"Not issued, so left out: {states}. {exports.NOT_ISSUED} in the zip lists them.")
+    if missing:
+        say(f"Issued, but Varco lacks the file: {missing}. See {exports.FILE_MISSING} in the zip.")
+
+
+def _chunks(company: str, first: date, last: date, client: Client | None) -> Iterator[bytes]:
+    if client:
+        query = {"company": company, "from": str(first), "to": str(last)}
+        return client.download("/v1/export", **query)
+    return exports.archive(assemble().gateway, Access("cli"), company, first, last).chunks
+
+
+def _contents(file: Path) -> tuple[int, int, Counter[str], int]:
+    """Its counts of invoices and receipts, of unissued ones by state, and of missing files."""
+    with zipfile.ZipFile(file) as archive:
+        folders = [name.partition("/")[0] for name in archive.namelist() if "/" in name]
+        unissued, missing = (
+            _states(archive, n) for n in (exports.NOT_ISSUED, exports.FILE_MISSING)
+        )
+    invoices = len(set(folders))
+    return invoices, len(folders) - invoices, Counter(unissued), len(missing)
+
+
+def _states(archive: zipfile.ZipFile, name: str) -> list[str]:
+    """That of each invoice in this list."""
+    if name not in archive.namelist():
+        return []
+    with archive.open(name) as listed:
+        rows = csv.DictReader(io.TextIOWrapper(listed, "utf-8", newline=""))
+        return list({row["invoice_id"]: row["state"] for row in rows}.values())

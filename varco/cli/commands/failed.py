@@ -1,0 +1,51 @@
+import json
+from functools import partial
+
+import click
+
+from gateway.invoices import bulk
+from jobs import failed as failures
+from varco.cli.decisions import report, require_one_of
+from varco.cli.errors import explained
+from varco.cli.output import say
+from varco.wiring import assemble
+from varco.wiring.offline import operator
+
+_kind_option = click.option("--kind", type=click.Choice(list(failures.KINDS)))
+
+
+@click.group()
+def failed() -> None:
+    """List, inspect and retry failed work: invoices, receipts, webhooks and jobs."""
+
+
+@failed.command("list")
+@_kind_option
+@click.option("--json", "as_json", is_flag=True, help="One object to a line.")
+@explained()
+def every(kind: str | None, as_json: bool) -> None:
+    """List what has failed."""
+    for each in failures.every(assemble().gateway, operator(), kind):
+        say(json.dumps(each) if as_json else "  ".join(each.values()))
+
+
+@failed.command()
+@click.argument("id")
+@explained()
+def show(id: str) -> None:
+    """Print all that is known about one failure, as JSON."""
+    click.echo(json.dumps(failures.show(assemble().gateway, operator(), id), indent=2))
+
+
+@failed.command()
+@click.argument("ids", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="All that `list` shows.")
+@_kind_option
+@explained()
+def retry(ids: tuple[str, ...], everything: bool, kind: str | None) -> None:
+    """Try again. This never issues an invoice twice."""
+    require_one_of(ids, everything)
+    gateway, access = assemble().gateway, operator()
+    # Listed first: a worker may fail one again while the rest are being retried.
+    ids = ids or tuple(each["id"] for each in failures.every(gateway, access, kind))
+    report(bulk.each(ids, partial(failures.retry, gateway, access)))

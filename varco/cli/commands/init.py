@@ -1,0 +1,130 @@
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from gateway.accounts import companies, passwords, sessions, users
+from gateway.context import Gateway, system_clock
+from gateway.domain.staff import Role
+from gateway.errors import Refusal
+from gateway.sending.timeouts import review_upgraded
+from gateway.store.core.database import Database
+from gateway.store.maintenance import installation
+from varco.cli.errors import explained
+from varco.cli.init.first_settings import CHANNEL_KINDS, write_first_settings
+from varco.cli.init.interview import Interview
+from varco.cli.output import say
+from varco.settings import Settings, load_settings, settings_from
+from varco.settings.secret import create_secret
+from varco.settings.sections import config_file
+from varco.wiring import Parts, assemble
+from varco.wiring.offline import without_channels
+
+_FILE = click.Path(exists=True, dir_okay=False, resolve_path=True)
+
+
+def prepare_database(settings: Settings) -> installation.Installation:
+    db = Database(settings.database_url)
+    try:
+        installation.prepare(db, settings.environment, system_clock())
+        create_secret(settings.secret_file)
+        review_upgraded(without_channels(settings, db))
+        return installation.verify(db, settings.environment)
+    finally:
+        db.close()
+
+
+@click.command()
+@click.option("--channel", type=click.Choice(CHANNEL_KINDS))
+@click.option("--company", metavar="VAT_NUMBER")
+@click.option("--company-name")
+@click.option("--admin", metavar="LOGIN", help="The first user of the console.")
+@click.option("--admin-password-file", type=_FILE, help="Without it, a link to set one is printed.")
+@click.option("--public-url", help="Where people reach the console, such as https://varco.example")
+@click.option("--ca", type=_FILE, help="Who vouches for the channel's servers, if no public CA.")
+@click.option("--pec-address", help="PEC: the mailbox.")
+@click.option("--pec-username", help="PEC: if it is not the address.")
+@click.option("--pec-password-file", type=_FILE, help="PEC: a file with the mailbox's password.")
+@click.option("--smtp", metavar="HOST[:PORT]", help="PEC: port 465 unless given.")
+@click.option("--imap", metavar="HOST[:PORT]", help="PEC: port 993 unless given.")
+@click.option("--envelope-ca", type=_FILE, multiple=True, help="PEC: a CA besides AgID's two.")
+@click.option("--sdi-address", help="PEC: the one that SdI has assigned to the mailbox, if any.")
+@click.option("--sdi-url", help="SdICoop: production unless given.")
+@click.option("--certificate", type=_FILE, help="SdICoop: the client certificate, in PEM or DER.")
+@click.option("--key", type=_FILE, help="SdICoop: its key.")
+@click.option("--callback-bind", metavar="HOST:PORT", help="SdICoop: 0.0.0.0:8443 unless given.")
+@click.option("--callback-certificate", type=_FILE, help="SdICoop: the server certificate.")
+@click.option("--callback-key", type=_FILE, help="SdICoop: its key.")
+@click.option("--callback-ca", type=_FILE, help="SdICoop: the CA of callers, if not the Agenzia's.")
+@explained()
+def init(**flags: Any) -> None:
+    """Set up a live gateway: its settings, database, first company and first admin.
+
+    In a terminal it asks for what the flags leave out. It keeps whatever exists already and brings
+    the database up to date, so it is safe to run again, and is run after every upgrade.
+    """
+    interview = Interview(flags)
+    is_engaged = interview.has_person or any(flags.values())
+    if config_file().exists():
+        if flags["channel"]:
+            say(f"{config_file()} is kept as it is. To change the channel, edit it.")
+    elif is_engaged and not settings_from("").channels:
+        write_first_settings(interview)
+        say(f"Wrote {config_file()}")
+    say(f"The {prepare_database(load_settings()).environment} database is ready.")
+    if is_engaged:
+        parts = assemble()
+        try:
+            _add_company(interview, parts.gateway)
+            _add_admin(interview, parts)
+        finally:
+            parts.gateway.db.close()
+        say("Next: `varco doctor` checks the set-up, and `varco serve` runs it.")
+
+
+def _add_company(interview: Interview, gateway: Gateway) -> None:
+    known = {each.vat_number for each in companies.every(gateway)}
+    if not interview.flags["company"] and (known or not interview.has_person):
+        return
+
+    def add() -> str:
+        vat_number = interview.text("company", "Company's VAT number", companies.plain_vat_number)
+        if vat_number not in known:
+            name = interview.text("company_name", "Company's name")
+            companies.add(gateway, vat_number, name, next(iter(gateway.channels), None))
+        return vat_number
+
+    say(f"Company {_until_taken(add, interview, 'company')} is registered.")
+
+
+def _add_admin(interview: Interview, parts: Parts) -> None:
+    gateway, flags = parts.gateway, interview.flags
+    if users.every(gateway) or not (flags["admin"] or interview.has_person):
+        return
+
+    def add() -> str:
+        login = interview.text("admin", "First admin's login or e-mail", users.plain_login)
+
+        def strong(password: str) -> str:
+            passwords.hash_new(password, login)
+            return password
+
+        if flags["admin_password_file"] or not flags["admin"]:
+            password = interview.password("admin_password_file", "Admin's password", strong)
+            users.add(gateway, login, Role.ADMIN, None, password)
+            return f"{login} can sign in at {url}"
+        users.add(gateway, login, Role.ADMIN, None)
+        return f"{login} sets a password at {url}/welcome?token={sessions.invite(gateway, login)}"
+
+    url = parts.settings.public_url or f"http://{parts.settings.bind}"
+    say(_until_taken(add, interview, "admin"))
+
+
+def _until_taken(step: Callable[[], str], interview: Interview, flag: str) -> str:
+    while True:
+        try:
+            return step()
+        except Refusal as refusal:
+            if interview.flags[flag]:
+                raise
+            say(f"Error: {refusal}", err=True)

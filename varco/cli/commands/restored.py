@@ -1,0 +1,79 @@
+import json
+from collections.abc import Iterator
+from functools import partial
+
+import click
+
+from gateway.accounts import companies
+from gateway.context import Gateway
+from gateway.domain.states import RESOLUTIONS, Attention
+from gateway.invoices import bulk
+from gateway.store.invoices.queries import Filters
+from gateway.views import Json
+from schemas.text import printable
+from varco.cli.decisions import report, require_one_of
+from varco.cli.errors import explained
+from varco.cli.output import say
+from varco.wiring.offline import configured_database, operator, without_channels
+
+_company_option = click.option("--company", metavar="VAT_NUMBER", help="Only this company's.")
+
+
+@click.group()
+def restored() -> None:
+    """Settle the invoices that a restore holds back."""
+
+
+@restored.command("list")
+@_company_option
+@click.option("--json", "as_json", is_flag=True, help="Each as the API shows it, one to a line.")
+@explained()
+def every(company: str | None, as_json: bool) -> None:
+    """List them, with what is needed to look each up on the tax portal."""
+    with configured_database() as (settings, db):
+        for each in _held(without_channels(settings, db), company):
+            numbers = ", ".join(f"{doc['number']} of {doc['date']}" for doc in each["documents"])
+            line = f"{each['id']}  {each['company']}  {each['file_name'] or '-'}  {numbers}"
+            say(json.dumps(each) if as_json else line)
+
+
+@restored.command()
+@click.argument("outcome", type=click.Choice(sorted(state.value for state in RESOLUTIONS)))
+@click.argument("ids", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every one that is still held.")
+@_company_option
+@click.option("--reason", required=True, help="For each invoice's history.")
+@click.option("--resend", is_flag=True, help="With `failed`: send again those that end as failed.")
+@explained()
+def settle(
+    outcome: str,
+    ids: tuple[str, ...],
+    everything: bool,
+    company: str | None,
+    reason: str,
+    resend: bool,
+) -> None:
+    """Record what the tax portal shows for these invoices. `failed` means no trace of them."""
+    require_one_of(ids, everything)
+    if company and ids:
+        raise click.UsageError("--company goes with --all.")
+    with configured_database() as (settings, db):
+        gateway = without_channels(settings, db)
+        decide = partial(
+            bulk.settle_restored,
+            gateway,
+            operator(),
+            outcome=outcome,
+            reason=printable(reason.strip()),
+            resend=resend,
+        )
+        report(bulk.each(ids or (each["id"] for each in _held(gateway, company)), decide))
+
+
+def _held(gateway: Gateway, company: str | None) -> Iterator[Json]:
+    if company:
+        with gateway.db.read() as tx:
+            company = companies.named(tx, company).vat_number
+    return bulk.matching(
+        gateway, operator(), Filters(attention=Attention.RESTORED, company=company)
+    )

@@ -1,0 +1,137 @@
+import json
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from math import inf
+from pathlib import Path
+
+import click
+
+from schemas.archive import Member
+from schemas.grouping import in_groups
+from schemas.text import printable
+from varco.cli.client import Client, Json, with_client
+from varco.cli.invoice_inputs import SUFFIXES, find_files, read_inputs
+from varco.cli.invoice_lines import replacement, say_findings, standing
+from varco.cli.output import say
+
+# Small enough for the bar to move, and for a proxy's usual limits.
+_FILES_AT_ONCE, _BYTES_AT_ONCE = 250, 4 * 2**20
+_IDS_AT_ONCE = 1000
+_LONGEST_PAUSE = 5.0
+_UNDER_WAY = frozenset({"pending", "sending", "uncertain", "sent"})
+
+
+@click.command()
+@click.argument(
+    "paths",
+    metavar="FILE...",
+    nargs=-1,
+    required=True,
+    type=click.Path(exists=True, allow_dash=True, path_type=Path),
+)
+@click.option("--reference", help="Your own key, given to every invoice.")
+@click.option("--wait", is_flag=True, help="Wait until each has an outcome or needs a person.")
+@click.option("--timeout", type=click.FloatRange(0), help="Wait, for at most this many seconds.")
+@with_client
+def send(
+    client: Client,
+    paths: tuple[Path, ...],
+    reference: str | None,
+    wait: bool,
+    timeout: float | None,
+    as_json: bool,
+) -> None:
+    """Send invoices through a running gateway. Running it again sends nothing twice.
+
+    FILE is an .xml, .p7m or .json invoice, a zip, a folder, or - for standard input.
+    Exits with 0 if all is well, 1 if a file needs a look, 2 for a wrong call, 3 with no gateway.
+    """
+    files = find_files(paths, (*SUFFIXES, ".json"))
+    if not files:
+        raise click.UsageError("There is no .xml, .p7m, .json or .zip file there.")
+    total, members = read_inputs(files)
+    results: list[Json] = []
+    waits = wait or timeout is not None
+    try:
+        with _bar("Posting", total) as advance:
+            for group in in_groups(
+                members, lambda m: len(m.content), _FILES_AT_ONCE, _BYTES_AT_ONCE
+            ):
+                results += _post(client, group, reference)
+                advance(len(group))
+        if waits:
+            _wait(client, results, inf if timeout is None else timeout)
+    finally:
+        # Also after Ctrl-C or an outage: these are with the gateway, and will be sent.
+        for result in results:
+            click.echo(json.dumps(result)) if as_json else _say_result(result)
+    if total > 1 and not as_json:
+        tally = Counter(result["state"] or "not taken" for result in results)
+        say(f"{len(results)} files: {', '.join(f'{n} {state}' for state, n in tally.items())}.")
+    raise SystemExit(1 if any(_needs_a_look(result, waits) for result in results) else 0)
+
+
+def _post(client: Client, group: list[Member], reference: str | None) -> Iterator[Json]:
+    if parts := [("file", (printable(m.name), m.content)) for m in group if not m.error]:
+        batch = client.call("POST", "/v1/batches", files=parts, params={"reference": reference})
+        yield from ({k: v for k, v in item.items() if k != "id"} for item in batch["items"])
+    nothing = dict.fromkeys(
+        ("invoice_id", "state", "attention", "problem", "replaces", "replaced_by")
+    )
+    for name, _, error in group:
+        if error:
+            yield {"file": name, "result": "invalid", **nothing, "findings": [error.as_json()]}
+
+
+def _wait(client: Client, results: list[Json], seconds: float) -> None:
+    deadline, pause = time.monotonic() + seconds, 0.1
+    waiting = list(filter(_is_under_way, results))
+    with _bar("Waiting for SdI", len(waiting)) as advance:
+        while waiting and (left := deadline - time.monotonic()) > 0:
+            time.sleep(min(pause, left))
+            pause = min(pause * 1.3, _LONGEST_PAUSE)
+            for start in range(0, len(waiting), _IDS_AT_ONCE):
+                _refresh(client, waiting[start : start + _IDS_AT_ONCE])
+            count, waiting = len(waiting), list(filter(_is_under_way, waiting))
+            advance(count - len(waiting))
+
+
+def _refresh(client: Client, results: list[Json]) -> None:
+    answer = client.call("POST", "/v1/statuses", json={"ids": [r["invoice_id"] for r in results]})
+    statuses = {status["id"]: status for status in answer["items"]}
+    for result in results:
+        status = statuses.get(result["invoice_id"], result)
+        result |= {"state": status["state"], "attention": status["attention"]}
+        if result["attention"]:
+            result["findings"] = client.on_invoice("GET", result["invoice_id"])["findings"]
+
+
+def _is_under_way(result: Json) -> bool:
+    return result["state"] in _UNDER_WAY and not result["attention"]
+
+
+def _needs_a_look(result: Json, waited: bool) -> bool:
+    stopped = result["state"] in (None, "cancelled") or result["attention"]
+    return bool(stopped) or (waited and _is_under_way(result))
+
+
+def _say_result(result: Json) -> None:
+    if result["invoice_id"]:
+        repeat = ", posted before" if result["result"] == "unchanged" else ""
+        told = f"{standing(result)}{repeat}{replacement(result)}"
+        say(f"{result['file']}: {told}  {result['invoice_id']}")
+    else:
+        say(f"{result['file']}: not taken. {(result['problem'] or {}).get('detail', '')}".rstrip())
+    say_findings(result["findings"])
+
+
+@contextmanager
+def _bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    hidden = not sys.stderr.isatty() or not total
+    with click.progressbar(
+        length=total, label=label, file=sys.stderr, show_pos=True, hidden=hidden
+    ) as bar:
+        yield bar.update

@@ -1,0 +1,36 @@
+import threading
+
+import click
+
+from gateway.context import Queue
+from jobs.monitor import Monitor
+from varco.cli.errors import explained
+from varco.runtime.supervisor import Role, Supervisor, require_free
+from varco.settings import Settings
+from varco.wiring import assemble_to_run
+from varco.wiring.sdicoop_tls import callback_context
+
+
+def gateway_roles(settings: Settings) -> list[Role]:
+    """In stopping order: no new invoices, then no new sends, then no more receipts."""
+    workers: list[Role] = [("worker",)]
+    if settings.redis_url:
+        workers = [("scheduler",), *(("worker", "--queue", queue) for queue in Queue)]
+    return [("web",), *workers, *([("callback",)] if settings.callback else [])]
+
+
+@click.command()
+@explained()
+def serve() -> None:
+    """Run the gateway: the API, the callback, the workers and the alerts."""
+    parts = assemble_to_run()
+    settings, monitor = parts.settings, Monitor(parts.gateway)
+    require_free(settings.bind)
+    if settings.callback:
+        require_free(settings.callback.bind)
+        callback_context(settings.callback, settings.environment)
+    with Supervisor(gateway_roles(settings)) as supervisor:
+        click.echo(f"Varco is starting on http://{settings.bind}")
+        # Here, since this process outlives any worker, and needs no Redis.
+        threading.Thread(target=monitor.run, args=[supervisor.stopping], daemon=True).start()
+        supervisor.watch()

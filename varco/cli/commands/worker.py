@@ -1,0 +1,39 @@
+import click
+
+from gateway.context import Queue
+from jobs.context import hire
+from jobs.runners.embedded import Doorbell, run_embedded
+from jobs.runners.upkeep import kept_up
+from varco.cli.errors import explained
+from varco.runtime.supervisor import (
+    Supervisor,
+    follow_supervisor,
+    stop_on_signals,
+    stop_this_process,
+)
+from varco.runtime.threads import prepare_for_threads
+from varco.wiring import assemble_to_run
+
+
+@click.command()
+@click.option("--queue", type=click.Choice([queue.value for queue in Queue]), help="Default: all.")
+@explained()
+def worker(queue: str | None) -> None:
+    """Run the jobs: on RQ if a Redis is configured, else in an embedded loop."""
+    prepare_for_threads()
+    follow_supervisor()
+    parts = assemble_to_run()
+    if parts.settings.redis_url and not queue:
+        # A process for each queue, so that a backlog of sends never holds up receipts.
+        with Supervisor([("worker", "--queue", each) for each in Queue]) as supervisor:
+            supervisor.watch()
+        return
+    queues = [Queue(queue)] if queue else list(Queue)
+    crew = hire(parts.gateway, parts.settings.parallel_sends, stop_on_signals())
+    with kept_up(crew, stop_this_process):
+        if isinstance(parts.waker, Doorbell):
+            run_embedded(crew, parts.waker, queues)
+        else:
+            from jobs.runners.worker import run_worker
+
+            run_worker(crew, parts.waker, *queues)

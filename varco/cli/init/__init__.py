@@ -1,0 +1,1 @@
+"""The questions of `varco init`, and the settings that it writes."""

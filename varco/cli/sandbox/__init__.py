@@ -1,0 +1,1 @@
+"""The settings and the samples of `varco sandbox`."""

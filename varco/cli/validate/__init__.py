@@ -1,0 +1,1 @@
+"""How `varco validate` checks many files, and shows its verdicts."""

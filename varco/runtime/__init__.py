@@ -1,0 +1,1 @@
+"""Processes and their servers: starting, watching and stopping them, and their logs."""

@@ -1,0 +1,42 @@
+"""Shares out a process's threads, disk and memory among callers. Waiting here holds no thread."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
+
+from gateway.thread_limits import Busy
+
+
+class Lane:
+    """Takes `places` requests at once, and `each` of one caller. The rest wait for `seconds`."""
+
+    def __init__(self, places: int, each: int, seconds: float) -> None:
+        self.places, self._each, self._seconds = places, each, seconds
+        self._free = asyncio.Semaphore(places)
+        self._free_for: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def place(self, caller: str) -> AsyncIterator[None]:
+        own = self._free_for.get(caller)
+        if own is None:
+            own = self._free_for[caller] = asyncio.Semaphore(self._each)
+        deadline = asyncio.get_running_loop().time() + self._seconds
+        # Its own first, so that one caller's backlog is never ahead of another caller.
+        await _acquire(own, deadline)
+        try:
+            await _acquire(self._free, deadline)
+            try:
+                yield
+            finally:
+                self._free.release()
+        finally:
+            own.release()
+
+
+async def _acquire(semaphore: asyncio.Semaphore, deadline: float) -> None:
+    try:
+        async with asyncio.timeout_at(deadline if semaphore.locked() else None):
+            await semaphore.acquire()
+    except TimeoutError:
+        raise Busy("a request has waited too long for its turn") from None

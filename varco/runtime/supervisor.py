@@ -1,0 +1,130 @@
+"""Runs `varco` commands as children: restarts any that dies or swells, and stops them together."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from types import TracebackType
+from typing import Self
+
+from varco.runtime.memory_limit import MemoryLimit
+from varco.settings import BadSettings, load_settings
+from varco.settings.sections import host_and_port
+
+log = logging.getLogger(__name__)
+
+_SUPERVISED = "_VARCO_SUPERVISED"
+_WATCH_SECONDS = 0.5
+# Longer than a send may take, so that a stop leaves no invoice uncertain.
+_STOP_SECONDS = 150
+# After the first, second, ... failure in a row of a child that cannot even start.
+_RESTS = (0, 0, 1, 2, 5, 10)
+
+Role = tuple[str, ...]
+
+
+class _Child:
+    def __init__(self, role: Role) -> None:
+        self.role, self.process = role, _start(role)
+        self._failures, self._started_at = 0, time.monotonic()
+        self._restart_at: float | None = None
+
+    def revive(self) -> None:
+        if (code := self.process.poll()) is None:
+            return
+        now = time.monotonic()
+        if self._restart_at is None:
+            self.process.communicate()
+            could_not_start = code > 0 and now - self._started_at < 2 * _RESTS[-1]
+            self._failures = self._failures + 1 if could_not_start else 0
+            rest = _RESTS[min(self._failures, len(_RESTS) - 1)]
+            self._restart_at = now + rest
+            name = " ".join(self.role)
+            log.error("`varco %s` ended with code %d, and starts again in %d s", name, code, rest)
+        if now >= self._restart_at:
+            self.process, self._started_at, self._restart_at = _start(self.role), now, None
+
+    def stop(self) -> None:
+        self.process.terminate()
+        try:
+            self.process.wait(_STOP_SECONDS)
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+
+
+class Supervisor:
+    def __init__(self, roles: Sequence[Role]) -> None:
+        """They are stopped in this order, each before the next."""
+        self._roles = roles
+        self._children: list[_Child] = []
+        self._memory = MemoryLimit(load_settings().max_memory_mb, _STOP_SECONDS)
+        self.stopping = stop_on_signals()
+
+    def __enter__(self) -> Self:
+        self._children = [_Child(role) for role in self._roles]
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        for child in self._children:
+            child.stop()
+
+    def dead(self) -> list[Role]:
+        return [child.role for child in self._children if child.process.poll() is not None]
+
+    def watch(self) -> None:
+        """Until SIGINT or SIGTERM."""
+        while not self.stopping.wait(_WATCH_SECONDS):
+            self._memory.enforce()
+            for child in self._children:
+                child.revive()
+
+
+def stop_on_signals() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # From a thread: the handler may interrupt a wait that holds the event's own lock.
+        signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
+    return stopping
+
+
+def stop_this_process() -> None:
+    """From any thread. Only a signal to the main thread ends its wait on a socket."""
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+
+def follow_supervisor() -> None:
+    """In a child: stop if the supervisor is gone, even by kill -9."""
+
+    def stop_when_orphaned() -> None:
+        os.read(0, 1)
+        stop_this_process()
+
+    if os.environ.pop(_SUPERVISED, None):
+        threading.Thread(target=stop_when_orphaned, daemon=True).start()
+
+
+def require_free(address: str) -> None:
+    """Say so at once if a port is taken; a child would only fail and be started again."""
+    family = socket.AF_INET6 if address.startswith("[") else socket.AF_INET
+    try:
+        socket.create_server(host_and_port(address), family=family).close()
+    except (OSError, OverflowError) as error:
+        raise BadSettings(f"cannot listen on {address}: {error}") from error
+
+
+def _start(role: Role) -> "subprocess.Popen[bytes]":
+    # -P keeps a folder named `jobs` or `varco` in the working directory from being imported.
+    command = [sys.executable, "-P", "-m", "varco", *role]
+    # Ctrl-C goes to the whole group. Children inherit this block, and stop in order instead.
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        return subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {_SUPERVISED: "1"})
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)

@@ -1,0 +1,128 @@
+"""Settings, from varco.toml and VARCO_* variables. The variables win."""
+
+import os
+import tomllib
+from collections import Counter
+from ipaddress import IPv4Network, IPv6Network
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from gateway.context import DEFAULT_REQUESTS_PER_MINUTE, Environment
+from varco.settings.sections import (
+    Address,
+    CallbackSettings,
+    ChannelSettings,
+    LocalPath,
+    PecSettings,
+    SignerSettings,
+    SimulatorSettings,
+    beside_config,
+)
+from varco.settings.sections import config_file as config_file
+
+
+class BadSettings(Exception):
+    pass
+
+
+def _anchor_sqlite(url: str) -> str:
+    file = url.removeprefix("sqlite:///")
+    return url if file in (url, "", ":memory:") else f"sqlite:///{beside_config(Path(file))}"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="VARCO_", env_nested_delimiter="__", env_ignore_empty=True, frozen=True
+    )
+
+    database_url: Annotated[str, AfterValidator(_anchor_sqlite)] = "sqlite:///varco-data/varco.db"
+    redis_url: Annotated[str, Field(pattern="^(rediss?|unix)://")] | None = None
+    bind: Address = "127.0.0.1:8000"
+    web_processes: Annotated[int, Field(ge=1, le=64)] = 1
+    parallel_sends: Annotated[int, Field(ge=1, le=256)] = 16
+    xsd_folder: LocalPath | None = None
+    secret_file: LocalPath = Path("varco.secret")
+    public_url: Annotated[str, Field(pattern="^https?://[^/]+$")] | None = None
+    trusted_proxies: Annotated[int, Field(ge=0, le=5)] = 0
+    webhook_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    requests_per_minute: Annotated[int, Field(ge=1)] = DEFAULT_REQUESTS_PER_MINUTE
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_format: Literal["json", "text"] | None = None
+    metrics_token: Annotated[str | None, Field(min_length=16, repr=False)] = None
+    alert_urls: Annotated[tuple[str, ...], Field(repr=False)] = ()
+    max_memory_mb: Annotated[int, Field(ge=64)] = 1024
+    channels: dict[str, ChannelSettings] = {}
+    callback: CallbackSettings | None = None
+    signers: dict[str, SignerSettings] = {}
+
+    @property
+    def environment(self) -> Environment | None:
+        """That of the channels, if there are any."""
+        return next((channel.environment for channel in self.channels.values()), None)
+
+    @property
+    def simulator(self) -> SimulatorSettings | None:
+        return next((c for c in self.channels.values() if isinstance(c, SimulatorSettings)), None)
+
+    @property
+    def is_simulated(self) -> bool:
+        """Not so with SdI's test system, which is a sandbox too but as slow as the real one."""
+        return bool(self.simulator) or all(
+            isinstance(each, PecSettings) and each.simulated for each in self.channels.values()
+        )
+
+    @model_validator(mode="after")
+    def _channels_can_work(self) -> Self:
+        if len({channel.environment for channel in self.channels.values()}) > 1:
+            raise ValueError("sandbox and live channels cannot share a gateway")
+        mailboxes = [c.address for c in self.channels.values() if isinstance(c, PecSettings)]
+        if len(self.channels) > len(mailboxes) and not self.callback:
+            raise ValueError("SdICoop sends receipts to a callback, so [callback] is needed")
+        if address := _repeated(mailboxes):
+            raise ValueError(f"two channels have the mailbox {address}; let companies share one")
+        if company := _repeated([c for each in self.signers.values() for c in set(each.companies)]):
+            raise ValueError(f"{company} has two signers")
+        return self
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+
+def load_settings() -> Settings:
+    file = config_file()
+    try:
+        is_wanted = file.exists() or os.environ.get("VARCO_CONFIG")
+        return settings_from(file.read_text("utf-8-sig") if is_wanted else "")
+    except UnicodeDecodeError as error:
+        raise BadSettings(f"{file} is not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise BadSettings(f"{file} cannot be read: {error}") from error
+
+
+def settings_from(toml: str) -> Settings:
+    file = config_file()
+    try:
+        return Settings(**tomllib.loads(toml))
+    except ValidationError as error:
+        # Without the values: a URL may hold a password.
+        faults = (
+            f"{'.'.join(map(str, e['loc'])) or 'settings'}: {e['msg']}" for e in error.errors()
+        )
+        raise BadSettings(f"in {file.name} or a VARCO_ variable, {'; '.join(faults)}") from None
+    except ValueError as error:
+        raise BadSettings(f"{file} cannot be read: {error}") from error
+
+
+def _repeated(values: list[str]) -> str | None:
+    return next((value for value, count in Counter(values).items() if count > 1), None)

@@ -1,0 +1,85 @@
+"""Puts the parts together as the settings say."""
+
+import gc
+import tempfile
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gateway.context import Gateway
+from gateway.domain import timing
+from gateway.store.core.database import Database
+from gateway.store.maintenance import installation
+from jobs.runners.embedded import Doorbell
+from schemas.format import FORMATS
+from schemas.structure import compiled_schema
+from varco.runtime.logs import start_logging
+from varco.settings import BadSettings, Settings, load_settings
+from varco.settings.secret import read_secret, withdrawals_beside
+from varco.wiring.channels import open_channel, signers_by_company, watched_certificates
+
+if TYPE_CHECKING:
+    from jobs.runners.queues import RedisQueues
+
+
+@dataclass(frozen=True)
+class Parts:
+    settings: Settings
+    gateway: Gateway
+    waker: "Doorbell | RedisQueues"
+
+
+def assemble() -> Parts:
+    """Raises if a setting, a certificate or the database is unusable. Safe to fork afterwards."""
+    settings = load_settings()
+    start_logging(settings)
+    db = Database(settings.database_url)
+    try:
+        found = installation.verify(db, settings.environment)
+    finally:
+        db.close()
+    is_sandbox = found.environment == "sandbox"
+    pace = timing.SANDBOX if is_sandbox and settings.is_simulated else timing.LIVE
+    waker: Doorbell | RedisQueues
+    if settings.redis_url:
+        from jobs.runners import queues  # Redis and RQ are slow to import.
+
+        waker = queues.RedisQueues(settings.redis_url, found.id, pace.tick)
+    else:
+        waker = Doorbell(
+            db.file.parent if db.file else Path(tempfile.gettempdir(), f"varco-{found.id}")
+        )
+    if settings.xsd_folder:
+        for format in FORMATS:
+            compiled_schema(format, settings.xsd_folder)
+    gateway = Gateway(
+        db=db,
+        environment="sandbox" if is_sandbox else "live",
+        timing=pace,
+        channels={name: open_channel(name, each) for name, each in settings.channels.items()},
+        wake=waker.wake,
+        secret=partial(read_secret, settings.secret_file),
+        xsd_folder=settings.xsd_folder,
+        webhook_networks=settings.webhook_networks,
+        requests_per_minute=settings.requests_per_minute,
+        metrics_token=settings.metrics_token,
+        alert_urls=settings.alert_urls,
+        public_url=settings.public_url,
+        signers=signers_by_company(settings),
+        certificates=watched_certificates(settings),
+        withdrawals_file=withdrawals_beside(settings.secret_file),
+    )
+    return Parts(settings, gateway, waker)
+
+
+def assemble_to_run() -> Parts:
+    """For processes that take or send invoices, which is pointless with nowhere to send them."""
+    parts = assemble()
+    if not parts.settings.channels:
+        raise BadSettings("no channel to SdI is configured; to try Varco, run `varco sandbox`")
+    parts.gateway.secret()
+    # What has been imported lives for ever, and most of what a request makes dies with it.
+    gc.freeze()
+    gc.set_threshold(10_000)
+    return parts
