@@ -6,8 +6,7 @@ from sqlalchemy import BigInteger, Text, cast, column, insert, literal, select, 
 
 from gateway.store.core import sequences
 from gateway.store.core.columns import metadata
-from gateway.store.core.database import is_postgresql
-from gateway.store.core.snapshots import allow_long_work
+from gateway.store.core.database import allow_long_work, is_postgresql
 from gateway.store.reports import projections, work_items
 from tests.support.world import invoice
 

@@ -58,7 +58,7 @@ def poll_pec(world, count):
         channel = provider.channel(sdi_address=ASSIGNED_ADDRESS, **limits)
         gateway = replace(world.gateway, channels={"main": channel})
         ids = list(map(world.accept, fresh_invoices(count, seller=SELLER)))
-        submit(replace(world.crew, gateway=gateway))
+        submit(replace(world.context, gateway=gateway))
         provider.deliver_receipts()
 
         def poll():
@@ -95,7 +95,7 @@ def deliver_webhooks(world, events):
 
 def export(world, count):
     post_batch(world, count)
-    submit(world.crew)
+    submit(world.context)
     while notices := world.take_receipts():
         inbox.store_all(world.gateway, "sdicoop", [notice.file for notice in notices])
     inbox.apply_now(world.gateway, [])

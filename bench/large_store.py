@@ -69,7 +69,7 @@ def _measure(kind, large_url, empty_url):
         most = [SELLER, *(f"IT{id:011}" for id in range(3, 70))]
         keys = [large.api, large.client_for([SELLER]), large.client_for(most)]
         yield _slowest(f"{name}: API", keys, _CALLS)
-        yield Figure(f"{name}: census", median_ms(partial(census, large.crew)), "ms")
+        yield Figure(f"{name}: census", median_ms(partial(census, large.context)), "ms")
         yield Figure(f"{name}: scrape", median_ms(partial(exposition, large.gateway)), "ms")
         yield Figure(
             f"{name}: monitor", median_ms(lambda: concerns.present(large.gateway, ())), "ms"
@@ -99,9 +99,9 @@ def _intake_and_claim(world):
     intake = milliseconds(lambda: list(map(world.accept, bodies)))
     while True:
         start = time.perf_counter()
-        parcels = attempts.claim(world.gateway, {"main": 16})
+        claims = attempts.claim(world.gateway, {"main": 16})
         claiming += time.perf_counter() - start
-        if not parcels:
+        if not claims:
             return intake, claiming
-        landings = [(parcel, attempts.send(world.gateway, parcel)) for parcel in parcels]
-        attempts.record(world.gateway, landings)
+        results = [(claim, attempts.send(world.gateway, claim)) for claim in claims]
+        attempts.record(world.gateway, results)

@@ -16,7 +16,7 @@ _LONGEST_WAIT_SECONDS = 0.005
 _IDLE_SECONDS = 10
 
 
-class _Ticket(Generic[Item, Outcome]):
+class _Request(Generic[Item, Outcome]):
     outcome: Outcome
     error: BaseException | None = None
 
@@ -30,20 +30,20 @@ class GroupCommit(Generic[Item, Outcome]):
 
     def __init__(self, store: Callable[[Sequence[Item]], Sequence[Outcome]]) -> None:
         self._store = store
-        self._tickets: SimpleQueue[_Ticket[Item, Outcome]] = SimpleQueue()
-        self._door, self._is_serving = threading.Lock(), False
+        self._requests: SimpleQueue[_Request[Item, Outcome]] = SimpleQueue()
+        self._lock, self._is_serving = threading.Lock(), False
 
     def __call__(self, item: Item) -> Outcome:
-        ticket: _Ticket[Item, Outcome] = _Ticket(item)
-        with self._door:
+        request: _Request[Item, Outcome] = _Request(item)
+        with self._lock:
             if not self._is_serving:
                 threading.Thread(target=self._serve, name="commit", daemon=True).start()
                 self._is_serving = True
-            self._tickets.put(ticket)
-        ticket.pending.acquire()
-        if ticket.error:
-            raise ticket.error
-        return ticket.outcome
+            self._requests.put(request)
+        request.pending.acquire()
+        if request.error:
+            raise request.error
+        return request.outcome
 
     def _serve(self) -> None:
         expected = 1
@@ -51,33 +51,33 @@ class GroupCommit(Generic[Item, Outcome]):
             if group := self._gather(expected):
                 self._settle(group)
                 # Those who were here a moment ago are likely to be back. A lone caller never waits.
-                expected = len(group) + self._tickets.qsize()
-                for ticket in group:
-                    ticket.pending.release()
+                expected = len(group) + self._requests.qsize()
+                for request in group:
+                    request.pending.release()
                 continue
-            with self._door:
-                if self._tickets.empty():
+            with self._lock:
+                if self._requests.empty():
                     self._is_serving = False
                     return
 
-    def _gather(self, expected: int) -> list[_Ticket[Item, Outcome]]:
+    def _gather(self, expected: int) -> list[_Request[Item, Outcome]]:
         group = []
         with suppress(Empty):
-            group.append(self._tickets.get(timeout=_IDLE_SECONDS))
+            group.append(self._requests.get(timeout=_IDLE_SECONDS))
             deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
             while True:
                 left = deadline - time.monotonic() if len(group) < expected else 0
-                group.append(self._tickets.get(timeout=max(0, left)))
+                group.append(self._requests.get(timeout=max(0, left)))
         return group
 
-    def _settle(self, group: list[_Ticket[Item, Outcome]]) -> None:
+    def _settle(self, group: list[_Request[Item, Outcome]]) -> None:
         try:
-            outcomes = self._store([ticket.item for ticket in group])
-            for ticket, outcome in zip(group, outcomes, strict=True):
-                ticket.outcome = outcome
+            outcomes = self._store([request.item for request in group])
+            for request, outcome in zip(group, outcomes, strict=True):
+                request.outcome = outcome
         except BaseException as error:
-            for ticket in group:
+            for request in group:
                 if len(group) == 1 or isinstance(error, Unavailable):
-                    ticket.error = error
+                    request.error = error
                 else:
-                    self._settle([ticket])  # The fault may lie with one of the others.
+                    self._settle([request])  # The fault may lie with one of the others.

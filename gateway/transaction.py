@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar
 
-from gateway.change_log import log_changes
+from msgspec.structs import replace
+
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Case, Decision, Status
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import Command, State
 from gateway.domain.status import derive
-from gateway.domain.values import replace
 from gateway.sending.file_names import Namer
 from gateway.store.core.database import Locked, Tx, Unavailable, limit_row_waits
 from gateway.store.invoices import cases, events
@@ -29,7 +29,7 @@ Outcome = TypeVar("Outcome")
 
 
 @dataclass
-class Work:
+class Transaction:
     """One write transaction, at one moment."""
 
     gateway: Gateway
@@ -103,7 +103,7 @@ class Work:
 
 
 @contextmanager
-def working(gateway: Gateway, row_wait: float | None = None) -> Iterator[Work]:
+def begin(gateway: Gateway, row_wait: float | None = None) -> Iterator[Transaction]:
     """All is on disk when the block ends, and only then is a worker woken.
 
     Work that is shared by several companies gives a short `row_wait`, and deals with `Locked`.
@@ -112,19 +112,20 @@ def working(gateway: Gateway, row_wait: float | None = None) -> Iterator[Work]:
         if row_wait:
             limit_row_waits(tx, row_wait)
         now = gateway.clock()
-        work = Work(gateway, tx, now, Namer(tx, now))
-        yield work
-        work.flush()
-    log_changes(work.news)
-    for queue in sorted(work.queues):
+        transaction = Transaction(gateway, tx, now, Namer(tx, now))
+        yield transaction
+        transaction.flush()
+    for change in transaction.news:
+        _log(change)
+    for queue in sorted(transaction.queues):
         gateway.wake(queue)
 
 
 def in_batch(
     gateway: Gateway,
-    pick: Callable[[Work], Sequence[Item]],
-    process: Callable[[Work, Sequence[Item]], list[Outcome]],
-    give_up: Callable[[Work, Item, str], None],
+    pick: Callable[[Transaction], Sequence[Item]],
+    process: Callable[[Transaction, Sequence[Item]], list[Outcome]],
+    give_up: Callable[[Transaction, Item, str], None],
     put_off: Callable[[Item], None] | None = None,
     row_wait: float = _BATCH_ROW_WAIT,
 ) -> list[Outcome]:
@@ -135,9 +136,9 @@ def in_batch(
     """
     items: Sequence[Item] = ()
     try:
-        with working(gateway, row_wait if put_off else None) as work:
-            items = pick(work)
-            return process(work, items)
+        with begin(gateway, row_wait if put_off else None) as transaction:
+            items = pick(transaction)
+            return process(transaction, items)
     except Locked:
         if not (put_off and items):
             raise
@@ -151,8 +152,8 @@ def in_batch(
             raise
         if len(items) == 1:
             log.exception("Setting aside an item that cannot be processed")
-            with working(gateway) as work:
-                give_up(work, items[0], type(error).__name__)
+            with begin(gateway) as transaction:
+                give_up(transaction, items[0], type(error).__name__)
             return []
 
     def alone(item: Item) -> list[Outcome]:
@@ -161,9 +162,9 @@ def in_batch(
     return [outcome for item in items for outcome in alone(item)]
 
 
-def set_aside(work: Work, invoice_id: int, cause: str) -> None:
-    until = work.now + work.gateway.timing.set_aside_wait
-    due.set_aside(work.tx, invoice_id, cause, work.now, until)
+def set_aside(transaction: Transaction, invoice_id: int, cause: str) -> None:
+    until = transaction.now + transaction.gateway.timing.set_aside_wait
+    due.set_aside(transaction.tx, invoice_id, cause, transaction.now, until)
 
 
 def _is_news(change: Change) -> bool:
@@ -171,3 +172,20 @@ def _is_news(change: Change) -> bool:
         return True
     before, after = change.before.status, change.after.status
     return (before.state, before.attention) != (after.state, after.attention)
+
+
+def _log(change: Change) -> None:
+    """The line has ids and states, and nothing that the invoice says."""
+    status = change.after.status
+    is_routine = change.type is EventType.SEND_STARTED or (
+        change.type is EventType.SEND_ENDED and status.state is State.SENT
+    )
+    facts = {
+        "request_id": change.request_id,
+        "invoice_id": change.after.invoice.public_id,
+        "state": status.state,
+        "attention": status.attention,
+        "file_name": status.file_name,
+        "sdi_id": status.sdi_id,
+    }
+    log.log(logging.DEBUG if is_routine else logging.INFO, change.type, extra=facts)

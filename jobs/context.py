@@ -11,9 +11,8 @@ from datetime import datetime, timedelta
 from gateway.context import Gateway, Queue
 from gateway.monitoring import traces
 from gateway.monitoring.meter import Meter
-from gateway.store.channels import health
 from gateway.store.core.database import Unavailable
-from gateway.store.monitoring import job_failures
+from gateway.store.monitoring import heartbeats, job_failures
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +22,7 @@ _MOST_ITEMS_COUNTED = 10
 
 
 @dataclass(frozen=True)
-class Crew:
+class WorkerContext:
     gateway: Gateway
     parallel_sends: int
     """For each channel."""
@@ -35,21 +34,21 @@ class Crew:
     notifying: threading.Lock = field(default_factory=threading.Lock)
     """Held by the one thread that delivers webhooks."""
     _beats: dict[str, datetime] = field(default_factory=dict)
-    _errands: dict[tuple[str, str], Future[bool]] = field(default_factory=dict)
+    _background: dict[tuple[str, str], Future[bool]] = field(default_factory=dict)
 
     def beat(self, duty: str) -> None:
         """Show that the duty is being done. In SQL, since Redis may forget."""
         now = self.gateway.clock()
         if duty not in self._beats or abs(now - self._beats[duty]) >= _BEAT_INTERVAL:
             with self.gateway.db.write() as tx:
-                health.beat(tx, duty, now)
+                heartbeats.beat(tx, duty, now)
             self._beats[duty] = now
 
     def gather(self, handled: int) -> None:
         """Let work pile up to share a job and a transaction: the faster it comes, the longer."""
         self.stopping.wait(self.gather_seconds * min(handled + 1, _MOST_ITEMS_COUNTED))
 
-    def attempt(self, duty: str, queue: Queue, run: Callable[["Crew"], None]) -> bool:
+    def attempt(self, duty: str, queue: Queue, run: Callable[["WorkerContext"], None]) -> bool:
         """Run the duty once. If it raises, that is logged, counted and kept for `varco failed`."""
         try:
             self.beat(duty)
@@ -67,15 +66,17 @@ class Crew:
             return True
         return False
 
-    def aside(self, duty: str, queue: Queue, run: Callable[["Crew"], None], of: str = "") -> None:
+    def aside(
+        self, duty: str, queue: Queue, run: Callable[["WorkerContext"], None], of: str = ""
+    ) -> None:
         """Attempt it in a thread, one at a time, so that if it hangs nothing else waits."""
-        earlier = self._errands.get((duty, of))
+        earlier = self._background.get((duty, of))
         if earlier is None or earlier.done():
-            self._errands[duty, of] = self.senders.submit(self.attempt, duty, queue, run)
+            self._background[duty, of] = self.senders.submit(self.attempt, duty, queue, run)
 
 
-def hire(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> Crew:
+def new_context(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> WorkerContext:
     # A thread for every send and errand that can be under way, so one that hangs starves no other.
     threads = (parallel_sends + 1) * len(gateway.channels) + 1
     senders = ThreadPoolExecutor(threads, "send")
-    return Crew(gateway, parallel_sends, senders, stopping, _GATHER_SECONDS)
+    return WorkerContext(gateway, parallel_sends, senders, stopping, _GATHER_SECONDS)

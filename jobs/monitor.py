@@ -11,9 +11,8 @@ from gateway.monitoring.alerts import concerns
 from gateway.monitoring.alerts.concerns import Concern, Kind
 from gateway.monitoring.alerts.destinations import Destination, destinations
 from gateway.monitoring.alerts.news import News, news
-from gateway.store.channels import health
 from gateway.store.core.database import WAIT_SECONDS, Tx, Unavailable
-from gateway.store.monitoring import alerts
+from gateway.store.monitoring import alerts, heartbeats
 from gateway.store.monitoring.alerts import Told
 from jobs.schedule import duties_of
 
@@ -47,7 +46,9 @@ class Monitor:
     def look(self) -> None:
         now, outage = self._gateway.clock(), []
         try:
-            if self._write(lambda tx: health.take_turn(tx, "monitor", now, self._interval * 0.9)):
+            if self._write(
+                lambda tx: heartbeats.take_turn(tx, "monitor", now, self._interval * 0.9)
+            ):
                 self._tell_of_concerns(now)
             self._good_rounds, self._bad_rounds = self._good_rounds + 1, 0
         except Unavailable as error:

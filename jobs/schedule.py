@@ -8,8 +8,7 @@ from gateway.context import Gateway, Queue
 from gateway.store.core.database import Tx
 from gateway.store.receipts import inbox
 from gateway.store.sending import due
-from gateway.store.signing import unsigned
-from jobs.context import Crew
+from jobs.context import WorkerContext
 from jobs.duties.census import census
 from jobs.duties.expire import expire
 from jobs.duties.fetch import fetch
@@ -27,7 +26,7 @@ class Duty:
 
     name: str
     queue: Queue
-    run: Callable[[Crew], None]
+    run: Callable[[WorkerContext], None]
     wakes: bool = False
     """Whether it also runs as soon as its queue is woken."""
     waiting: Callable[[Tx, datetime], object] | None = None
@@ -47,7 +46,7 @@ DUTIES = (
     Duty("poll", Queue.RECEIPTS, poll, wakes=True, waiting=inbox.any_due),
     Duty("rescue", Queue.RECEIPTS, rescue, waiting=_invoices_to_review),
     Duty("fetch", Queue.RECEIPTS, fetch, needed=lambda gateway: gateway.pec_channels),
-    Duty("sign", Queue.RECEIPTS, sign, waiting=unsigned.any_due),
+    Duty("sign", Queue.RECEIPTS, sign, waiting=due.any_to_sign),
     Duty(
         "certificates",
         Queue.RECEIPTS,

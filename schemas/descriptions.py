@@ -1,6 +1,6 @@
 """What an invoice says was sold."""
 
-from schemas.faults import Refusal
+from schemas.faults import Unreadable
 from schemas.reading import open_invoice
 from schemas.xml import Element
 
@@ -12,7 +12,7 @@ def line_descriptions(content: bytes) -> list[tuple[str, ...]]:
     """Those of each document, sorted, and without regard to case or spacing."""
     try:
         bodies = open_invoice(content).root.iterchildren("FatturaElettronicaBody")
-    except Refusal:
+    except Unreadable:
         return []
     return list(map(_of_body, bodies))
 

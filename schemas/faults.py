@@ -51,7 +51,7 @@ class Fault(NamedTuple):
         )
 
 
-class Refusal(Exception):
+class Unreadable(Exception):
     """A fault after which nothing more can be checked."""
 
     def __init__(self, fault: Fault) -> None:

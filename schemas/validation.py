@@ -5,7 +5,7 @@ from itertools import chain
 from pathlib import Path
 
 from schemas.days import tax_day
-from schemas.faults import Fault, Refusal, describe, describe_all
+from schemas.faults import Fault, Unreadable, describe, describe_all
 from schemas.file_names import is_valid_name
 from schemas.findings import Finding
 from schemas.reading import MAX_FILE_SIZE, InvoiceFile, open_invoice
@@ -50,7 +50,7 @@ def validate(
     now = now or datetime.now(UTC)
     try:
         file = open_invoice(content)
-    except Refusal as refusal:
+    except Unreadable as refusal:
         return Report((describe(refusal.fault),))
     today = tax_day(now)
     schema_faults = check_structure(file.root, file.format, len(file.xml), xsd_folder)
@@ -71,7 +71,7 @@ def check_schema_only(content: bytes, now: datetime) -> Report:
     """Opens the file, checks its schema and summarises it: no content rules, no signatures."""
     try:
         file = open_invoice(content)
-    except Refusal as refusal:
+    except Unreadable as refusal:
         return Report((describe(refusal.fault),))
     findings = describe_all(check_structure(file.root, file.format, len(file.xml)), file.format)
     return Report(tuple(findings), summarise(file.root, tax_day(now)), file.extension, file.signed)

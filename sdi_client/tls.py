@@ -7,8 +7,6 @@ from tempfile import NamedTemporaryFile
 
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
-from sdi_client.certificate_files import is_pem, read_certificates
-
 PUBLIC_AUTHORITIES = Path(DEFAULT_CA_BUNDLE_PATH)
 
 
@@ -66,3 +64,23 @@ def _encrypted_pem(file: Path, password: bytes) -> bytes:
         raise OSError(f"{file} holds no private key, in PEM or DER") from error
     lock = forms.BestAvailableEncryption(password)
     return key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.PKCS8, lock)
+
+
+def is_pem(content: bytes) -> bool:
+    return b"-----BEGIN" in content
+
+
+def read_certificates(file: Path) -> list[bytes]:
+    """Each in DER. Raises OSError."""
+    from cryptography import x509  # Slow to import.
+    from cryptography.hazmat.primitives.serialization import Encoding
+
+    content = file.read_bytes()
+    try:
+        if is_pem(content):
+            found = x509.load_pem_x509_certificates(content)
+        else:
+            found = [x509.load_der_x509_certificate(content)]
+    except ValueError as error:
+        raise OSError(f"{file} holds no certificate, in PEM or DER") from error
+    return [each.public_bytes(Encoding.DER) for each in found]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from bs4 import UnicodeDammit
+import charset_normalizer
 from stdnum.it import iva
 
 from gateway.accounts import companies
@@ -16,6 +16,7 @@ from gateway.errors import Refusal, Unprocessable
 from gateway.store.accounts import companies as stored
 
 LARGEST_FILE = 2 * 2**20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _HEADINGS = {
     **dict.fromkeys(("partitaiva", "piva", "vat", "vatnumber"), "vat_number"),
     **dict.fromkeys(("denominazione", "ragionesociale", "azienda", "nome", "name"), "name"),
@@ -51,7 +52,9 @@ def import_csv(gateway: Gateway, content: bytes) -> Imported:
 def _text(content: bytes) -> str:
     if len(content) > LARGEST_FILE:
         raise Unprocessable("bad_csv", "The file is over 2 MB.")
-    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return str(
+        charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=2).best() or ""
+    )
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:

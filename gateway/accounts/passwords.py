@@ -14,7 +14,7 @@ _FEWEST_DISTINCT = 5
 
 # Argon2id with 19 MiB, two at a time, so that a flood of sign-ins cannot fill the memory.
 _HASHER = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
-_SEATS = threading.Semaphore(2)
+_AT_ONCE = threading.Semaphore(2)
 
 
 def hash_new(password: str, login: str) -> str:
@@ -23,14 +23,14 @@ def hash_new(password: str, login: str) -> str:
     if not fits or password.casefold() == login:
         message = f"A password has {SHORTEST} to {LONGEST} varied characters, and is not the login."
         raise Unprocessable("weak_password", message)
-    with _SEATS:
+    with _AT_ONCE:
         return _HASHER.hash(_as_bytes(password))
 
 
 def matches(password: str, stored: str | None) -> bool:
     """Takes as long with nothing stored, so that the time does not tell which logins exist."""
     try:
-        with _SEATS:
+        with _AT_ONCE:
             return _HASHER.verify(stored or _decoy(), _as_bytes(password)) and stored is not None
     except VerifyMismatchError:
         return False

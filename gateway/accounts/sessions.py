@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from gateway.accounts import passwords, users
 from gateway.context import Gateway
-from gateway.domain.staff import Role, User
+from gateway.domain.access import Role, User
 from gateway.errors import Forbidden
 from gateway.store.accounts import sessions
 from gateway.store.accounts import users as stored_users

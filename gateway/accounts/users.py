@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from gateway.accounts import companies, passwords, withdrawals
 from gateway.context import Gateway
-from gateway.domain.staff import Role, User
+from gateway.domain.access import Role, User
 from gateway.errors import Conflict, Forbidden, NotFound, Unprocessable
 from gateway.store.accounts import companies as company_rows
 from gateway.store.accounts import sessions, users

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Struct
 
 from gateway.context import Gateway
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.store.core.disk import flush
 from gateway.store.webhooks.webhooks import Webhook
 

@@ -3,7 +3,6 @@
 import re
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from flask import Flask
 
@@ -14,8 +13,8 @@ from gateway.api.inputs import LARGEST_ID
 from gateway.api.operations import Operation
 from gateway.api.problems import answer_errors_as_problems
 from gateway.api.rate_limit import RateLimit
+from gateway.api.request_ids import with_request_id
 from gateway.api.sandbox import sandbox_routes
-from gateway.api.stamps import stamping
 from gateway.context import Gateway
 from schemas.validation import MAX_FILE_SIZE
 
@@ -25,14 +24,8 @@ SECTIONS = [each.section for each in (invoices, decisions, batches, events, webh
 MAX_REQUEST_SIZE = MAX_FILE_SIZE + 2**20
 
 
-class _App(Flask):
-    def ensure_sync(self, func: Any) -> Any:
-        """No view is async, so none is inspected at each call."""
-        return func
-
-
 def create_app(gateway: Gateway, ledger_file: Path | None = None) -> Flask:
-    app = _App(__name__, static_folder=None)
+    app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_SIZE
     # Else `/v1//invoices` would get a redirect, as a page of HTML.
     app.url_map.merge_slashes = False
@@ -46,7 +39,7 @@ def create_app(gateway: Gateway, ledger_file: Path | None = None) -> Flask:
     app.register_blueprint(health_routes(gateway))
     if ledger_file:
         app.register_blueprint(sandbox_routes(gateway, ledger_file))
-    app.wsgi_app = stamping(app.wsgi_app)  # type: ignore[method-assign,assignment]
+    app.wsgi_app = with_request_id(app.wsgi_app)  # type: ignore[method-assign,assignment]
     return app
 
 

@@ -12,7 +12,7 @@ from werkzeug.sansio import multipart
 from werkzeug.utils import secure_filename
 
 from gateway.api import inputs
-from gateway.api.stamps import request_id
+from gateway.api.request_ids import request_id
 from gateway.intake.batches import sources
 from gateway.intake.batches.sources import Source
 from gateway.intake.post import base_name
@@ -88,11 +88,11 @@ def _parts(chunks: Iterator[bytes], spool: IO[bytes]) -> list[Source]:
         elif isinstance(event, multipart.Data) and name is not None:
             spool.write(event.data)
             if not event.more_data:
-                found.append(Source(name, cast(IO[bytes], _Stretch(spool, start, spool.tell()))))
+                found.append(Source(name, cast(IO[bytes], _Slice(spool, start, spool.tell()))))
     return found
 
 
-class _Stretch(io.RawIOBase):
+class _Slice(io.RawIOBase):
     """Part of a file, read as if it were the whole."""
 
     def __init__(self, file: IO[bytes], start: int, end: int) -> None:

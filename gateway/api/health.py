@@ -8,9 +8,9 @@ from gateway.api.operations import caller
 from gateway.api.problems import json_response, problem
 from gateway.context import Gateway
 from gateway.errors import Forbidden
-from gateway.store.channels import health
 from gateway.store.core.database import UnusableDatabase
 from gateway.store.maintenance import installation
+from gateway.store.monitoring import heartbeats
 from gateway.views import moment_json
 
 _READY_SECONDS = 2
@@ -33,7 +33,7 @@ def health_routes(gateway: Gateway) -> Blueprint:
                 installation.require_current(tx)
             except UnusableDatabase as error:
                 return problem(503, "unavailable", f"Varco cannot use its database: {error}.")
-            beats = health.last_beats(tx)
+            beats = heartbeats.last_beats(tx)
         last_run = {duty: moment_json(at) for duty, at in sorted(beats.items())}
         return json_response(
             {"status": "ok", "environment": gateway.environment, "last_run": last_run}

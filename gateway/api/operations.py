@@ -20,7 +20,7 @@ from gateway.accounts import api_keys
 from gateway.api import inputs
 from gateway.api.problems import json_response
 from gateway.api.rate_limit import RateLimit
-from gateway.api.stamps import CALLER
+from gateway.api.request_ids import CALLER
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.errors import Forbidden

@@ -9,7 +9,7 @@ from flask import Flask, Response
 from werkzeug.exceptions import HTTPException
 
 from gateway import errors
-from gateway.api.stamps import request_id
+from gateway.api.request_ids import request_id
 from gateway.store.core.database import Unavailable
 from gateway.thread_limits import Busy
 

@@ -29,7 +29,7 @@ def create_callback(
     gateway: Gateway, sdi_subject: Mapping[str, str], tls: ssl.SSLContext
 ) -> web.Application:
     """`tls` is the context that it will be served with."""
-    tray, refused = _Tray(gateway), RefusedCallers(gateway, sdi_subject)
+    writer, refused = _ReceiptWriter(gateway), RefusedCallers(gateway, sdi_subject)
     report_failed_handshakes(tls, refused.failed_handshake)
 
     async def receive(request: web.Request) -> web.Response:
@@ -40,7 +40,7 @@ def create_callback(
             return web.Response(status=403, text="Only SdI may call this service.")
         message = Message(request.headers.get("Content-Type", ""), await request.read())
         # 202 is the usual answer to a one-way operation. Some SOAP clients fail on an empty 200.
-        status = 202 if await tray.store(message) else 503
+        status = 202 if await writer.store(message) else 503
         return web.Response(status=status, content_type="text/xml")
 
     app = web.Application(client_max_size=MAX_RECEIPT_SIZE)
@@ -50,7 +50,7 @@ def create_callback(
     return app
 
 
-class _Tray:
+class _ReceiptWriter:
     """Receipts that arrive within a moment of each other share a transaction."""
 
     def __init__(self, gateway: Gateway) -> None:

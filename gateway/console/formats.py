@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 from gateway.console.visit import say, t
-from gateway.domain.lots import Lot, total_of
+from gateway.domain.sales import Lot, total_of
 from schemas.days import ROME
 from schemas.editing.entry import italian_day, italian_number, shown
 from schemas.findings import Finding

@@ -10,10 +10,10 @@ from flask_wtf.csrf import CSRFProtect
 from werkzeug import Response as Redirect
 
 from gateway.accounts import sessions
-from gateway.api.stamps import CALLER
+from gateway.api.request_ids import CALLER
 from gateway.console import visit
 from gateway.context import Gateway
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.errors import Forbidden, NotFound
 
 View = TypeVar("View", bound=Callable[..., Any])

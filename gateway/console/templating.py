@@ -13,9 +13,9 @@ from jinja2 import StrictUndefined
 from gateway.accounts import companies, passwords
 from gateway.console import formats, visit
 from gateway.console.wording import administration, history, invoices, refusals
+from gateway.domain.access import Role
 from gateway.domain.case import Company
-from gateway.domain.staff import Role
-from gateway.invoices import actions
+from gateway.invoices import bulk
 from gateway.reports import statistics
 
 _YEAR = 365 * 86400
@@ -37,8 +37,8 @@ def equip(app: Flask) -> None:
         "explain": refusals.explain,
         "explain_problem": refusals.explain_problem,
         "shortest_password": passwords.SHORTEST,
-        "offered": actions.offered,
-        "mark": actions.mark,
+        "offered": bulk.offered,
+        "mark": bulk.mark,
         "asset": _asset,
         "here": _here,
         "can": _can,

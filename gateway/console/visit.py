@@ -9,8 +9,7 @@ from typing import TypeVar
 from flask import current_app, g, request, session
 
 from gateway.context import Gateway
-from gateway.domain.access import Access
-from gateway.domain.staff import User
+from gateway.domain.access import Access, User
 from gateway.errors import Malformed, NotFound
 from gateway.invoices import queries
 from schemas.days import tax_day

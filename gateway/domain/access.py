@@ -1,4 +1,12 @@
+"""Who may do what: a caller's reach, and the console's users and their roles."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
 from msgspec import Struct
+
+from schemas.text import Language
 
 KEY_PREFIX = "key:"
 
@@ -23,3 +31,32 @@ class Access(Struct, frozen=True):
         if self.company_ids is None:
             return True
         return company_ids is not None and company_ids <= self.company_ids
+
+
+class Role(StrEnum):
+    """Each may do all that the one before may."""
+
+    VIEWER = "viewer"
+    OPERATOR = "operator"
+    ADMIN = "admin"
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    login: str
+    role: Role
+    company_ids: frozenset[int] | None
+    """None means all of them, those added later too."""
+    language: Language | None
+    disabled: bool
+    has_password: bool
+    signed_in_at: datetime | None
+
+    @property
+    def access(self) -> Access:
+        return Access(f"user:{self.login}", self.company_ids)
+
+    def is_at_least(self, role: Role) -> bool:
+        ranks = list(Role)
+        return ranks.index(self.role) >= ranks.index(role)

@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gateway.domain.states import Attention, Command, State
 from gateway.domain.timing import CLOCK_DRIFT
-from gateway.domain.values import replace
 from schemas.receipts import Receipt, SdiError
 from schemas.summary import Summary
 from sdi_client.channel import Result

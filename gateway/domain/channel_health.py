@@ -3,10 +3,10 @@
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gateway.domain.case import Attempt
 from gateway.domain.timing import Timing
-from gateway.domain.values import replace
 from sdi_client.channel import Result
 
 FAILURES_TO_PAUSE = 20

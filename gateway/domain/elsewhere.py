@@ -4,12 +4,13 @@ That the sale is issued and that a file is the issued one are then two facts. Th
 receipt with the file's hash or, where no receipt has one, a person who supplies the file.
 """
 
+from msgspec.structs import replace
+
 from gateway.domain.case import Case, Decision, Name, Revision, Status
 from gateway.domain.issued import Issue, by_receipts
 from gateway.domain.states import Command
 from gateway.domain.timing import Timing
 from gateway.domain.transmission import transmission
-from gateway.domain.values import replace
 
 
 def allowing_for_other_sends(

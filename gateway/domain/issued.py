@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gateway.domain.case import Arrival, Revision
 from gateway.domain.states import Attention, State
 from gateway.domain.timing import Timing
 from gateway.domain.transmission import Transmission
-from gateway.domain.values import replace
 from schemas.receipts import DocumentReference, Receipt, ReceiptType
 from schemas.summary import Document
 

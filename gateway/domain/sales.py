@@ -1,8 +1,11 @@
 """Whether two documents under one number are the same sale, or two that clash."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
+
+from msgspec import Struct
 
 from schemas.descriptions import line_descriptions
 from schemas.summary import Document, DuplicateKey, Summary
@@ -49,3 +52,15 @@ class Sales:
 
     def _has_goods_of(self, other: "Sales", key: DuplicateKey) -> bool:
         return bool(goods := self._goods.get(key)) and goods == other._goods.get(key)
+
+
+class Lot(Struct, frozen=True):
+    documents: int
+    total: Decimal | None
+
+
+def total_of(documents: Sequence[Document]) -> Decimal | None:
+    """None if an amount is unreadable, or if they mix currencies or invoices and credit notes."""
+    amounts = [each.total for each in documents if each.total is not None]
+    kinds = {(each.currency, each.key.credit_note) for each in documents}
+    return sum(amounts, Decimal()) if len(amounts) == len(documents) and len(kinds) == 1 else None

@@ -6,8 +6,9 @@ Nothing else decides a state. Receipts count as a set, so their order and repeat
 from datetime import datetime, timedelta
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from gateway.domain.case import Case, Status
+from gateway.domain.case import Case, Signing, Status
 from gateway.domain.elsewhere import allowing_for_other_sends
 from gateway.domain.issued import Issue, issue_of
 from gateway.domain.restored import allowing_for_restore, periods
@@ -15,8 +16,6 @@ from gateway.domain.retries import next_try
 from gateway.domain.states import Attention, Command, State
 from gateway.domain.timing import Timing, end_of_wait
 from gateway.domain.transmission import Transmission, transmissions
-from gateway.domain.unsigned import awaiting_signature
-from gateway.domain.values import replace
 from sdi_client.channel import Result
 
 # After this many spent names in a row, a person should move the counter.
@@ -190,3 +189,17 @@ def _under_way(
         # A copy could issue what a person has asked us to withdraw.
         return flagged(status, Attention.UNCONFIRMED, send_at or now)
     return flagged(replace(status, send_at=send_at), Attention.DELAYED, delayed_at)
+
+
+def awaiting_signature(
+    signing: Signing, revision: int, since: datetime, now: datetime, timing: Timing
+) -> Status:
+    # One wait serves for a signer that failed and for a worker that died.
+    wait = timing.lease if signing.tried_at else timedelta()
+    sign_at = end_of_wait(signing.tried_at or since, wait, now)
+    if signing.problem:
+        return Status(State.PENDING, revision, Attention.NEEDS_SIGNATURE, sign_at=sign_at)
+    delayed_at = end_of_wait(since, timing.patience, now)
+    if now >= delayed_at:
+        return Status(State.PENDING, revision, Attention.DELAYED, sign_at=sign_at)
+    return Status(State.PENDING, revision, sign_at=sign_at, review_at=delayed_at)

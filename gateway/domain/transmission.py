@@ -1,10 +1,10 @@
 """What became of one file name, judged by all its attempts and receipts together."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gateway.domain.case import Arrival, Attempt, Case, Decision, Name
 from gateway.domain.states import Command
-from gateway.domain.values import replace
 from schemas.file_names import stem
 from schemas.receipts import Receipt, ReceiptType
 from sdi_client.pec.notices import NoticeKind

@@ -1,8 +1,8 @@
 """What a checked file becomes: a new invoice, a correction of one, or a repeat."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gateway.domain.access import Access
@@ -13,10 +13,12 @@ from gateway.ids import new_id
 from gateway.intake import duplicates, issued_file, revisions
 from gateway.intake.revisions import Admission, Upload
 from gateway.intake.same_sale import Comparison
+from gateway.store.core.database import Tx
 from gateway.store.invoices import documents, files
-from gateway.transaction import Work
+from gateway.store.invoices.documents import GivenUp, Overlap
+from gateway.transaction import Transaction
 from schemas import Report
-from schemas.summary import Summary, loose_number
+from schemas.summary import Document, DuplicateKey, loose_number
 
 _LET_GO = {State.CANCELLED, State.REFUSED}
 # Replacing a cancelled or a refused invoice takes a deliberate PUT.
@@ -28,128 +30,131 @@ class Candidate(NamedTuple):
     upload: Upload
     report: Report
 
-
-class _New(NamedTuple):
-    company: Company
-    access: Access
-    upload: Upload
-    report: Report
-    summary: Summary
+    @property
+    def documents(self) -> Sequence[Document]:
+        return self.report.summary.documents if self.report.summary else ()
 
 
-def admit_all(work: Work, candidates: Sequence[Candidate]) -> list[Admission | Refusal]:
-    """As if each were posted in turn, but what is plainly new is looked up and stored together."""
-    companies = _lock_companies(work, candidates)
-    known = files.invoices_with(work.tx, [each.upload.digest for each in candidates])
-    summaries = [each.report.summary for each in candidates if each.report.summary]
-    contested = _contested_numbers(work, summaries)
+@dataclass
+class _Related:
+    """The stored invoices that have one candidate's bytes or numbers, or once had them."""
 
-    def as_plainly_new(candidate: Candidate) -> _New | None:
-        access, upload, report = candidate
-        if (
-            (summary := report.summary)
-            and (company := companies.get((_owners(summary), access.company_ids)))
-            # Its own name for the file could be that of the one before.
-            and not company.own_file_names
-            and upload.digest not in known
-            and contested.isdisjoint(_loose_keys(summary))
-        ):
-            return _New(company, access, upload, report.lowering(company.lowered_rules), summary)
-        return None
+    with_same_bytes: int | None
+    same: list[Overlap] = field(default_factory=list)
+    similar: list[Overlap] = field(default_factory=list)
+    renumbered: set[int] = field(default_factory=set)
 
+
+def admit_all(
+    transaction: Transaction, candidates: Sequence[Candidate]
+) -> list[Admission | Refusal]:
+    """As if each were posted in turn. Those that cannot affect each other share their queries."""
+    companies = _lock_companies(transaction, candidates)
     outcomes: list[Admission | Refusal] = []
-    run: list[_New] = []
-    for candidate in candidates:
-        if new := as_plainly_new(candidate):
-            run.append(new)
-        else:
-            outcomes += [*_add_together(work, run), _admit_alone(work, candidate)]
-            run = []
-    return [*outcomes, *_add_together(work, run)]
+    for group in _independent_groups(candidates):
+        found = list(zip(group, _look_up(transaction.tx, group), strict=True))
+        transaction.namer.expect(
+            company.name_prefix
+            for each, related in found
+            if each.report.valid and not related.with_same_bytes
+            if (company := companies.get(each.documents[0].owner))
+        )
+        for candidate, related in found:
+            try:
+                outcomes.append(_admit(transaction, candidate, companies, related))
+            except Refusal as refusal:
+                outcomes.append(refusal)
+        transaction.flush()
+    return outcomes
 
 
-def _add_together(work: Work, run: Sequence[_New]) -> list[Admission]:
-    with work.namer.reserving(new.company.name_prefix for new in run if new.report.valid):
-        added = [
-            revisions.add_revision(work, access, _blank(work, company), upload, report, summary)
-            for company, access, upload, report, summary in run
-        ]
-    work.flush()
-    return added
-
-
-def _admit_alone(work: Work, candidate: Candidate) -> Admission | Refusal:
-    outcome: Admission | Refusal
-    try:
-        outcome = _admit(work, *candidate)
-    except Refusal as refusal:
-        outcome = refusal
-    work.flush()
-    return outcome
-
-
-def _lock_companies(work: Work, candidates: Sequence[Candidate]) -> dict[object, Company]:
-    """By their owners and the caller's reach. In order, since a sandbox adds those that are new."""
-    wanted = {
-        (_owners(report.summary), access.company_ids): (access, report.summary)
-        for access, _, report in candidates
-        if report.summary
-    }
-    locked = duplicates.lock_all_owners(work, [summary for _, summary in wanted.values()])
-    companies: dict[object, Company] = {}
-    for key in sorted(wanted, key=lambda key: key[0]):
+def _lock_companies(
+    transaction: Transaction, candidates: Sequence[Candidate]
+) -> dict[str, Company]:
+    readable = [(each.access, summary) for each in candidates if (summary := each.report.summary)]
+    locked = duplicates.lock_all_owners(transaction, [summary for _, summary in readable])
+    # A sandbox adds the companies that it lacks. In order, so that two groups cannot deadlock.
+    for access, summary in sorted(readable, key=lambda each: each[1].documents[0].owner):
         with suppress(Forbidden):
-            companies[key] = duplicates.company_of(work, *wanted[key], locked)
-    return companies
+            duplicates.company_of(transaction, access, summary, locked)
+    return locked
 
 
-def _contested_numbers(work: Work, summaries: list[Summary]) -> set[tuple[str, str]]:
-    """Those that are at all like a stored one, or like another among these."""
-    posted = [document for summary in summaries for document in summary.documents]
-    same, similar = documents.neighbours(work.tx, posted)
-    uses = Counter(key for summary in summaries for key in _loose_keys(summary))
-    stored = {(each.key.owner, loose_number(each.key.number)) for each in same + similar}
-    stored |= {(e.owner, loose_number(e.number)) for e in documents.given_up(work.tx, posted)}
-    return stored | {key for key, count in uses.items() if count > 1}
+def _independent_groups(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
+    """Runs in which no two have numbers that are at all alike, so none has another's bytes."""
+    group: list[Candidate] = []
+    taken: set[tuple[str, str]] = set()
+    for candidate in candidates:
+        numbers = set(map(_loosely, candidate.documents))
+        if numbers & taken:
+            yield group
+            group, taken = [], set()
+        group.append(candidate)
+        taken |= numbers
+    yield group
 
 
-def _owners(summary: Summary) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(document.owner for document in summary.documents))
+def _look_up(tx: Tx, group: Sequence[Candidate]) -> list[_Related]:
+    known = files.invoices_with(tx, [each.upload.digest for each in group])
+    found = [_Related(known.get(each.upload.digest)) for each in group]
+    by_number = {
+        _loosely(document): related
+        for each, related in zip(group, found, strict=True)
+        for document in each.documents
+    }
+    posted = [document for each in group for document in each.documents]
+    same, similar = documents.neighbours(tx, posted)
+    for overlap in same:
+        by_number[_loosely(overlap.key)].same.append(overlap)
+    for overlap in similar:
+        by_number[_loosely(overlap.key)].similar.append(overlap)
+    for former in documents.given_up(tx, posted):
+        by_number[_loosely(former)].renumbered.add(former.invoice_id)
+    return found
 
 
-def _loose_keys(summary: Summary) -> list[tuple[str, str]]:
-    return [(document.owner, loose_number(document.number)) for document in summary.documents]
+def _loosely(numbered: Document | DuplicateKey | GivenUp) -> tuple[str, str]:
+    return numbered.owner, loose_number(numbered.number)
 
 
-def _admit(work: Work, access: Access, upload: Upload, report: Report) -> Admission:
+def _admit(
+    transaction: Transaction, candidate: Candidate, locked: dict[str, Company], related: _Related
+) -> Admission:
+    access, upload, report = candidate
     summary = report.summary
     if summary is None:
         return revisions.turned_away(report)
     try:
-        company = duplicates.lock_owners(work, access, summary)
+        company = duplicates.company_of(transaction, access, summary, locked)
     except Forbidden:
         if report.valid:
             raise
         # The fault may be in the VAT number itself, and the findings say so.
         return revisions.turned_away(report)
-    overlaps, similar = documents.neighbours(work.tx, summary.documents)
-    report = duplicates.with_lookalikes(report.lowering(company.lowered_rules), similar)
+    report = duplicates.with_lookalikes(report.lowering(company.lowered_rules), related.similar)
+    overlaps, renumbered, known = related.same, related.renumbered, related.with_same_bytes
+    if known or overlaps or renumbered or company.own_file_names:
+        # What follows reads invoices or names, which earlier candidates may have changed.
+        transaction.flush()
+    if known:
+        return revisions.seen_before(
+            transaction, access, transaction.lock_one(known), upload, report
+        )
 
-    if (known := files.invoice_with(work.tx, upload.digest)) is not None:
-        return revisions.seen_before(work, access, work.lock_one(known), upload, report)
-
-    renumbered = {each.invoice_id for each in documents.given_up(work.tx, summary.documents)}
-    others = work.lock({overlap.invoice_id for overlap in overlaps} | renumbered)
+    others = transaction.lock({overlap.invoice_id for overlap in overlaps} | renumbered)
     # An invoice that a restore has brought back to life may have lost its number to another.
     held = [o for o in overlaps if o.held or others[o.invoice_id].status.state not in _LET_GO]
-    holders, posted = {overlap.invoice_id for overlap in held}, Comparison(work, upload, summary)
+    holders, posted = (
+        {overlap.invoice_id for overlap in held},
+        Comparison(transaction, upload, summary),
+    )
     holder = others[held[0].invoice_id] if held else None
     same = holder if holder and len(holders) == 1 and posted.is_same_as(holder) else None
 
     if same and same.status.file_missing:
-        if not issued_file.is_proved(work, same, upload):
+        if not issued_file.is_proved(transaction, same, upload):
             raise issued_file.not_proved(same)
-        return issued_file.supply(work, access, same, upload, report, summary)
+        return issued_file.supply(transaction, access, same, upload, report, summary)
     if holder and not (same and same.status.state in _CORRECTED_BY_POSTING):
         if report.valid:
             raise duplicates.in_use(holder, held[0], summary, upload.reference)
@@ -162,10 +167,10 @@ def _admit(work: Work, access: Access, upload: Upload, report: Report) -> Admiss
             posted.require_not_withdrawn(case)
         if id in renumbered and case is not same and not is_certain:
             posted.require_not_renumbered(case)
-    case = same or _blank(work, company)
-    return revisions.add_revision(work, access, case, upload, report, summary)
+    case = same or _blank(transaction, company)
+    return revisions.add_revision(transaction, access, case, upload, report, summary)
 
 
-def _blank(work: Work, company: Company) -> Case:
-    invoice = Invoice(0, new_id("inv", work.now), company, None, work.now)
+def _blank(transaction: Transaction, company: Company) -> Case:
+    invoice = Invoice(0, new_id("inv", transaction.now), company, None, transaction.now)
     return Case(invoice, (), Status(State.INVALID, 0))

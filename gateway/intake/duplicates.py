@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company
 from gateway.domain.states import ALLOWED, Command
-from gateway.domain.values import replace
 from gateway.errors import Conflict, Forbidden
 from gateway.store.accounts import companies
 from gateway.store.invoices import documents
-from gateway.transaction import Work
+from gateway.transaction import Transaction
 from gateway.views import Json, sale_json
 from schemas import Report
 from schemas.faults import MOST_LISTED, Fault, describe
@@ -17,25 +18,27 @@ from schemas.summary import Summary
 from schemas.text import Text, quoted
 
 
-def lock_owners(work: Work, access: Access, summary: Summary) -> Company:
+def lock_owners(transaction: Transaction, access: Access, summary: Summary) -> Company:
     """The file's company. Until the transaction ends nobody else can take one of its numbers."""
-    return company_of(work, access, summary, lock_all_owners(work, [summary]))
+    return company_of(transaction, access, summary, lock_all_owners(transaction, [summary]))
 
 
-def lock_all_owners(work: Work, summaries: Iterable[Summary]) -> dict[str, Company]:
+def lock_all_owners(transaction: Transaction, summaries: Iterable[Summary]) -> dict[str, Company]:
     owners = {document.owner for summary in summaries for document in summary.documents}
-    return companies.lock(work.tx, owners)
+    return companies.lock(transaction.tx, owners)
 
 
-def company_of(work: Work, access: Access, summary: Summary, locked: dict[str, Company]) -> Company:
+def company_of(
+    transaction: Transaction, access: Access, summary: Summary, locked: dict[str, Company]
+) -> Company:
     """In a lot that mixes self-billed documents with others, the first owner has the file."""
-    may_add = work.gateway.environment == "sandbox" and access.company_ids is None
+    may_add = transaction.gateway.environment == "sandbox" and access.company_ids is None
     for vat_number in sorted({document.owner for document in summary.documents}):
         if vat_number not in locked and may_add:
             party = summary.seller if vat_number == summary.seller.vat_number else summary.buyer
-            channel = next(iter(work.gateway.channels))
-            companies.add(work.tx, vat_number, party.name or vat_number, channel)
-            locked |= companies.lock(work.tx, [vat_number])
+            channel = next(iter(transaction.gateway.channels))
+            companies.add(transaction.tx, vat_number, party.name or vat_number, channel)
+            locked |= companies.lock(transaction.tx, [vat_number])
         if vat_number not in locked or not access.covers(locked[vat_number].id):
             raise Forbidden(
                 "company_not_allowed",
@@ -45,13 +48,13 @@ def company_of(work: Work, access: Access, summary: Summary, locked: dict[str, C
     return locked[summary.documents[0].owner]
 
 
-def require_free(work: Work, summary: Summary, case: Case) -> documents.Neighbours:
+def require_free(transaction: Transaction, summary: Summary, case: Case) -> documents.Neighbours:
     """Refuse if an invoice other than `case` holds one of these numbers."""
-    neighbours = documents.neighbours(work.tx, summary.documents)
+    neighbours = documents.neighbours(transaction.tx, summary.documents)
     for overlap in neighbours.same:
         if overlap.held and overlap.invoice_id != case.invoice.id:
             raise in_use(
-                work.lock_one(overlap.invoice_id), overlap, summary, case.invoice.reference
+                transaction.lock_one(overlap.invoice_id), overlap, summary, case.invoice.reference
             )
     return neighbours
 

@@ -1,26 +1,27 @@
 """Brings in the file of a sale issued by a send that Varco has no record of."""
 
+from msgspec.structs import replace
+
 from gateway.domain.access import Access
 from gateway.domain.case import Arrival, Case
 from gateway.domain.elsewhere import issued_hash
 from gateway.domain.events import Change, CheckedFile, EventType
 from gateway.domain.states import Command
 from gateway.domain.transmission import transmissions
-from gateway.domain.values import replace
 from gateway.errors import Conflict
 from gateway.intake import duplicates, revisions
 from gateway.intake.revisions import Admission, Upload, Verdict
 from gateway.receipts import arrivals
 from gateway.store.receipts import inbox
-from gateway.transaction import Work
+from gateway.transaction import Transaction
 from schemas import LOWERABLE_CODES, Report
 from schemas.summary import Summary
 
 
-def is_proved(work: Work, case: Case, upload: Upload) -> bool:
+def is_proved(transaction: Transaction, case: Case, upload: Upload) -> bool:
     """Whether a receipt shows that these very bytes were issued. It does not say as which sale."""
     its_own = case.status.file_missing and issued_hash(case, case.status.sdi_id) == upload.digest
-    return its_own or inbox.proof_of(work.tx, upload.digest) is not None
+    return its_own or inbox.proof_of(transaction.tx, upload.digest) is not None
 
 
 def not_proved(case: Case) -> Conflict:
@@ -33,28 +34,37 @@ def not_proved(case: Case) -> Conflict:
 
 
 def supply(
-    work: Work, access: Access, case: Case, upload: Upload, report: Report, summary: Summary
+    transaction: Transaction,
+    access: Access,
+    case: Case,
+    upload: Upload,
+    report: Report,
+    summary: Summary,
 ) -> Admission:
     """Keep the upload as the file that SdI issued. It is never sent."""
     # SdI has taken it, so no content rule of ours may stop it.
     report = report.lowering(LOWERABLE_CODES)
-    if not is_proved(work, case, upload):
+    if not is_proved(transaction, case, upload):
         if not report.valid:
             return revisions.turned_away(report)
         if _was_rejected(case, upload):
             raise Conflict(
                 "other_file", "SdI rejected this very file, and no receipt says otherwise."
             )
-    duplicates.require_free(work, summary, case)
-    revision = replace(revisions.next_revision(work, case, upload, report, summary), fault=None)
-    decision = replace(work.decision(case, Command.SUPPLY), revision=revision.number)
+    duplicates.require_free(transaction, summary, case)
+    revision = replace(
+        revisions.next_revision(transaction, case, upload, report, summary), fault=None
+    )
+    decision = replace(transaction.decision(case, Command.SUPPLY), revision=revision.number)
     after = case.with_revision(revision).with_decision(decision)
-    proof = inbox.proof_of(work.tx, upload.digest)
+    proof = inbox.proof_of(transaction.tx, upload.digest)
     arrival = (
         Arrival(proof.id, proof.arrived_at, proof.receipt) if proof and proof.receipt else None
     )
 
-    status = work.status(arrivals.with_attached(work, after, arrival) if arrival else after)
+    status = transaction.status(
+        arrivals.with_attached(transaction, after, arrival) if arrival else after
+    )
     if status.revision != revision.number:
         if status.file_missing:
             raise Conflict("other_file", "The invoice's receipt has the hash of another file.")
@@ -64,10 +74,12 @@ def supply(
     detail = {"revision": revision.number} | upload.detail
     file = CheckedFile(upload.content, ())
     type = EventType.FILE_SUPPLIED
-    case = work.apply(Change(case, after, type, access.actor, detail, file, upload.request_id))
+    case = transaction.apply(
+        Change(case, after, type, access.actor, detail, file, upload.request_id)
+    )
     if arrival:
-        case = arrivals.attach(work, case, arrival)
-    return Admission(Verdict.ACCEPTED, revisions.shown(work, access, case), revision.number)
+        case = arrivals.attach(transaction, case, arrival)
+    return Admission(Verdict.ACCEPTED, revisions.shown(transaction, access, case), revision.number)
 
 
 def _was_rejected(case: Case, upload: Upload) -> bool:

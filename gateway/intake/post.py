@@ -15,7 +15,7 @@ from gateway.intake.admit import Candidate, admit_all
 from gateway.intake.revisions import Admission, Upload, Verdict
 from gateway.store.core.database import Locked
 from gateway.store.intake import idempotency
-from gateway.transaction import Work, working
+from gateway.transaction import Transaction, begin
 from schemas import Report, json_form
 
 LONGEST_NAME = 255
@@ -107,27 +107,31 @@ def _store(
         # The second use of a key needs the result of the first.
         return [outcome for each in requests for outcome in _store(gateway, [each], row_wait)]
 
-    with working(gateway, row_wait) as work:
+    with begin(gateway, row_wait) as transaction:
         # In order, so that two groups cannot deadlock.
         keyed = sorted((each for each in requests if each.key), key=lambda each: each.key or ())
-        repeats = {each.key: answer for each in keyed if (answer := _earlier_answer(work, each))}
+        repeats = {
+            each.key: answer for each in keyed if (answer := _earlier_answer(transaction, each))
+        }
         fresh = [request for request in requests if request.key not in repeats]
-        admitted = admit_all(work, [request.candidate for request in fresh])
+        admitted = admit_all(transaction, [request.candidate for request in fresh])
         for request, outcome in zip(fresh, admitted, strict=True):
             if request.key is None:
                 continue
             if isinstance(outcome, Refusal):
-                idempotency.abandon(work.tx, *request.key)
+                idempotency.abandon(transaction.tx, *request.key)
             else:
-                idempotency.complete(work.tx, *request.key, asdict(outcome))
+                idempotency.complete(transaction.tx, *request.key, asdict(outcome))
         outcomes = iter(admitted)
         return [repeats.get(request.key) or next(outcomes) for request in requests]
 
 
-def _earlier_answer(work: Work, request: _Checked) -> _Outcome | None:
+def _earlier_answer(transaction: Transaction, request: _Checked) -> _Outcome | None:
     """None if its key is new, and is now taken."""
     digest = request.candidate.upload.digest
-    earlier = request.key and idempotency.begin(work.tx, *request.key, digest, work.now)
+    earlier = request.key and idempotency.begin(
+        transaction.tx, *request.key, digest, transaction.now
+    )
     if not earlier:
         return None
     if earlier.sha256 != digest:

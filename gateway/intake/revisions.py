@@ -6,20 +6,20 @@ from functools import cached_property
 from hashlib import sha256
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Revision, Signing
 from gateway.domain.events import Change, CheckedFile, EventType
 from gateway.domain.states import Attention, State
-from gateway.domain.values import replace
 from gateway.invoices.queries import show
 from gateway.sending import file_names
 from gateway.signing.signing import signer_for
 from gateway.store.accounts import companies
 from gateway.store.invoices import files
 from gateway.store.invoices.queries import Overview
-from gateway.transaction import Work
+from gateway.transaction import Transaction
 from gateway.views import Json, findings_json, invoice_json
 from schemas import Report, validate
 from schemas.summary import Summary
@@ -81,17 +81,22 @@ def turned_away(report: Report) -> Admission:
 
 
 def add_revision(
-    work: Work, access: Access, case: Case, upload: Upload, report: Report, summary: Summary
+    transaction: Transaction,
+    access: Access,
+    case: Case,
+    upload: Upload,
+    report: Report,
+    summary: Summary,
 ) -> Admission:
     """Make the upload the case's latest revision. A case with none is a new invoice."""
-    report, signing = _leave_to_signer(work.gateway, report)
+    report, signing = _leave_to_signer(transaction.gateway, report)
     findings = report.findings
     wants_own_name = case.invoice.company.own_file_names and upload.name
     if wants_own_name and (
-        objection := file_names.objection(work.tx, wants_own_name, report.extension)
+        objection := file_names.objection(transaction.tx, wants_own_name, report.extension)
     ):
         findings = (*findings, objection)
-    revision = next_revision(work, case, upload, report, summary, signing)
+    revision = next_revision(transaction, case, upload, report, summary, signing)
     reference = upload.reference or case.invoice.reference
     invoice = replace(case.invoice, reference=reference, bulk=upload.bulk)
     change = Change(
@@ -103,13 +108,17 @@ def add_revision(
         file=CheckedFile(upload.content, findings),
         request_id=upload.request_id,
     )
-    overview = Overview(invoice, work.apply(change).status, revision, findings, work.now)
+    overview = Overview(
+        invoice, transaction.apply(change).status, revision, findings, transaction.now
+    )
     verdict = Verdict.INVALID if revision.fault else Verdict.ACCEPTED
-    return Admission(verdict, invoice_json(overview, work.gateway.environment), revision.number)
+    return Admission(
+        verdict, invoice_json(overview, transaction.gateway.environment), revision.number
+    )
 
 
 def next_revision(
-    work: Work,
+    transaction: Transaction,
     case: Case,
     upload: Upload,
     report: Report,
@@ -118,7 +127,7 @@ def next_revision(
 ) -> Revision:
     return Revision(
         number=len(case.revisions) + 1,
-        created_at=work.now,
+        created_at=transaction.now,
         sha256=upload.digest,
         original_name=upload.name or (case.latest.original_name if case.revisions else None),
         extension=report.extension,
@@ -129,36 +138,38 @@ def next_revision(
 
 
 def seen_before(
-    work: Work, access: Access, case: Case, upload: Upload, report: Report
+    transaction: Transaction, access: Access, case: Case, upload: Upload, report: Report
 ) -> Admission:
     """Answer for bytes that the invoice already has. Only an invalid one can change by it."""
     verdict = Verdict.UNCHANGED
     if case.status.state is State.INVALID and case.latest.sha256 == upload.digest:
-        case = recheck(work, access, case, upload.content, report)
+        case = recheck(transaction, access, case, upload.content, report)
         verdict = Verdict.INVALID if case.status.state is State.INVALID else Verdict.ACCEPTED
     posted = max(each.number for each in case.revisions if each.sha256 == upload.digest)
-    invoice = shown(work, access, case)
+    invoice = shown(transaction, access, case)
     if posted <= (invoice["replaces"] or 0):
         invoice["replaced_by"] = invoice["revision"]
     return Admission(verdict, invoice, posted)
 
 
-def recheck(work: Work, access: Access, case: Case, content: bytes, report: Report) -> Case:
+def recheck(
+    transaction: Transaction, access: Access, case: Case, content: bytes, report: Report
+) -> Case:
     """Replace the latest revision's findings: its date may have come, or a rule been lowered."""
     latest = case.latest
-    report, signing = _leave_to_signer(work.gateway, report)
-    if report.findings == files.findings(work.tx, case.invoice.id, latest.number):
+    report, signing = _leave_to_signer(transaction.gateway, report)
+    if report.findings == files.findings(transaction.tx, case.invoice.id, latest.number):
         return case
     after = case.with_revision(replace(latest, fault=_fault(report), signing=signing))
     file = CheckedFile(content, report.findings)
-    return work.apply(
+    return transaction.apply(
         Change(case, after, EventType.RECHECKED, access.actor, _lowered(report), file)
     )
 
 
-def shown(work: Work, access: Access, case: Case) -> Json:
-    work.flush()
-    return show(work.gateway, work.tx, access, case.invoice.public_id)
+def shown(transaction: Transaction, access: Access, case: Case) -> Json:
+    transaction.flush()
+    return show(transaction.gateway, transaction.tx, access, case.invoice.public_id)
 
 
 def _leave_to_signer(gateway: Gateway, report: Report) -> tuple[Report, Signing | None]:

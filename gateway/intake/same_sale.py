@@ -9,13 +9,13 @@ from gateway.domain.states import State
 from gateway.errors import Conflict
 from gateway.intake.revisions import Upload
 from gateway.store.invoices import files
-from gateway.transaction import Work
+from gateway.transaction import Transaction
 from schemas.summary import Summary
 
 
 class Comparison:
-    def __init__(self, work: Work, upload: Upload, summary: Summary) -> None:
-        self._tx, self._upload = work.tx, upload
+    def __init__(self, transaction: Transaction, upload: Upload, summary: Summary) -> None:
+        self._tx, self._upload = transaction.tx, upload
         self._posted = Sales(summary, lambda: upload.content)
 
     def is_same_as(self, case: Case, *, exactly: bool = False) -> bool:

@@ -1,16 +1,21 @@
 """One decision for many invoices. Each is decided by itself, so a refusal stops no other."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.states import Attention, State
-from gateway.errors import Conflict, Refusal
-from gateway.invoices import decisions, queries
-from gateway.store.invoices.queries import Filters
+from gateway.domain.buyers import has_buyer_to_tell
+from gateway.domain.states import ALLOWED, Attention, Command, State
+from gateway.errors import Conflict, Refusal, Unprocessable
+from gateway.invoices import buyers, decisions, queries
+from gateway.store.invoices.queries import Filters, Overview
 from gateway.views import Json
 
 _PAGE_SIZE = 500
+# Each takes a transaction of its own, and a person is waiting for the page.
+MOST_AT_ONCE = 500
 
 
 def matching(gateway: Gateway, access: Access, filters: Filters) -> Iterator[Json]:
@@ -42,3 +47,104 @@ def settle_restored(
     if resend and settled["state"] == State.FAILED:
         settled = decisions.retry(gateway, access, id, reason)
     return str(settled["state"])
+
+
+class Action(StrEnum):
+    RETRY = "retry"
+    CANCEL = "cancel"
+    RESOLVE = "resolve"
+    ACKNOWLEDGE = "acknowledge"
+    SEND_ANYWAY = "send_anyway"
+    TELL_BUYER = "tell_buyer"
+
+    @property
+    def needs_reason(self) -> bool:
+        return self not in (Action.RETRY, Action.TELL_BUYER)
+
+
+@dataclass
+class Results:
+    done: list[str] = field(default_factory=list)
+    refused: list[tuple[Overview, Refusal]] = field(default_factory=list)
+
+
+def offered(overview: Overview) -> set[Action]:
+    """Those worth a button. The commands have the last word."""
+    status = overview.status
+    state, attention = status.state, status.attention
+    may_be_issued = state is State.UNCERTAIN and attention is not Attention.UNCONFIRMED
+    cancellable = state in ALLOWED[Command.CANCEL] | ALLOWED[Command.REQUEST_CANCEL]
+    has_buyer = has_buyer_to_tell(overview.revision.summary)
+    applies = {
+        Action.RETRY: state in ALLOWED[Command.RETRY] and not may_be_issued,
+        Action.CANCEL: cancellable and not status.cancel_requested,
+        Action.RESOLVE: state in ALLOWED[Command.RESOLVE],
+        Action.ACKNOWLEDGE: state in ALLOWED[Command.ACKNOWLEDGE] and attention is not None,
+        Action.SEND_ANYWAY: bool(decisions.overridable(overview)),
+        Action.TELL_BUYER: state is State.UNDELIVERED and has_buyer,
+    }
+    return {action for action in Action if applies[action]}
+
+
+def mark(overview: Overview) -> str:
+    """Names an invoice as it stands, so that a stale page cannot undo a colleague's decision."""
+    status = overview.status
+    return f"{overview.invoice.public_id} {status.revision} {status.state} {status.file_name}"
+
+
+def look_up(gateway: Gateway, access: Access, ids_or_marks: Iterable[str]) -> list[Overview]:
+    ids = dict.fromkeys(each.partition(" ")[0] for each in ids_or_marks)
+    if len(ids) > MOST_AT_ONCE:
+        raise Unprocessable("too_many", f"Choose at most {MOST_AT_ONCE} invoices at a time.")
+    with gateway.db.read() as tx:
+        return [queries.overview(tx, access, id) for id in ids]
+
+
+def carry_out(
+    gateway: Gateway,
+    access: Access,
+    action: Action,
+    marks: list[str],
+    reason: str | None,
+    outcome: str | None = None,
+) -> Results:
+    """One invoice's refusal stops no other."""
+    chosen = look_up(gateway, access, marks)
+    if action.needs_reason and not reason:
+        raise Unprocessable("reason_required", "Say why, for the history.")
+    results, seen = Results(), set(marks)
+    for earlier in chosen:
+        id = earlier.invoice.public_id
+        [current] = look_up(gateway, access, [id])
+        try:
+            if mark(current) not in seen:
+                raise Conflict("changed", "The invoice has changed since you saw it.")
+            _act(gateway, access, action, current, reason, outcome)
+            results.done.append(id)
+        except Refusal as refusal:
+            results.refused.append((current, refusal))
+    return results
+
+
+def _act(
+    gateway: Gateway,
+    access: Access,
+    action: Action,
+    overview: Overview,
+    reason: str | None,
+    outcome: str | None,
+) -> None:
+    id = overview.invoice.public_id
+    match action:
+        case Action.RETRY:
+            decisions.retry(gateway, access, id, reason, only_if_valid=True)
+        case Action.CANCEL:
+            decisions.cancel(gateway, access, id, reason)
+        case Action.RESOLVE:
+            decisions.resolve(gateway, access, id, outcome, reason, overview.status.file_name)
+        case Action.ACKNOWLEDGE:
+            decisions.acknowledge(gateway, access, id, reason)
+        case Action.SEND_ANYWAY:
+            decisions.send_anyway(gateway, access, id, reason)
+        case Action.TELL_BUYER:
+            buyers.record_told(gateway, access, id, reason)

@@ -12,7 +12,7 @@ from gateway.reports import projections
 from gateway.store.invoices import buyers
 from gateway.store.invoices import queries as stored_queries
 from gateway.store.invoices.queries import Overview
-from gateway.transaction import working
+from gateway.transaction import begin
 
 
 def to_tell(gateway: Gateway, access: Access, skip: int, limit: int) -> tuple[list[Overview], int]:
@@ -25,14 +25,14 @@ def to_tell(gateway: Gateway, access: Access, skip: int, limit: int) -> tuple[li
 
 
 def record_told(gateway: Gateway, access: Access, public_id: str, how: str | None) -> None:
-    with working(gateway) as work:
-        case = work.lock_one(queries.overview(work.tx, access, public_id).invoice.id)
-        state = work.status(case).state
+    with begin(gateway) as transaction:
+        case = transaction.lock_one(queries.overview(transaction.tx, access, public_id).invoice.id)
+        state = transaction.status(case).state
         if state is not State.UNDELIVERED:
             raise Conflict("wrong_state", f"The invoice is {state}, not undelivered.", state=state)
         detail = {"reason": how} if how else {}
-        work.apply(Change(case, case, EventType.BUYER_TOLD, access.actor, detail))
-        buyers.remove(work.tx, [case.invoice.id])
+        transaction.apply(Change(case, case, EventType.BUYER_TOLD, access.actor, detail))
+        buyers.remove(transaction.tx, [case.invoice.id])
 
 
 def policy(gateway: Gateway, company: Company) -> BuyerPolicy:

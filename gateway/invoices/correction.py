@@ -1,20 +1,32 @@
-"""Replaces the file of a named invoice, which may change its numbers."""
+"""Replaces the file of a named invoice, which may change its numbers.
+
+A program calls `correct`. Staff first see a `Proposal` with what would change, and then `resend`.
+"""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.case import Case
+from gateway.domain.case import Case, Company
 from gateway.domain.states import ALLOWED, Command, State
-from gateway.errors import Conflict
+from gateway.errors import Conflict, Unprocessable
 from gateway.intake import duplicates, issued_file, revisions
 from gateway.intake.revisions import Admission, Upload
 from gateway.intake.same_sale import Comparison
 from gateway.invoices import queries
-from gateway.invoices.decisions import require
+from gateway.invoices.decisions import require, require_revision
+from gateway.signing.signing import signer_for
 from gateway.store.invoices import files
-from gateway.transaction import Work, working
+from gateway.transaction import Transaction, begin
+from schemas import Report
+from schemas.editing.differences import Difference, differences
+from schemas.faults import Unreadable as Unreadable
+from schemas.reading import open_invoice
 from schemas.summary import Summary
+from schemas.text import shortened
+
+MOST_DIFFERENCES = 200
 
 
 @dataclass(frozen=True)
@@ -40,49 +52,42 @@ def correct(
     Without `revives`, the caller saw it before any cancellation, and must not undo one.
     """
     report = revisions.check(gateway, upload.content)
-    with working(gateway) as work:
-        invoice = queries.overview(work.tx, access, public_id).invoice
+    with begin(gateway) as transaction:
+        invoice = queries.overview(transaction.tx, access, public_id).invoice
         summary = report.summary
         if summary is None:
             return revisions.turned_away(report)
         if summary.documents[0].owner != invoice.company.vat_number:
             message = "The file is another company's. Cancel this invoice, and post the file."
             raise Conflict("other_company", message)
-        report = report.lowering(duplicates.lock_owners(work, access, summary).lowered_rules)
-        case = work.lock_one(invoice.id)
-        status = work.status(case)
+        report = report.lowering(duplicates.lock_owners(transaction, access, summary).lowered_rules)
+        case = transaction.lock_one(invoice.id)
+        status = transaction.status(case)
         if _is_repeat(case, upload, confirmed):
-            return revisions.seen_before(work, access, case, upload, report)
+            return revisions.seen_before(transaction, access, case, upload, report)
 
         require_revision(case, based_on)
         # Whoever names the revision that they corrected means a correction.
         is_unsaid = confirmed.issued_file is None and based_on is None
         if confirmed.issued_file or (
-            is_unsaid and _can_only_be_the_issued_file(work, case, upload, summary)
+            is_unsaid and _can_only_be_the_issued_file(transaction, case, upload, summary)
         ):
-            _require_no_twin(work, case, upload)
+            _require_no_twin(transaction, case, upload)
             _require_confirmations(case, summary, replace(confirmed, not_issued=True))
-            return issued_file.supply(work, access, case, upload, report, summary)
+            return issued_file.supply(transaction, access, case, upload, report, summary)
         if status.state is State.CANCELLED and not revives:
             raise Conflict("changed", "The invoice has been cancelled since.", state=status.state)
         require(Command.CORRECT, status)
         if any(verdict is not State.REFUSED for verdict in status.verdicts):
             message = "Part of this lot stands. Post the refused documents as a new invoice."
             raise Conflict("partly_refused", message)
-        _require_no_twin(work, case, upload)
-        similar = duplicates.require_free(work, summary, case).similar
+        _require_no_twin(transaction, case, upload)
+        similar = duplicates.require_free(transaction, summary, case).similar
         report = duplicates.with_lookalikes(
             report, [s for s in similar if s.invoice_id != invoice.id]
         )
         _require_confirmations(case, summary, confirmed)
-        return revisions.add_revision(work, access, case, upload, report, summary)
-
-
-def require_revision(case: Case, seen: int | None) -> None:
-    latest = case.status.revision
-    if seen is not None and seen != latest:
-        message = f"Someone has corrected the invoice since: it is now at revision {latest}."
-        raise Conflict("changed", message, revision=latest)
+        return revisions.add_revision(transaction, access, case, upload, report, summary)
 
 
 def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
@@ -96,20 +101,22 @@ def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
     return upload.digest in {each.sha256 for each in same}
 
 
-def _can_only_be_the_issued_file(work: Work, case: Case, upload: Upload, summary: Summary) -> bool:
+def _can_only_be_the_issued_file(
+    transaction: Transaction, case: Case, upload: Upload, summary: Summary
+) -> bool:
     """New bytes of plainly the same sale, for an invoice that takes no correction."""
     return (
         case.status.file_missing
         and case.status.state not in ALLOWED[Command.CORRECT]
         and all(each.sha256 != upload.digest for each in case.revisions)
-        and Comparison(work, upload, summary).is_same_as(case)
+        and Comparison(transaction, upload, summary).is_same_as(case)
     )
 
 
-def _require_no_twin(work: Work, case: Case, upload: Upload) -> None:
-    twin = files.invoice_with(work.tx, upload.digest)
+def _require_no_twin(transaction: Transaction, case: Case, upload: Upload) -> None:
+    twin = files.invoice_with(transaction.tx, upload.digest)
     if twin is not None and twin != case.invoice.id:
-        twin_id = work.lock_one(twin).invoice.public_id
+        twin_id = transaction.lock_one(twin).invoice.public_id
         raise Conflict("file_in_use", f"This file is invoice {twin_id}.", invoice_id=twin_id)
 
 
@@ -133,3 +140,68 @@ def _require_confirmations(case: Case, summary: Summary, confirmed: Confirmation
             "twice. If it was not issued, add confirm_not_issued=true.",
             numbers=lost,
         )
+
+
+@dataclass(frozen=True)
+class Changes:
+    listed: list[Difference]
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Proposal:
+    content: bytes
+    report: Report
+    changes: Changes
+    awaits_signature: bool
+    """It lacks only a signature, and a person will have to add it."""
+
+    @property
+    def is_sendable(self) -> bool:
+        """One that lacks only its signature is kept too, so that it can be fetched and signed."""
+        return self.report.valid or self.report.needs_signature
+
+
+def compare(older: bytes, newer: bytes) -> Changes:
+    try:
+        found = differences(open_invoice(older), open_invoice(newer))
+    except Unreadable:
+        return Changes([], False)
+    first = list(islice(found, MOST_DIFFERENCES + 1))
+    return Changes(first[:MOST_DIFFERENCES], len(first) > MOST_DIFFERENCES)
+
+
+def propose(gateway: Gateway, company: Company, original: bytes, content: bytes) -> Proposal:
+    """Nothing is stored."""
+    report = revisions.check(gateway, content).lowering(company.lowered_rules)
+    has_signer = bool(report.summary and signer_for(gateway, report.summary))
+    awaits_signature = report.needs_signature and not has_signer
+    return Proposal(content, report, compare(original, content), awaits_signature)
+
+
+def resend(
+    gateway: Gateway,
+    access: Access,
+    public_id: str,
+    based_on: int,
+    proposal: Proposal,
+    confirmed: Confirmations,
+    name: str | None,
+    revives: bool,
+) -> None:
+    """The event lists the changes, so that the sending software can bring its own copy in line."""
+    if not proposal.is_sendable:
+        raise Unprocessable("still_invalid", "The file still fails the checks.")
+    changes = [
+        {"path": each.path, "old": _brief(each.old), "new": _brief(each.new)}
+        for each in proposal.changes.listed
+    ]
+    detail = {"by_staff": True, "changes": changes, "more_changes": proposal.changes.has_more}
+    upload = Upload(proposal.content, name, detail=detail)
+    admission = correct(gateway, access, public_id, upload, confirmed, based_on, revives)
+    if admission.verdict is revisions.Verdict.UNCHANGED and admission.body["revision"] == based_on:
+        raise Unprocessable("same_file", "This is the file that the invoice already has.")
+
+
+def _brief(text: str | None) -> str | None:
+    return text and shortened(text, 1000)

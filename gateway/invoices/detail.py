@@ -22,7 +22,7 @@ _MOST_EVENTS = 100_000
 
 
 @dataclass(frozen=True)
-class Dossier:
+class Detail:
     overview: Overview
     deadline: date | None
     events: list[Event]
@@ -37,12 +37,12 @@ class Dossier:
         return list(dict.fromkeys(str(r.description) for r in refusals if r.sdi_id == sdi_id))
 
 
-def of(gateway: Gateway, access: Access, public_id: str) -> Dossier:
+def of(gateway: Gateway, access: Access, public_id: str) -> Detail:
     with gateway.db.read() as tx:
         overview = queries.overview(tx, access, public_id)
         id = overview.invoice.id
         is_due = has_deadline(overview.status.state)
-        return Dossier(
+        return Detail(
             overview,
             work_items.deadlines(tx, {id: overview.revision.summary})[id] if is_due else None,
             events.page(tx, access, 0, _MOST_EVENTS, id),

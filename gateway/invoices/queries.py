@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from gateway.accounts import companies
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.values import replace
 from gateway.errors import Conflict, NotFound, no_such_invoice
 from gateway.store.core.database import Tx
 from gateway.store.invoices import events, files, queries
-from gateway.store.invoices import statuses as status_rows
+from gateway.store.invoices import queries as status_rows
 from gateway.store.invoices.queries import Filters, Overview
 from gateway.store.receipts import inbox
 from gateway.views import Json, event_json, inbox_json, invoice_json, page_json, status_json
@@ -80,7 +81,7 @@ def statuses(gateway: Gateway, access: Access, public_ids: Sequence[str]) -> Jso
     """In the order asked, each once."""
     wanted = dict.fromkeys(public_ids)
     with gateway.db.read() as tx:
-        found = status_rows.of(tx, access, wanted)
+        found = status_rows.statuses(tx, access, wanted)
     items = [status_json(found[id]) for id in wanted if id in found]
     return {"items": items, "missing": [id for id in wanted if id not in found]}
 

@@ -15,9 +15,8 @@ from gateway.errors import Conflict, Unprocessable
 from gateway.maintenance.restore import mark_restored
 from gateway.sending.timeouts import review_upgraded
 from gateway.store.core import sequences
-from gateway.store.core.database import Database, UnusableDatabase
+from gateway.store.core.database import Database, UnusableDatabase, snapshot
 from gateway.store.core.disk import flush
-from gateway.store.core.snapshots import snapshot
 from gateway.store.invoices.tables import events
 from gateway.store.maintenance import installation, operations, sqlite_files
 from gateway.store.maintenance.copying import copy_everything

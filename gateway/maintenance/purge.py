@@ -6,9 +6,9 @@ from gateway.accounts import companies
 from gateway.context import Gateway
 from gateway.domain.case import Company
 from gateway.errors import Conflict, Unprocessable
-from gateway.store.maintenance import freed_space, operations, purge
-from gateway.store.maintenance.mentions import Mentions
+from gateway.store.maintenance import operations, purge, sqlite_files
 from gateway.store.maintenance.operations import Action
+from gateway.store.maintenance.purge import Mentions
 from schemas.days import tax_day
 
 # Small enough that intake never waits long for the writer's seat.
@@ -52,7 +52,7 @@ def remove(
         with gateway.db.read() as tx:
             ids = purge.settled(tx, company.id, through, ids[-1], _BATCH_SIZE)
         if not ids:
-            freed_space.wipe(gateway.db)
+            sqlite_files.wipe_freed_space(gateway.db)
             return removed
         with gateway.db.write() as tx:
             removed += purge.remove_if_settled(tx, ids, mentions)

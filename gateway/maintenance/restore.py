@@ -3,15 +3,16 @@
 import random
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from gateway.context import Gateway
 from gateway.domain.case import Attempt, Case
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import ALLOWED, Command
 from gateway.domain.transmission import transmissions
-from gateway.domain.values import replace
 from gateway.sending.file_names import lowest_count
 from gateway.store.sending import due, file_names
-from gateway.transaction import Work, in_batch, set_aside, working
+from gateway.transaction import Transaction, begin, in_batch, set_aside
 from sdi_client.channel import Result
 
 _BATCH_SIZE = 200
@@ -21,12 +22,12 @@ _NAMES_SKIPPED = (250_000, 750_000)
 
 def mark_restored(gateway: Gateway) -> int:
     """Call it before any worker runs. Returns how many invoices a person must now resolve."""
-    with working(gateway) as work:
-        skipped = random.Random(work.now.timestamp()).randint(*_NAMES_SKIPPED)
-        file_names.advance_every_counter(work.tx, lowest_count(work.now), skipped)
-        held = due.in_states(work.tx, ALLOWED[Command.RESTORE])
+    with begin(gateway) as transaction:
+        skipped = random.Random(transaction.now.timestamp()).randint(*_NAMES_SKIPPED)
+        file_names.advance_every_counter(transaction.tx, lowest_count(transaction.now), skipped)
+        held = due.in_states(transaction.tx, ALLOWED[Command.RESTORE])
         # These are held only if they turn out refused, since a correction may have followed.
-        ids = held + due.awaiting_verdict(work.tx)
+        ids = held + due.awaiting_verdict(transaction.tx)
     for start in range(0, len(ids), _BATCH_SIZE):
         _mark_batch(gateway, ids[start : start + _BATCH_SIZE])
     return len(held)
@@ -36,23 +37,23 @@ def _mark_batch(gateway: Gateway, ids: Sequence[int]) -> None:
     in_batch(gateway, lambda _: ids, _mark, set_aside)
 
 
-def _mark(work: Work, ids: Sequence[int]) -> list[None]:
-    for case in work.lock(ids).values():
-        after, name = case, _usable_name(work, case)
+def _mark(transaction: Transaction, ids: Sequence[int]) -> list[None]:
+    for case in transaction.lock(ids).values():
+        after, name = case, _usable_name(transaction, case)
         if name:
             # Stands for the sends that the backup missed, so that their receipts still match.
             since = case.names[-1].assigned_at
-            lost = Attempt(len(case.attempts) + 1, name, since, work.now, probe=False)
-            lost = replace(lost, result=Result.UNKNOWN, ended_at=work.now, detail="restored")
+            lost = Attempt(len(case.attempts) + 1, name, since, transaction.now, probe=False)
+            lost = replace(lost, result=Result.UNKNOWN, ended_at=transaction.now, detail="restored")
             after = replace(case, attempts=(*case.attempts, lost))
-        after = after.with_decision(work.decision(after, Command.RESTORE, name))
-        work.apply(Change(case, after, EventType.RESTORED))
+        after = after.with_decision(transaction.decision(after, Command.RESTORE, name))
+        transaction.apply(Change(case, after, EventType.RESTORED))
     return []
 
 
-def _usable_name(work: Work, case: Case) -> str | None:
+def _usable_name(transaction: Transaction, case: Case) -> str | None:
     """The name that the invoice could have gone on to travel under."""
-    status = work.status(case)
+    status = transaction.status(case)
     if status.file_name is None or status.state.issued:
         return None
     sent = transmissions(case)[-1]

@@ -21,7 +21,7 @@ from gateway.accounts.withdrawals import (
     fingerprint,
 )
 from gateway.context import Gateway
-from gateway.domain.staff import User
+from gateway.domain.access import User
 from gateway.store.accounts import api_keys as stored_api_keys
 from gateway.store.accounts import companies, sessions, users
 from gateway.store.core.database import Tx

@@ -9,8 +9,7 @@ from gateway.domain.case import Case
 from gateway.domain.states import Attention
 from gateway.domain.status import derive
 from gateway.monitoring import traces
-from gateway.store.core.database import Tx, Unavailable
-from gateway.store.core.snapshots import snapshot
+from gateway.store.core.database import Tx, Unavailable, snapshot
 from gateway.store.invoices import cases
 from gateway.store.maintenance import sqlite_files, verify
 from gateway.store.reports import work_items

@@ -21,11 +21,11 @@ from gateway.domain.states import Attention
 from gateway.monitoring import meter
 from gateway.monitoring.alerts.unanswered import unanswered_channels
 from gateway.signing import certificates
-from gateway.store.channels import health
+from gateway.store.channels import states as stored_states
 from gateway.store.core.database import Tx
 from gateway.store.maintenance import operations
 from gateway.store.maintenance.operations import Action
-from gateway.store.monitoring import counters, gauges
+from gateway.store.monitoring import counters, gauges, heartbeats
 from gateway.store.monitoring.counters import Series
 from gateway.store.webhooks import deliveries
 from sdi_client.channel import Result
@@ -108,10 +108,10 @@ def _invoices(tx: Tx) -> Iterator[Metric]:
 
 
 def _signs_of_life(tx: Tx, channels: Iterable[str]) -> Iterator[Metric]:
-    troubled = health.of_channels(tx)
+    troubled = stored_states.of_channels(tx)
     paused = {name: bool(name in troubled and troubled[name].paused_since) for name in channels}
     yield _gauge("channel_paused", "1 while sending is paused.", "channel", paused)
-    yield _moments("heartbeat", "When each duty last ran.", "duty", health.last_beats(tx))
+    yield _moments("heartbeat", "When each duty last ran.", "duty", heartbeats.last_beats(tx))
     backed_up = operations.last_at(tx, Action.BACKUP)
     yield GaugeMetricFamily(
         "varco_backup_timestamp_seconds",

@@ -2,46 +2,47 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from gateway.domain.case import Arrival, Case
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import Command
-from gateway.domain.values import replace
 from gateway.store.receipts import inbox
 from gateway.store.receipts.inbox import Filing, Standing
-from gateway.transaction import Work
+from gateway.transaction import Transaction
 from schemas.receipts import Receipt
 
 _SDI = "sdi"
 
 
-def add(work: Work, case: Case, arrivals: list[Arrival]) -> Case:
+def add(transaction: Transaction, case: Case, arrivals: list[Arrival]) -> Case:
     """Each has its event, and the last one has the status that they lead to together."""
     *others, last = (_detail(arrival.receipt) for arrival in arrivals)
     for detail in others:
-        work.tell(Change(case, case, EventType.RECEIPT, _SDI, detail))
+        transaction.tell(Change(case, case, EventType.RECEIPT, _SDI, detail))
     after = replace(case, arrivals=(*case.arrivals, *arrivals))
-    return work.apply(Change(case, after, EventType.RECEIPT, _SDI, last))
+    return transaction.apply(Change(case, after, EventType.RECEIPT, _SDI, last))
 
 
-def with_attached(work: Work, case: Case, arrival: Arrival) -> Case:
+def with_attached(transaction: Transaction, case: Case, arrival: Arrival) -> Case:
     """The case as it is if this receipt, of a file that Varco did not send, is the sale's own."""
-    case = case.with_decision(work.decision(case, Command.ATTACH, arrival.receipt.file_name))
+    case = case.with_decision(transaction.decision(case, Command.ATTACH, arrival.receipt.file_name))
     is_there = any(each.receipt == arrival.receipt for each in case.arrivals)
     return case if is_there else replace(case, arrivals=(*case.arrivals, arrival))
 
 
-def can_attach(work: Work, case: Case, arrival: Arrival) -> bool:
+def can_attach(transaction: Transaction, case: Case, arrival: Arrival) -> bool:
     """It cannot where Varco knows that the sale is unissued, or that it sent the issued file."""
-    status = work.status(with_attached(work, case, arrival))
+    status = transaction.status(with_attached(transaction, case, arrival))
     return bool(status.state.issued) and status.sdi_id == arrival.receipt.sdi_id
 
 
-def attach(work: Work, case: Case, arrival: Arrival, actor: str = _SDI) -> Case:
-    after, receipt = with_attached(work, case, arrival), arrival.receipt
+def attach(transaction: Transaction, case: Case, arrival: Arrival, actor: str = _SDI) -> Case:
+    after, receipt = with_attached(transaction, case, arrival), arrival.receipt
     standing = Standing.APPLIED if after.arrivals != case.arrivals else Standing.REPEATED
-    inbox.file(work.tx, [Filing(arrival.id, standing, receipt, case.invoice.id)])
-    inbox.reconsider(work.tx, [receipt.sdi_id], work.now)
-    return work.apply(Change(case, after, EventType.RECEIPT, actor, _detail(receipt)))
+    inbox.file(transaction.tx, [Filing(arrival.id, standing, receipt, case.invoice.id)])
+    inbox.reconsider(transaction.tx, [receipt.sdi_id], transaction.now)
+    return transaction.apply(Change(case, after, EventType.RECEIPT, actor, _detail(receipt)))
 
 
 def _detail(receipt: Receipt) -> dict[str, Any]:

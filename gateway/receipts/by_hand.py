@@ -7,11 +7,12 @@ from gateway.domain.matching import belongs_to, is_of_wrong_kind, proves_a_file_
 from gateway.errors import Conflict, Unprocessable
 from gateway.invoices import queries
 from gateway.receipts import arrivals, inbox
-from gateway.store.invoices import files, statuses
+from gateway.store.invoices import files
+from gateway.store.invoices import queries as stored_queries
 from gateway.store.receipts import inbox as stored_inbox
 from gateway.store.receipts.inbox import Incoming
 from gateway.store.sending import file_names
-from gateway.transaction import Work, working
+from gateway.transaction import Transaction, begin
 from schemas.receipts import NotAReceipt, Receipt
 from sdi_client.receipt_files import read_receipt_file
 
@@ -30,26 +31,38 @@ def settle(
         receipt = read_receipt_file(content)
     except NotAReceipt as error:
         raise Unprocessable("not_a_receipt", f"This is not a receipt: {error}.") from error
-    with working(gateway) as work:
-        case = work.lock_one(id)
+    with begin(gateway) as transaction:
+        case = transaction.lock_one(id)
         if is_of_wrong_kind(receipt, case):
             message = "The receipt is about an invoice to a public body, and this is not one."
             raise Conflict("public_receipt", message)
-        [digest] = stored_inbox.add(work.tx, [Incoming.named("upload", name, content)], work.now)
-        if not belongs_to(receipt, case, work.now) or _was_set_back(work, case, receipt):
+        [digest] = stored_inbox.add(
+            transaction.tx, [Incoming.named("upload", name, content)], transaction.now
+        )
+        if not belongs_to(receipt, case, transaction.now) or _was_set_back(
+            transaction, case, receipt
+        ):
             _attach(
-                work, access, case, receipt, stored_inbox.with_digest(work.tx, digest), same_sale
+                transaction,
+                access,
+                case,
+                receipt,
+                stored_inbox.with_digest(transaction.tx, digest),
+                same_sale,
             )
     inbox.apply_now(gateway, [digest])
 
 
-def _was_set_back(work: Work, case: Case, receipt: Receipt) -> bool:
+def _was_set_back(transaction: Transaction, case: Case, receipt: Receipt) -> bool:
     """It was attached once, and a restore or another receipt has put that in doubt."""
-    return receipt.file_name in case.attached_names and work.status(case).sdi_id != receipt.sdi_id
+    return (
+        receipt.file_name in case.attached_names
+        and transaction.status(case).sdi_id != receipt.sdi_id
+    )
 
 
 def _attach(
-    work: Work,
+    transaction: Transaction,
     access: Access,
     case: Case,
     receipt: Receipt,
@@ -58,14 +71,14 @@ def _attach(
 ) -> None:
     arrival = Arrival(item.id, item.arrived_at, receipt)
     holders = {
-        *file_names.holders(work.tx, [receipt.file_name]).values(),
-        *files.invoices_with(work.tx, [receipt.file_hash or ""]).values(),
-        *statuses.by_sdi_id(work.tx, [receipt.sdi_id]).values(),
+        *file_names.holders(transaction.tx, [receipt.file_name]).values(),
+        *files.invoices_with(transaction.tx, [receipt.file_hash or ""]).values(),
+        *stored_queries.by_sdi_id(transaction.tx, [receipt.sdi_id]).values(),
     }
     is_free = holders <= {case.invoice.id} and item.invoice_id in (None, case.invoice.public_id)
-    if not (is_free and arrivals.can_attach(work, case, arrival)):
+    if not (is_free and arrivals.can_attach(transaction, case, arrival)):
         message = f"The receipt is about another file, {receipt.file_name}."
         raise Conflict("other_receipt", message, file_name=receipt.file_name)
     if not (same_sale or proves_a_file_of(receipt, case)):
         raise Conflict("same_sale", "Confirm that the receipt's file is this very sale.")
-    arrivals.attach(work, case, arrival, access.actor)
+    arrivals.attach(transaction, case, arrival, access.actor)

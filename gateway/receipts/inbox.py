@@ -12,11 +12,11 @@ from gateway.domain.case import Arrival, Case
 from gateway.domain.matching import VERDICTS, belongs_to, is_of_wrong_kind, proves_a_file_of
 from gateway.receipts import arrivals
 from gateway.store.core.database import Tx
-from gateway.store.invoices import documents, files, statuses
+from gateway.store.invoices import documents, files, queries
 from gateway.store.receipts import inbox
 from gateway.store.receipts.inbox import Filing, Incoming, Standing
 from gateway.store.sending import file_names
-from gateway.transaction import Work, in_batch
+from gateway.transaction import Transaction, in_batch
 from schemas.file_names import stem
 from schemas.receipts import NotAReceipt, Receipt, ReceiptType
 from schemas.text import printable
@@ -33,7 +33,7 @@ _KEEP_MATCHING = timedelta(days=30)
 _NO_SUCH_NAME = "Varco has sent no file of that name"
 
 
-class _Letter(Struct, frozen=True):
+class _Entry(Struct, frozen=True):
     id: int
     arrived_at: datetime
     was_seen: bool
@@ -68,9 +68,9 @@ def store_upload(gateway: Gateway, name: str, content: bytes) -> str:
 def apply_now(gateway: Gateway, digests: Sequence[str]) -> list[inbox.Item]:
     """Do the poller's work for these receipts at once, and tell what became of them."""
     with gateway.db.read() as tx:
-        letters = _verdicts_last([_open(*row) for d in digests for row in inbox.if_due(tx, d)])
-    for start in range(0, len(letters), BATCH_SIZE):
-        _apply_batch(gateway, letters[start : start + BATCH_SIZE])
+        entries = _verdicts_last([_open(*row) for d in digests for row in inbox.if_due(tx, d)])
+    for start in range(0, len(entries), BATCH_SIZE):
+        _apply_batch(gateway, entries[start : start + BATCH_SIZE])
     with gateway.db.read() as tx:
         return [inbox.with_digest(tx, digest) for digest in digests]
 
@@ -78,130 +78,134 @@ def apply_now(gateway: Gateway, digests: Sequence[str]) -> list[inbox.Item]:
 def apply_due(gateway: Gateway) -> int:
     """Work through one batch of the inbox, and return its size."""
     with gateway.db.read() as tx:
-        letters = _next_batch(tx, gateway.clock())
-        gathering = _gathering(tx, letters)
+        entries = _next_batch(tx, gateway.clock())
+        gathering = _gathering(tx, entries)
     for sdi_id, wait in gathering.items():
         with gateway.db.write() as tx:
-            ids = [each.id for each in letters if each.verdict_on == sdi_id]
+            ids = [each.id for each in entries if each.verdict_on == sdi_id]
             inbox.put_off(tx, ids, gateway.clock() + wait, sdi_id)
-    if ready := [letter for letter in letters if letter.verdict_on not in gathering]:
+    if ready := [entry for entry in entries if entry.verdict_on not in gathering]:
         _apply_batch(gateway, _verdicts_last(ready))
-    return len(letters)
+    return len(entries)
 
 
-def _next_batch(tx: Tx, now: datetime) -> list[_Letter]:
-    letters = [_open(*row) for row in inbox.due(tx, now, BATCH_SIZE, _BYTES_AT_ONCE)]
-    if sum(bool(letter.verdict_on) for letter in letters) > BATCH_SIZE / 2:
-        seen = {letter.id for letter in letters}
+def _next_batch(tx: Tx, now: datetime) -> list[_Entry]:
+    entries = [_open(*row) for row in inbox.due(tx, now, BATCH_SIZE, _BYTES_AT_ONCE)]
+    if sum(bool(entry.verdict_on) for entry in entries) > BATCH_SIZE / 2:
+        seen = {entry.id for entry in entries}
         more = inbox.due(tx, now, _VERDICTS_AT_ONCE, _BYTES_AT_ONCE)
-        letters += [_open(*row) for row in more if row[0] not in seen]
-    return letters
+        entries += [_open(*row) for row in more if row[0] not in seen]
+    return entries
 
 
-def _gathering(tx: Tx, letters: list[_Letter]) -> dict[str, timedelta]:
+def _gathering(tx: Tx, entries: list[_Entry]) -> dict[str, timedelta]:
     """How long to let more verdicts come, for the SdI id of each large lot.
 
     Judging a lot costs as much for one verdict as for all. A wait that grows with the lot keeps
     the times that it is judged the same, and so the whole cost in step with its size.
     """
-    sizes = documents.count_by_sdi_id(tx, {e.verdict_on for e in letters if e.verdict_on})
-    for letter in letters:
-        place = letter.receipt and letter.receipt.document and letter.receipt.document.position
-        size = sizes.get(letter.verdict_on or "")
+    sizes = documents.count_by_sdi_id(tx, {e.verdict_on for e in entries if e.verdict_on})
+    for entry in entries:
+        place = entry.receipt and entry.receipt.document and entry.receipt.document.position
+        size = sizes.get(entry.verdict_on or "")
         # None waits twice, and the last document's ends the wait.
-        if size and (size <= _LARGE_LOT or letter.was_seen or place in (None, size)):
-            del sizes[letter.verdict_on or ""]
+        if size and (size <= _LARGE_LOT or entry.was_seen or place in (None, size)):
+            del sizes[entry.verdict_on or ""]
     return {sdi_id: size * _WAIT_FOR_EACH_DOCUMENT for sdi_id, size in sizes.items()}
 
 
-def _apply_batch(gateway: Gateway, letters: list[_Letter]) -> None:
-    locked: list[_Letter] = []
-    in_batch(gateway, lambda _: letters, _apply, _give_up, locked.append)
+def _apply_batch(gateway: Gateway, entries: list[_Entry]) -> None:
+    locked: list[_Entry] = []
+    in_batch(gateway, lambda _: entries, _apply, _give_up, locked.append)
     if locked:
         with gateway.db.write() as tx:
             inbox.put_off(tx, [each.id for each in locked], gateway.clock() + gateway.timing.tick)
 
 
-def _verdicts_last(letters: list[_Letter]) -> list[_Letter]:
+def _verdicts_last(entries: list[_Entry]) -> list[_Entry]:
     """They match by id only, and an RC among the others may reveal it."""
-    return sorted(letters, key=lambda letter: bool(letter.verdict_on))
+    return sorted(entries, key=lambda entry: bool(entry.verdict_on))
 
 
-def _open(id: int, arrived_at: datetime, sdi_id: str | None, content: bytes) -> _Letter:
+def _open(id: int, arrived_at: datetime, sdi_id: str | None, content: bytes) -> _Entry:
     """A row has its `sdi_id` from the first time that it is read."""
-    letter = partial(_Letter, id, arrived_at, sdi_id is not None)
+    entry = partial(_Entry, id, arrived_at, sdi_id is not None)
     try:
-        return letter(read_receipt_file(content))
+        return entry(read_receipt_file(content))
     except NotAReceipt as error:
-        return letter(None, printable(str(error)))
+        return entry(None, printable(str(error)))
     except Exception as error:
         # A fault in the reader must not stop the inbox at this row for ever.
-        return letter(None, f"reading it raised {type(error).__name__}")
+        return entry(None, f"reading it raised {type(error).__name__}")
 
 
-def _apply(work: Work, letters: Sequence[_Letter]) -> list[None]:
-    holders = _holders(work, [letter.receipt for letter in letters if letter.receipt])
-    cases = work.lock(set(holders.values()))
+def _apply(transaction: Transaction, entries: Sequence[_Entry]) -> list[None]:
+    holders = _holders(transaction, [entry.receipt for entry in entries if entry.receipt])
+    cases = transaction.lock(set(holders.values()))
     had = {id: {arrival.receipt for arrival in case.arrivals} for id, case in cases.items()}
     verdicts: dict[int, list[Arrival]] = defaultdict(list)
     filings, revealed = [], set()
-    for letter in letters:
-        receipt = letter.receipt
+    for entry in entries:
+        receipt = entry.receipt
         if receipt is None:
-            filings.append(Filing(letter.id, Standing.UNREADABLE, problem=letter.problem))
+            filings.append(Filing(entry.id, Standing.UNREADABLE, problem=entry.problem))
             continue
-        arrival, id = Arrival(letter.id, letter.arrived_at, receipt), holders.get(receipt)
+        arrival, id = Arrival(entry.id, entry.arrived_at, receipt), holders.get(receipt)
         if receipt.type is ReceiptType.MT:
-            filings.append(Filing(letter.id, Standing.IGNORED, receipt))
+            filings.append(Filing(entry.id, Standing.IGNORED, receipt))
         elif id is None:
-            filings.append(Filing(letter.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME))
+            filings.append(Filing(entry.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME))
         elif receipt in had[id]:
-            filings.append(Filing(letter.id, Standing.REPEATED, receipt, id))
-        elif belongs_to(receipt, cases[id], work.now):
+            filings.append(Filing(entry.id, Standing.REPEATED, receipt, id))
+        elif belongs_to(receipt, cases[id], transaction.now):
             if receipt.type in VERDICTS:
                 verdicts[id].append(arrival)
             else:
-                cases[id] = arrivals.add(work, cases[id], [arrival])
-            filings.append(Filing(letter.id, Standing.APPLIED, receipt, id))
+                cases[id] = arrivals.add(transaction, cases[id], [arrival])
+            filings.append(Filing(entry.id, Standing.APPLIED, receipt, id))
             had[id].add(receipt)
             revealed.add(receipt.sdi_id)
-        elif proves_a_file_of(receipt, cases[id]) and arrivals.can_attach(work, cases[id], arrival):
-            cases[id] = arrivals.attach(work, cases[id], arrival)
+        elif proves_a_file_of(receipt, cases[id]) and arrivals.can_attach(
+            transaction, cases[id], arrival
+        ):
+            cases[id] = arrivals.attach(transaction, cases[id], arrival)
             had[id].add(receipt)
         else:
-            filings.append(_unmatched(work, letter, receipt, cases[id]))
+            filings.append(_unmatched(transaction, entry, receipt, cases[id]))
     for id, its in verdicts.items():
-        arrivals.add(work, cases[id], its)
-    inbox.file(work.tx, filings)
-    inbox.reconsider(work.tx, revealed, work.now)
+        arrivals.add(transaction, cases[id], its)
+    inbox.file(transaction.tx, filings)
+    inbox.reconsider(transaction.tx, revealed, transaction.now)
     return []
 
 
-def _holders(work: Work, receipts: Sequence[Receipt]) -> dict[Receipt, int]:
+def _holders(transaction: Transaction, receipts: Sequence[Receipt]) -> dict[Receipt, int]:
     """The invoice that each may be about: by the file's name, or else by its SdI id or hash."""
-    by_name = file_names.holders(work.tx, {each.file_name for each in receipts})
+    by_name = file_names.holders(transaction.tx, {each.file_name for each in receipts})
     found = {each: by_name.get(stem(each.file_name)) for each in receipts}
     if strays := [receipt for receipt, id in found.items() if id is None]:
-        by_id = statuses.by_sdi_id(work.tx, {each.sdi_id for each in strays})
-        by_hash = files.invoices_with(work.tx, {each.file_hash or "" for each in strays})
+        by_id = queries.by_sdi_id(transaction.tx, {each.sdi_id for each in strays})
+        by_hash = files.invoices_with(transaction.tx, {each.file_hash or "" for each in strays})
         found |= {r: by_id.get(r.sdi_id) or by_hash.get(r.file_hash or "") for r in strays}
     return {receipt: id for receipt, id in found.items() if id}
 
 
-def _unmatched(work: Work, letter: _Letter, receipt: Receipt, case: Case) -> Filing:
+def _unmatched(transaction: Transaction, entry: _Entry, receipt: Receipt, case: Case) -> Filing:
     if all(stem(name.file_name) != stem(receipt.file_name) for name in case.names):
-        return Filing(letter.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME)
+        return Filing(entry.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME)
     if is_of_wrong_kind(receipt, case):
         problem = "it is about an invoice to a public body, and the file of that name is not one"
-        return Filing(letter.id, Standing.UNMATCHED, receipt, problem=problem)
+        return Filing(entry.id, Standing.UNMATCHED, receipt, problem=problem)
     # The reply that bears its id may still be on its way. Look again, ever more rarely.
-    age = work.now - letter.arrived_at
-    due_at = work.now + max(age, timedelta(seconds=1)) if age < _KEEP_MATCHING else None
+    age = transaction.now - entry.arrived_at
+    due_at = transaction.now + max(age, timedelta(seconds=1)) if age < _KEEP_MATCHING else None
     problem = "it fits no attempt made under that name"
-    return Filing(letter.id, Standing.UNMATCHED, receipt, problem=problem, due_at=due_at)
+    return Filing(entry.id, Standing.UNMATCHED, receipt, problem=problem, due_at=due_at)
 
 
-def _give_up(work: Work, letter: _Letter, cause: str) -> None:
-    due_at = work.now + work.gateway.timing.set_aside_wait
+def _give_up(transaction: Transaction, entry: _Entry, cause: str) -> None:
+    due_at = transaction.now + transaction.gateway.timing.set_aside_wait
     problem = f"applying it raised {cause}"
-    inbox.file(work.tx, [Filing(letter.id, Standing.UNMATCHED, problem=problem, due_at=due_at)])
+    inbox.file(
+        transaction.tx, [Filing(entry.id, Standing.UNMATCHED, problem=problem, due_at=due_at)]
+    )

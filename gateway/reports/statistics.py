@@ -11,14 +11,15 @@ from gateway.domain.channel_health import ChannelHealth
 from gateway.reports import projections
 from gateway.reports.projections import Measure
 from gateway.store.accounts import companies
-from gateway.store.channels import health
+from gateway.store.channels import states
 from gateway.store.channels.mailboxes import MailboxState
 from gateway.store.core.database import Tx
 from gateway.store.invoices import buyers
+from gateway.store.monitoring import heartbeats
 from gateway.store.receipts import unmatched
 from gateway.store.reports import work_list
 from gateway.store.reports.projections import totals
-from gateway.store.sending import queue_age
+from gateway.store.sending import due
 from schemas.days import tax_day
 
 
@@ -32,7 +33,7 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Pulse:
+class Health:
     waiting: int
     longest_wait: timedelta | None
     channels: dict[str, ChannelHealth]
@@ -65,13 +66,13 @@ def period(gateway: Gateway, access: Access, days: int) -> Period:
     return Period(by_day, sums, incomplete)
 
 
-def pulse(gateway: Gateway, access: Access) -> Pulse:
+def health(gateway: Gateway, access: Access) -> Health:
     with gateway.db.read() as tx:
-        waiting, first_due = queue_age.waiting(tx, access)
-        channels, last_runs = _channels(gateway, tx, access), health.last_beats(tx)
+        waiting, first_due = due.waiting(tx, access)
+        channels, last_runs = _channels(gateway, tx, access), heartbeats.last_beats(tx)
     wait = None if first_due is None else max(gateway.clock() - first_due, timedelta())
     drains_at = {name: each.drains_at for name, each in quota.of_channels(gateway).items()}
-    return Pulse(waiting, wait, channels, status.every(gateway), drains_at, last_runs)
+    return Health(waiting, wait, channels, status.every(gateway), drains_at, last_runs)
 
 
 def paused_channels(gateway: Gateway, access: Access) -> list[ChannelHealth]:
@@ -83,7 +84,7 @@ def _channels(gateway: Gateway, tx: Tx, access: Access) -> dict[str, ChannelHeal
     names = {each.channel for each in companies.every(tx) if access.covers(each.id)}
     if access.company_ids is None:
         names.update(gateway.channels)
-    troubled = health.of_channels(tx)
+    troubled = states.of_channels(tx)
     return {name: troubled.get(name, ChannelHealth()) for name in sorted(names)}
 
 

@@ -2,8 +2,7 @@
 
 import string
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 from gateway.domain.case import Case, Name, Revision
@@ -46,26 +45,24 @@ class Namer:
 
     def __init__(self, tx: Tx, now: datetime) -> None:
         self._tx, self._now = tx, now
-        self._reserved: dict[str, list[str]] = {}
+        self._expected: Counter[str] = Counter()
+        self._spare: dict[str, list[str]] = {}
 
-    @contextmanager
-    def reserving(self, prefixes: Iterable[str]) -> Iterator[None]:
-        """Take a name ahead for each, in two statements to a prefix. Unused ones are skipped."""
-        self._reserved = {
-            prefix: self._take(prefix, lowest_count(self._now), count)[::-1]
-            for prefix, count in sorted(Counter(prefixes).items())
-        }
-        yield
-        self._reserved = {}
+    def expect(self, prefixes: Iterable[str]) -> None:
+        """Each prefix's names are then taken in one step. Any that are left over are skipped."""
+        self._expected = Counter(prefixes)
 
     def next_name(self, case: Case) -> Name:
         company, revision = case.invoice.company, case.latest
         own = _own_name(revision)
         if company.own_file_names and own and not objection(self._tx, own, revision.extension):
             return Name(own, revision.number, self._now)
-        free = self._reserved.get(company.name_prefix)
+        prefix = company.name_prefix
+        # A further name may have to leap past a spent one, so it is never a spare.
+        free = [] if case.names else self._spare.setdefault(prefix, [])
         while not free:
-            free = self._take(company.name_prefix, _floor(case, self._now), 1)
+            count = 1 if case.names else self._expected.pop(prefix, 1)
+            free += reversed(self._take(prefix, _floor(case, self._now), count))
         return Name(free.pop() + revision.extension, revision.number, self._now)
 
     def _take(self, prefix: str, floor: int, count: int) -> list[str]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from gateway.context import Gateway
 from gateway.domain.events import Change, EventType
 from gateway.store.sending import due, future_times
-from gateway.transaction import Work, in_batch, set_aside
+from gateway.transaction import Transaction, in_batch, set_aside
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def _review_batch(gateway: Gateway, ids: Sequence[int]) -> int:
     return len(ids) - len(locked)
 
 
-def _review(work: Work, ids: Sequence[int]) -> list[None]:
-    for case in work.lock(ids).values():
-        work.apply(Change(case, case, EventType.TIME_PASSED))
+def _review(transaction: Transaction, ids: Sequence[int]) -> list[None]:
+    for case in transaction.lock(ids).values():
+        transaction.apply(Change(case, case, EventType.TIME_PASSED))
     return []

@@ -5,8 +5,8 @@ from datetime import datetime
 
 from gateway.context import Gateway
 from gateway.signing.signers import SignerFault
-from gateway.store.signing import certificates
-from gateway.store.signing.certificates import Known
+from gateway.store.monitoring import certificates
+from gateway.store.monitoring.certificates import Known
 from schemas.text import printable
 
 PEC_AUTHORITY = "PEC authority of channel"

@@ -10,16 +10,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 
+from msgspec.structs import replace
+
 from gateway.context import EVERY_COMPANY, Gateway
 from gateway.domain.case import Case, Revision
 from gateway.domain.events import Change, CheckedFile, EventType
-from gateway.domain.values import replace
 from gateway.signing.certificates import subject_of
 from gateway.signing.signers import Signer, SignerFault
 from gateway.store.invoices import files
-from gateway.store.signing import unsigned
-from gateway.transaction import Work, in_batch, set_aside
-from schemas.faults import Refusal, describe
+from gateway.store.sending import due
+from gateway.transaction import Transaction, in_batch, set_aside
+from schemas.faults import Unreadable, describe
 from schemas.reading import open_invoice
 from schemas.signatures import check_signatures
 from schemas.summary import Summary
@@ -33,7 +34,7 @@ UNSIGNED_IN_SANDBOX = "NOFIRM"
 
 
 @dataclass(frozen=True)
-class _Order:
+class _Claim:
     invoice_id: int
     revision: Revision
     content: bytes
@@ -45,7 +46,7 @@ class _Signed:
     signer_name: str
 
 
-_Done = tuple[_Order, _Signed | SignerFault]
+_Done = tuple[_Claim, _Signed | SignerFault]
 
 
 def signer_for(gateway: Gateway, summary: Summary) -> Signer | None:
@@ -56,17 +57,20 @@ def signer_for(gateway: Gateway, summary: Summary) -> Signer | None:
 
 def any_due(gateway: Gateway) -> bool:
     with gateway.db.read() as tx:
-        return unsigned.any_due(tx, gateway.clock())
+        return due.any_to_sign(tx, gateway.clock())
 
 
 def sign_due(gateway: Gateway) -> int:
     """Work through one batch, and return its size."""
-    orders = in_batch(
-        gateway, lambda work: unsigned.lock_due(work.tx, work.now, BATCH_SIZE), _claim, set_aside
+    claims = in_batch(
+        gateway,
+        lambda transaction: due.lock_to_sign(transaction.tx, transaction.now, BATCH_SIZE),
+        _claim,
+        set_aside,
     )
-    if done := [(order, _sign(gateway, order)) for order in orders]:
+    if done := [(claim, _sign(gateway, claim)) for claim in claims]:
         in_batch(gateway, lambda _: done, _record, _give_up)
-    return len(orders)
+    return len(claims)
 
 
 def sign_and_verify(signer: Signer, content: bytes, now: datetime) -> bytes:
@@ -74,30 +78,30 @@ def sign_and_verify(signer: Signer, content: bytes, now: datetime) -> bytes:
     envelope = signer.sign(content, now)
     try:
         fault = next(check_signatures(open_invoice(envelope), now), None)
-    except Refusal as refusal:
+    except Unreadable as refusal:
         fault = refusal.fault
     if fault:
         raise SignerFault(f"SdI would reject the signed file. {describe(fault).message.en}")
     return envelope
 
 
-def _claim(work: Work, ids: Sequence[int]) -> list[_Order]:
+def _claim(transaction: Transaction, ids: Sequence[int]) -> list[_Claim]:
     claimed = {}
-    for id, case in work.lock(ids).items():
-        latest, sign_at = case.latest, work.status(case).sign_at
-        if latest.signing and sign_at and sign_at <= work.now:
-            latest = replace(latest, signing=replace(latest.signing, tried_at=work.now))
+    for id, case in transaction.lock(ids).items():
+        latest, sign_at = case.latest, transaction.status(case).sign_at
+        if latest.signing and sign_at and sign_at <= transaction.now:
+            latest = replace(latest, signing=replace(latest.signing, tried_at=transaction.now))
             claimed[id] = latest
-        work.apply(Change(case, case.with_revision(latest), EventType.TIME_PASSED))
-    contents = files.contents(work.tx, claimed)
-    return [_Order(id, revision, contents[id]) for id, revision in claimed.items()]
+        transaction.apply(Change(case, case.with_revision(latest), EventType.TIME_PASSED))
+    contents = files.contents(transaction.tx, claimed)
+    return [_Claim(id, revision, contents[id]) for id, revision in claimed.items()]
 
 
-def _sign(gateway: Gateway, order: _Order) -> _Signed | SignerFault:
+def _sign(gateway: Gateway, claim: _Claim) -> _Signed | SignerFault:
     try:
-        if (signer := signer_for(gateway, order.revision.summary)) is None:
+        if (signer := signer_for(gateway, claim.revision.summary)) is None:
             raise SignerFault("the company no longer has a signer")
-        envelope = sign_and_verify(signer, order.content, gateway.clock())
+        envelope = sign_and_verify(signer, claim.content, gateway.clock())
         return _Signed(envelope, subject_of(signer.certificate()))
     except SignerFault as fault:
         return fault
@@ -106,37 +110,39 @@ def _sign(gateway: Gateway, order: _Order) -> _Signed | SignerFault:
         return SignerFault(f"the signer raised {type(error).__name__}")
 
 
-def _record(work: Work, done: Sequence[_Done]) -> list[None]:
-    cases = work.lock({order.invoice_id for order, _ in done})
-    for order, result in done:
-        case = cases[order.invoice_id]
+def _record(transaction: Transaction, done: Sequence[_Done]) -> list[None]:
+    cases = transaction.lock({claim.invoice_id for claim, _ in done})
+    for claim, result in done:
+        case = cases[claim.invoice_id]
         signing = case.latest.signing
         # Another worker has signed it, or a person has withdrawn or replaced it.
-        if case.latest.number != order.revision.number or not work.status(case).sign_at:
+        if case.latest.number != claim.revision.number or not transaction.status(case).sign_at:
             continue
         if isinstance(result, _Signed):
-            work.apply(_signed(work, case, result))
+            transaction.apply(_signed(transaction, case, result))
         elif signing and signing.problem != (problem := excerpt(str(result), 300)):
             log.error("Invoice %s cannot be signed: %s", case.invoice.public_id, problem)
             after = case.with_revision(
-                replace(order.revision, signing=replace(signing, problem=problem))
+                replace(claim.revision, signing=replace(signing, problem=problem))
             )
-            work.apply(Change(case, after, EventType.SIGNING_FAILED, detail={"message": problem}))
+            transaction.apply(
+                Change(case, after, EventType.SIGNING_FAILED, detail={"message": problem})
+            )
     return []
 
 
-def _signed(work: Work, case: Case, signed: _Signed) -> Change:
+def _signed(transaction: Transaction, case: Case, signed: _Signed) -> Change:
     posted = case.latest
     revision = replace(
         posted,
         number=len(case.revisions) + 1,
-        created_at=work.now,
+        created_at=transaction.now,
         sha256=sha256(signed.envelope).hexdigest(),
         extension=".xml.p7m",
         signing=None,
         signed_by=signed.signer_name,
     )
-    findings = files.findings(work.tx, case.invoice.id, posted.number)
+    findings = files.findings(transaction.tx, case.invoice.id, posted.number)
     return Change(
         case,
         case.with_revision(revision),
@@ -146,5 +152,5 @@ def _signed(work: Work, case: Case, signed: _Signed) -> Change:
     )
 
 
-def _give_up(work: Work, done: _Done, cause: str) -> None:
-    set_aside(work, done[0].invoice_id, cause)
+def _give_up(transaction: Transaction, done: _Done, cause: str) -> None:
+    set_aside(transaction, done[0].invoice_id, cause)

@@ -9,6 +9,6 @@ from gateway.store.core.columns import metadata
 
 
 def whole_schema() -> MetaData:
-    for file in sorted(Path(__file__).parent.glob("*/*tables.py")):
-        import_module(f"{__package__}.{file.parent.name}.{file.stem}")
+    for file in sorted(Path(__file__).parent.glob("*/tables.py")):
+        import_module(f"{__package__}.{file.parent.name}.tables")
     return metadata

@@ -6,7 +6,7 @@ from datetime import timedelta
 from gateway.store.intake import batches, idempotency
 from gateway.store.monitoring import job_failures
 from gateway.store.webhooks import deliveries
-from jobs.context import Crew
+from jobs.context import WorkerContext
 
 _KEYS_KEPT = _JOB_FAILURES_KEPT = timedelta(days=7)
 _LOGS_KEPT = timedelta(days=30)
@@ -14,18 +14,18 @@ _LOGS_KEPT = timedelta(days=30)
 _BATCH_SIZE, _BATCHES_PER_RUN = 1000, 200
 
 
-def expire(crew: Crew) -> None:
-    now = crew.gateway.clock()
+def expire(context: WorkerContext) -> None:
+    now = context.gateway.clock()
     for _ in range(_BATCHES_PER_RUN):
         started = time.monotonic()
-        with crew.gateway.db.write() as tx:
+        with context.gateway.db.write() as tx:
             job_failures.expire(tx, now - _JOB_FAILURES_KEPT)
             gone = idempotency.expire(tx, now - _KEYS_KEPT, _BATCH_SIZE)
             gone += batches.expire(tx, now - _LOGS_KEPT)
-        with crew.gateway.db.write() as tx:
+        with context.gateway.db.write() as tx:
             # An endpoint that is down is only probed, so a long backlog ages without its turn.
             gone += deliveries.fail_if_due_before(tx, now - deliveries.RETRY_WINDOW, _BATCH_SIZE)
             gone += deliveries.expire(tx, now - _LOGS_KEPT, _BATCH_SIZE)
         # The rest leaves SQLite's write lock to others for at least half of the time.
-        if not gone or crew.stopping.wait(time.monotonic() - started):
+        if not gone or context.stopping.wait(time.monotonic() - started):
             return

@@ -4,16 +4,16 @@ from functools import partial
 
 from gateway.channels import fetch as fetching
 from gateway.context import Queue
-from jobs.context import Crew
+from jobs.context import WorkerContext
 
 
-def fetch(crew: Crew) -> None:
-    with crew.gateway.db.read() as tx:
-        channels = fetching.due(crew.gateway, tx)
+def fetch(context: WorkerContext) -> None:
+    with context.gateway.db.read() as tx:
+        channels = fetching.due(context.gateway, tx)
     for channel in channels:
-        crew.aside("fetch", Queue.RECEIPTS, partial(_visit, channel), of=channel)
+        context.aside("fetch", Queue.RECEIPTS, partial(_visit, channel), of=channel)
 
 
-def _visit(channel: str, crew: Crew) -> None:
-    if not fetching.fetch(crew.gateway, channel, crew.stopping.is_set):
-        crew.meter.failed(Queue.RECEIPTS, "mailbox")
+def _visit(channel: str, context: WorkerContext) -> None:
+    if not fetching.fetch(context.gateway, channel, context.stopping.is_set):
+        context.meter.failed(Queue.RECEIPTS, "mailbox")

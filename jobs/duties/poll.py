@@ -4,22 +4,22 @@ import time
 
 from gateway.context import Queue
 from gateway.receipts import inbox
-from jobs.context import Crew
+from jobs.context import WorkerContext
 
 
-def poll(crew: Crew) -> None:
+def poll(context: WorkerContext) -> None:
     # On RQ a longer run would let wake-ups pile up, and the queue's other jobs expire behind them.
-    turn_ends = crew.gateway.clock() + crew.gateway.timing.tick / 2
-    while crew.gateway.clock() < turn_ends:
-        if crew.stopping.is_set() or not (count := _apply_batch(crew)):
+    turn_ends = context.gateway.clock() + context.gateway.timing.tick / 2
+    while context.gateway.clock() < turn_ends:
+        if context.stopping.is_set() or not (count := _apply_batch(context)):
             return
         if count < inbox.BATCH_SIZE:
-            crew.gather(count)
-    crew.gateway.wake(Queue.RECEIPTS)
+            context.gather(count)
+    context.gateway.wake(Queue.RECEIPTS)
 
 
-def _apply_batch(crew: Crew) -> int:
+def _apply_batch(context: WorkerContext) -> int:
     started = time.monotonic()
-    if count := inbox.apply_due(crew.gateway):
-        crew.meter.handled(Queue.RECEIPTS, time.monotonic() - started, count)
+    if count := inbox.apply_due(context.gateway):
+        context.meter.handled(Queue.RECEIPTS, time.monotonic() - started, count)
     return count

@@ -1,13 +1,13 @@
 """Notices what nobody will report: a worker that died mid-send, a receipt that never came."""
 
 from gateway.sending import timeouts
-from jobs.context import Crew
+from jobs.context import WorkerContext
 
 _BATCHES_PER_RUN = 50
 
 
-def rescue(crew: Crew) -> None:
-    timeouts.end_waits_of_a_wrong_clock(crew.gateway)
+def rescue(context: WorkerContext) -> None:
+    timeouts.end_waits_of_a_wrong_clock(context.gateway)
     for _ in range(_BATCHES_PER_RUN):
-        if crew.stopping.is_set() or timeouts.review_due(crew.gateway) < timeouts.BATCH_SIZE:
+        if context.stopping.is_set() or timeouts.review_due(context.gateway) < timeouts.BATCH_SIZE:
             return

@@ -2,18 +2,20 @@
 
 from gateway.context import Queue
 from gateway.signing import certificates, signing
-from jobs.context import Crew
+from jobs.context import WorkerContext
 
 
-def sign(crew: Crew) -> None:
-    if signing.any_due(crew.gateway):
-        crew.aside("sign", Queue.RECEIPTS, _sign_all)
+def sign(context: WorkerContext) -> None:
+    if signing.any_due(context.gateway):
+        context.aside("sign", Queue.RECEIPTS, _sign_all)
 
 
-def inspect_certificates(crew: Crew) -> None:
-    crew.aside("certificates", Queue.RECEIPTS, lambda crew: certificates.refresh(crew.gateway))
+def inspect_certificates(context: WorkerContext) -> None:
+    context.aside(
+        "certificates", Queue.RECEIPTS, lambda context: certificates.refresh(context.gateway)
+    )
 
 
-def _sign_all(crew: Crew) -> None:
-    while not crew.stopping.is_set() and signing.sign_due(crew.gateway):
+def _sign_all(context: WorkerContext) -> None:
+    while not context.stopping.is_set() and signing.sign_due(context.gateway):
         continue

@@ -12,79 +12,81 @@ from datetime import timedelta
 
 from gateway.context import Queue
 from gateway.sending import attempts
-from gateway.sending.attempts import Landing, Parcel
+from gateway.sending.attempts import Claim, SendResult
 from gateway.store.core.database import Unavailable
-from jobs.context import Crew
+from jobs.context import WorkerContext
 from sdi_client.channel import Reply, Result
 
 log = logging.getLogger(__name__)
 
-LONGEST_SHIFT = timedelta(hours=1)
+LONGEST_RUN = timedelta(hours=1)
 # How long quick replies wait for slow ones, to share their transaction.
-_LANDING_SECONDS = 0.1
+_BATCH_REPLIES_SECONDS = 0.1
 _OUTAGE_SECONDS = 1
 _LOCKED_SECONDS = 5
 
 
-def submit(crew: Crew) -> None:
-    gateway = crew.gateway
-    shift_ends = gateway.clock() + LONGEST_SHIFT
-    flying: dict[Future[Reply], Parcel] = {}
-    landed: list[Landing] = []
-    locked: list[Landing] = []
+def submit(context: WorkerContext) -> None:
+    gateway = context.gateway
+    run_ends = gateway.clock() + LONGEST_RUN
+    in_flight: dict[Future[Reply], Claim] = {}
+    finished: list[SendResult] = []
+    locked: list[SendResult] = []
     is_behind, retry_at = True, 0.0
 
-    def on_duty() -> bool:
-        return not crew.stopping.is_set() and gateway.clock() < shift_ends
+    def may_claim() -> bool:
+        return not context.stopping.is_set() and gateway.clock() < run_ends
 
     def room() -> dict[str, int]:
-        busy = Counter(parcel.channel for parcel in flying.values())
-        return {name: _lanes(crew, name) - busy[name] for name in gateway.channels}
+        busy = Counter(claim.channel for claim in in_flight.values())
+        return {name: _lanes(context, name) - busy[name] for name in gateway.channels}
 
     def record() -> None:
         """Replies to locked invoices are tried again every few seconds, or when idle."""
         nonlocal retry_at
-        if locked and (time.monotonic() >= retry_at or not (flying or landed)):
-            landed.extend(locked)
+        if locked and (time.monotonic() >= retry_at or not (in_flight or finished)):
+            finished.extend(locked)
             locked.clear()
             retry_at = time.monotonic() + _LOCKED_SECONDS
-        if landed:
-            locked.extend(attempts.record(gateway, landed))
-            landed.clear()
+        if finished:
+            locked.extend(attempts.record(gateway, finished))
+            finished.clear()
 
     while True:
         try:
-            crew.beat("submit")
+            context.beat("submit")
             record()
-            if not is_behind and not flying:
-                crew.gather(1)
-            claimed = attempts.claim(gateway, room()) if on_duty() else []
-            flying |= {crew.senders.submit(_send, crew, parcel): parcel for parcel in claimed}
+            if not is_behind and not in_flight:
+                context.gather(1)
+            claimed = attempts.claim(gateway, room()) if may_claim() else []
+            in_flight |= {context.senders.submit(_send, context, claim): claim for claim in claimed}
             free = room()
-            is_behind = any(not free[parcel.channel] for parcel in claimed)
+            is_behind = any(not free[claim.channel] for claim in claimed)
         except Unavailable as error:
             # Replies are kept for when it is back: each spares an invoice a spell as uncertain.
-            if not flying and not (landed and on_duty()):
+            if not in_flight and not (finished and may_claim()):
                 raise
             log.error("The database is unavailable: %s", error)
-            crew.stopping.wait(_OUTAGE_SECONDS)
-        if not (flying or landed or (locked and on_duty())):
+            context.stopping.wait(_OUTAGE_SECONDS)
+        if not (in_flight or finished or (locked and may_claim())):
             break
-        done = wait(flying, _LANDING_SECONDS).done
-        landed += [(flying.pop(send), send.result()) for send in list(flying) if send in done]
-    if not on_duty():
+        done = wait(in_flight, _BATCH_REPLIES_SECONDS).done
+        finished += [
+            (in_flight.pop(send), send.result()) for send in list(in_flight) if send in done
+        ]
+    if not may_claim():
         gateway.wake(Queue.SUBMIT)
 
 
-def _lanes(crew: Crew, channel: str) -> int:
+def _lanes(context: WorkerContext, channel: str) -> int:
     """Mails leave one after another, on one connection."""
-    return 1 if channel in crew.gateway.pec_channels else crew.parallel_sends
+    return 1 if channel in context.gateway.pec_channels else context.parallel_sends
 
 
-def _send(crew: Crew, parcel: Parcel) -> Reply:
+def _send(context: WorkerContext, claim: Claim) -> Reply:
     started = time.monotonic()
-    reply = attempts.send(crew.gateway, parcel)
-    crew.meter.handled(Queue.SUBMIT, time.monotonic() - started)
+    reply = attempts.send(context.gateway, claim)
+    context.meter.handled(Queue.SUBMIT, time.monotonic() - started)
     if reply.result is not Result.TAKEN:
-        crew.meter.failed(Queue.SUBMIT, reply.result)
+        context.meter.failed(Queue.SUBMIT, reply.result)
     return reply

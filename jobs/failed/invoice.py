@@ -10,7 +10,7 @@ from gateway.errors import Conflict
 from gateway.invoices import bulk, decisions, queries
 from gateway.monitoring import traces
 from gateway.store.invoices.queries import Filters
-from gateway.transaction import working
+from gateway.transaction import begin
 from gateway.views import Json
 
 _MOST_EVENTS = 10_000
@@ -43,8 +43,10 @@ def retry(gateway: Gateway, access: Access, name: str) -> str:
     if seen.status.attention is not Attention.SET_ASIDE:
         return str(decisions.retry(gateway, access, name, "varco failed retry")["state"])
     try:
-        with working(gateway) as work:
-            case = work.lock_one(seen.invoice.id)
-            return work.apply(Change(case, case, EventType.TIME_PASSED, access.actor)).status.state
+        with begin(gateway) as transaction:
+            case = transaction.lock_one(seen.invoice.id)
+            return transaction.apply(
+                Change(case, case, EventType.TIME_PASSED, access.actor)
+            ).status.state
     except Exception as error:
         raise Conflict("failed_again", f"It raised {traces.headline(error)}.") from error

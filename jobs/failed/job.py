@@ -9,7 +9,7 @@ from gateway.errors import Conflict, NotFound
 from gateway.store.monitoring import job_failures
 from gateway.store.monitoring.job_failures import JobFailure
 from gateway.views import Json, moment_json
-from jobs.context import hire
+from jobs.context import new_context
 from jobs.schedule import DUTIES
 
 
@@ -27,9 +27,9 @@ def show(gateway: Gateway, access: Access, name: str) -> Json:
 def retry(gateway: Gateway, access: Access, name: str) -> str:
     """Runs it once in this process, as one more worker would."""
     _find(gateway, name)
-    crew = hire(gateway, 1, Event())
+    context = new_context(gateway, 1, Event())
     for duty in DUTIES:
-        if duty.name == name and not crew.attempt(name, duty.queue, duty.run):
+        if duty.name == name and not context.attempt(name, duty.queue, duty.run):
             raise Conflict("failed_again", "It failed again.")
     with gateway.db.write() as tx:
         job_failures.forget(tx, name)

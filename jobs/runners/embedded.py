@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.context import Queue
-from jobs.context import Crew
+from jobs.context import WorkerContext
 from jobs.schedule import duties_of
 
 
 @dataclass(frozen=True)
-class Doorbell:
+class PipeWaker:
     """Lets any process on this machine wake the loop."""
 
     folder: Path
@@ -40,29 +40,29 @@ class Doorbell:
         return f"{self.folder}/wake-{queue}"
 
 
-def run_embedded(crew: Crew, doorbell: Doorbell, queues: Collection[Queue]) -> None:
+def run_embedded(context: WorkerContext, waker: PipeWaker, queues: Collection[Queue]) -> None:
     """Work until `crew.stopping` is set."""
     threads = [
-        threading.Thread(target=_serve, args=(crew, queue, doorbell.listen(queue)), name=queue)
+        threading.Thread(target=_serve, args=(context, queue, waker.listen(queue)), name=queue)
         for queue in queues
     ]
     for thread in threads:
         thread.start()
-    crew.stopping.wait()
+    context.stopping.wait()
     for queue, thread in zip(queues, threads, strict=True):
-        doorbell.wake(queue)
+        waker.wake(queue)
         thread.join()
 
 
-def _serve(crew: Crew, queue: Queue, pipe: int) -> None:
-    due_at = {duty: 0.0 for duty in duties_of(crew.gateway) if duty.queue is queue}
-    while not crew.stopping.is_set():
+def _serve(context: WorkerContext, queue: Queue, pipe: int) -> None:
+    due_at = {duty: 0.0 for duty in duties_of(context.gateway) if duty.queue is queue}
+    while not context.stopping.is_set():
         now = time.monotonic()
         for duty, at in due_at.items():
             if now >= at:
-                due_at[duty] = now + (duty.every or crew.gateway.timing.tick).total_seconds()
+                due_at[duty] = now + (duty.every or context.gateway.timing.tick).total_seconds()
             if now >= at or duty.wakes:
-                crew.attempt(duty.name, queue, duty.run)
+                context.attempt(duty.name, queue, duty.run)
         select.select([pipe], [], [], max(0, min(due_at.values()) - time.monotonic()))
         with suppress(BlockingIOError):
             os.read(pipe, 2**16)

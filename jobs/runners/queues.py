@@ -12,13 +12,13 @@ from redis import Redis, RedisError
 from rq.serializers import JSONSerializer
 
 from gateway.context import Queue
-from jobs.duties.submit import LONGEST_SHIFT
+from jobs.duties.submit import LONGEST_RUN
 from jobs.schedule import DUTIES, Duty
 
 log = logging.getLogger(__name__)
 
 # The timeout is a signal raised inside the job, so it must never strike during a send.
-JOB_TIMEOUT = LONGEST_SHIFT + timedelta(minutes=10)
+JOB_TIMEOUT = LONGEST_RUN + timedelta(minutes=10)
 # A wake-up that nobody takes is worth nothing later.
 _JOB_TTL_SECONDS = 60
 _FAILURE_TTL_SECONDS = 24 * 3600

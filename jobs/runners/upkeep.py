@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from gateway.store.core.database import Unavailable, UnusableDatabase
 from gateway.store.maintenance import installation
-from jobs.context import Crew
+from jobs.context import WorkerContext
 
 log = logging.getLogger(__name__)
 
@@ -15,16 +15,16 @@ _TICKS = 2
 
 
 @contextmanager
-def kept_up(crew: Crew, stop_worker: Callable[[], None]) -> Iterator[None]:
+def kept_up(context: WorkerContext, stop_worker: Callable[[], None]) -> Iterator[None]:
     """Raises UnusableDatabase at the end if that is why the worker was stopped."""
-    db, objections = crew.gateway.db, []
+    db, objections = context.gateway.db, []
 
     def keep_up() -> None:
-        while not crew.stopping.wait(_TICKS * crew.gateway.timing.tick.total_seconds()):
+        while not context.stopping.wait(_TICKS * context.gateway.timing.tick.total_seconds()):
             try:
                 with db.read() as tx:
                     installation.require_current(tx)
-                crew.meter.save(db)
+                context.meter.save(db)
             except UnusableDatabase as objection:
                 objections.append(objection)
                 stop_worker()
@@ -39,9 +39,9 @@ def kept_up(crew: Crew, stop_worker: Callable[[], None]) -> Iterator[None]:
     try:
         yield
     finally:
-        crew.stopping.set()
+        context.stopping.set()
         thread.join()
     if objections:
         raise objections[0]
     with suppress(Unavailable):
-        crew.meter.save(db)
+        context.meter.save(db)

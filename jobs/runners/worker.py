@@ -12,7 +12,7 @@ from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 
 from gateway.context import Queue
-from jobs.context import Crew
+from jobs.context import WorkerContext
 from jobs.runners.queues import RedisQueues
 from jobs.schedule import DUTIES
 
@@ -22,16 +22,16 @@ _RECONNECT_SECONDS = 0.5
 # RQ derives its blocking timeout from this, so it bounds the wait on a dead connection.
 _WORKER_TTL_SECONDS = 45
 
-_post: ContextVar[tuple[Crew, RedisQueues]] = ContextVar("post")
+_current: ContextVar[tuple[WorkerContext, RedisQueues]] = ContextVar("post")
 
 
 def perform(duty_name: str) -> None:
     """The one function that RQ calls."""
-    crew, queues = _post.get()
+    context, queues = _current.get()
     duty = next(duty for duty in DUTIES if duty.name == duty_name)
     with suppress(RedisError):
         queues.started(duty)
-    crew.attempt(duty.name, duty.queue, duty.run)
+    context.attempt(duty.name, duty.queue, duty.run)
 
 
 class _Worker(SimpleWorker):
@@ -39,10 +39,10 @@ class _Worker(SimpleWorker):
 
     def request_stop(self, signum: int, frame: object) -> None:
         """Let the duty wind down. RQ's own handler calls Redis, and could raise into a send."""
-        crew, _ = _post.get()
+        context, _ = _current.get()
         first, self._stop_requested = not self._stop_requested, True
         # From a thread: the signal may interrupt a wait that holds the event's own lock.
-        threading.Thread(target=crew.stopping.set).start()
+        threading.Thread(target=context.stopping.set).start()
         if first and self.get_state() != "busy":
             raise StopRequested
 
@@ -51,16 +51,16 @@ class _Worker(SimpleWorker):
 
     def check_for_suspension(self, burst: bool) -> None:
         """Before each job. A signal may have come before RQ put its own handler in place."""
-        crew, _ = _post.get()
-        if crew.stopping.is_set():
+        context, _ = _current.get()
+        if context.stopping.is_set():
             raise StopRequested
         super().check_for_suspension(burst)
 
 
-def run_worker(crew: Crew, queues: RedisQueues, queue: Queue) -> None:
+def run_worker(context: WorkerContext, queues: RedisQueues, queue: Queue) -> None:
     """Work until SIGTERM or SIGINT. RQ gives up on most Redis errors, so it is started anew."""
-    _post.set((crew, queues))
-    while not crew.stopping.is_set():
+    _current.set((context, queues))
+    while not context.stopping.is_set():
         # Its own connections, because a worker raises the timeout of the pool it is given.
         redis = Redis.from_url(queues.url)
         try:

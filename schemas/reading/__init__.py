@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from schemas.faults import Fault, Refusal
+from schemas.faults import Fault, Unreadable
 from schemas.format import FORMATS
 from schemas.format.model import SIGNATURE_TAG, Format
 from schemas.reading.encoding import refuse_misdeclared_utf16
@@ -49,17 +49,17 @@ def open_invoice(content: bytes) -> InvoiceFile:
     except NotXml as error:
         refuse_other_file_types(xml)
         refuse_misdeclared_utf16(xml)
-        raise Refusal(explain_malformed(xml, error)) from error
+        raise Unreadable(explain_malformed(xml, error)) from error
     refuse_misdeclared_utf16(xml)
     if root.tag not in _FORMAT_BY_ROOT:
-        raise Refusal(explain_root(root))
+        raise Unreadable(explain_root(root))
     return InvoiceFile(xml, root, _FORMAT_BY_ROOT[str(root.tag)], envelopes)
 
 
 def unwrap(content: bytes) -> "tuple[bytes, tuple[Envelope, ...]]":
     """What is inside the CAdES envelopes, if there are any, and the envelopes."""
     if len(content) > MAX_FILE_SIZE:
-        raise Refusal(Fault("00003"))
+        raise Unreadable(Fault("00003"))
     if signed_data_bytes(content) is None:
         return content, ()
     from schemas.reading.p7m import open_envelopes  # asn1crypto is slow to import
@@ -72,5 +72,5 @@ def is_signed(content: bytes) -> bool:
     """Whether an edit would break a signature. It does not say that the signature is good."""
     try:
         return signed_data_bytes(content) is not None or open_invoice(content).signed
-    except Refusal:
+    except Unreadable:
         return False

@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 
-from schemas.faults import Fault, Refusal
+from schemas.faults import Fault, Unreadable
 from schemas.text import Text
 
 SAVE_AS_UTF8 = Text(
@@ -41,7 +41,7 @@ def refuse_misdeclared_utf16(xml: bytes) -> None:
             f"The file declares the encoding {declared} but is not saved in it.",
         )
     )
-    raise Refusal(Fault("00200", cause=cause, fix=SAVE_AS_UTF8, line=1))
+    raise Unreadable(Fault("00200", cause=cause, fix=SAVE_AS_UTF8, line=1))
 
 
 def check_encoding(xml: bytes) -> Iterator[Fault]:

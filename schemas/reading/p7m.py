@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from asn1crypto import cms, core
 
-from schemas.faults import Fault, Refusal
+from schemas.faults import Fault, Unreadable
 from schemas.reading.wrappings import signed_data_bytes
 from schemas.text import Text
 
@@ -56,7 +56,7 @@ def open_envelopes(content: bytes) -> tuple[Envelope, ...]:
     envelopes: list[Envelope] = []
     while (binary := signed_data_bytes(content)) is not None:
         if len(envelopes) == MAX_ENVELOPES:
-            raise Refusal(_TOO_DEEP)
+            raise Unreadable(_TOO_DEEP)
         envelopes.append(_open(binary))
         content = envelopes[-1].content
     return tuple(envelopes)
@@ -67,11 +67,11 @@ def _open(binary: bytes) -> Envelope:
         signed_data = cms.ContentInfo.load(binary)["content"]
         enclosed = signed_data["encap_content_info"]["content"]
         if isinstance(enclosed, core.Void):
-            raise Refusal(_DETACHED)
+            raise Unreadable(_DETACHED)
         chunked = enclosed.method == 1
         return Envelope(signed_data, _join(enclosed.contents) if chunked else enclosed.contents)
     except DAMAGE as error:
-        raise Refusal(_DAMAGED) from error
+        raise Unreadable(_DAMAGED) from error
 
 
 def _join(chunks: bytes) -> bytes:

@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from schemas.faults import Fault, Refusal
+from schemas.faults import Fault, Unreadable
 from schemas.format import FORMATS
 from schemas.reading.wrappings import decoded_base64
 from schemas.text import Text, quoted
@@ -47,14 +47,14 @@ _FILE_TYPES = (
 def refuse_other_file_types(content: bytes) -> None:
     content = content.removeprefix(codecs.BOM_UTF8)
     if not content.strip():
-        raise Refusal(Fault("00106", cause=Text("Il file è vuoto.", "The file is empty.")))
+        raise Unreadable(Fault("00106", cause=Text("Il file è vuoto.", "The file is empty.")))
     for start, what, fix in _FILE_TYPES:
         if re.match(start, content, re.DOTALL):
-            raise Refusal(_stranger(what, fix))
+            raise Unreadable(_stranger(what, fix))
     if (decoded_base64(content) or b"").removeprefix(codecs.BOM_UTF8).startswith(b"<"):
         what = Text("XML codificato in base64", "XML encoded in base64")
         fix = Text("Decodificalo e invia l'XML.", "Decode it and send the XML itself.")
-        raise Refusal(_stranger(what, fix))
+        raise Unreadable(_stranger(what, fix))
 
 
 def explain_root(root: Element) -> Fault:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from schemas.faults import Fault, Refusal
+from schemas.faults import Fault, Unreadable
 from schemas.reading import InvoiceFile
 from schemas.signatures.signing import check_dates
 from schemas.text import Text
@@ -33,7 +33,7 @@ def check_signatures(file: InvoiceFile, now: datetime) -> Iterator[Fault]:
             from schemas.signatures.xades import verify_xades
 
             signings.append(verify_xades(file.xml))
-    except Refusal as refusal:
+    except Unreadable as refusal:
         yield refusal.fault
     for signing in signings:
         yield from check_dates(signing, now)

@@ -7,7 +7,7 @@ from datetime import datetime
 from asn1crypto import cms, x509
 from cryptography.exceptions import UnsupportedAlgorithm
 
-from schemas.faults import Fault, Refusal
+from schemas.faults import Fault, Unreadable
 from schemas.reading.p7m import DAMAGE, Envelope
 from schemas.signatures.signing import ALTERED, UNREADABLE, Signing, asn1_moment
 from schemas.text import Text
@@ -36,12 +36,12 @@ def verify_cades(envelope: Envelope) -> list[Signing]:
     try:
         signers = envelope.signed_data["signer_infos"]
         if len(signers) > MAX_SIGNERS:
-            raise Refusal(_TOO_MANY)
+            raise Unreadable(_TOO_MANY)
         if not len(signers):
-            raise Refusal(UNREADABLE)
+            raise Unreadable(UNREADABLE)
         return [_verify(signer, envelope) for signer in signers]
     except (*DAMAGE, NotImplementedError, UnsupportedAlgorithm) as error:
-        raise Refusal(UNREADABLE) from error
+        raise Unreadable(UNREADABLE) from error
 
 
 def _verify(signer: cms.SignerInfo, envelope: Envelope) -> Signing:
@@ -54,11 +54,11 @@ def _verify(signer: cms.SignerInfo, envelope: Envelope) -> Signing:
         *(signer[name] for name in signer if name != "unsigned_attrs"),
     ]
     if any(len(part.dump()) > _LARGEST_PART for part in read):
-        raise Refusal(UNREADABLE)
+        raise Unreadable(UNREADABLE)
     digest = hashlib.new(signer["digest_algorithm"]["algorithm"].native, envelope.content).digest()
     intact, valid = validate_sig_integrity(signer, certificate, content_type.native, digest)
     if not (intact and valid):
-        raise Refusal(ALTERED)
+        raise Unreadable(ALTERED)
     return Signing(_signing_time(signer), asn1_moment(certificate.not_valid_after))
 
 
@@ -73,7 +73,7 @@ def _certificate(signer_id: cms.SignerIdentifier, signed_data: cms.SignedData) -
             else signer_id.chosen.native == certificate.key_identifier
         ):
             return certificate
-    raise Refusal(UNREADABLE)
+    raise Unreadable(UNREADABLE)
 
 
 def _signing_time(signer: cms.SignerInfo) -> datetime | None:

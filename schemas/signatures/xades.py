@@ -8,7 +8,7 @@ import xmlsec
 from asn1crypto import x509
 
 from schemas.days import ROME
-from schemas.faults import Fault, Refusal
+from schemas.faults import Fault, Unreadable
 from schemas.format.model import SIGNATURE_NAMESPACE, SIGNATURE_TAG
 from schemas.reading.p7m import DAMAGE
 from schemas.signatures.signing import ALTERED, UNREADABLE, Signing, asn1_moment
@@ -77,15 +77,15 @@ def verify_xades(xml: bytes) -> Signing:
                 expiry = x509.Certificate.load(certificate).not_valid_after
                 return Signing(_signing_time(signature), asn1_moment(expiry))
     except (*DAMAGE, xmlsec.Error) as error:
-        raise Refusal(UNREADABLE._replace(line=signature.sourceline)) from error
-    raise Refusal((ALTERED if certificates else UNREADABLE)._replace(line=signature.sourceline))
+        raise Unreadable(UNREADABLE._replace(line=signature.sourceline)) from error
+    raise Unreadable((ALTERED if certificates else UNREADABLE)._replace(line=signature.sourceline))
 
 
 def _refuse_reaching_out(signature: Element) -> None:
     # At any depth, since xmlsec also follows the references of a Manifest.
     steps = list(signature.iter(f"{_DS}Reference", f"{_DS}Transform", "{*}XPath"))
     if len(steps) > _MOST_STEPS or not _signed_uris(signature):
-        raise Refusal(UNREADABLE)
+        raise Unreadable(UNREADABLE)
     uris = [step.get("URI", "") for step in steps if step.tag == f"{_DS}Reference"]
     transforms = {step.get("Algorithm") for step in steps if step.tag == f"{_DS}Transform"}
     if not (
@@ -93,7 +93,7 @@ def _refuse_reaching_out(signature: Element) -> None:
         and transforms <= _HARMLESS_TRANSFORMS
         and any(map(_OWN_FILE.fullmatch, _signed_uris(signature)))
     ):
-        raise Refusal(_NOT_ENVELOPED)
+        raise Unreadable(_NOT_ENVELOPED)
 
 
 def _refuse_slow_filters(root: Element, signature: Element) -> None:
@@ -105,7 +105,7 @@ def _refuse_slow_filters(root: Element, signature: Element) -> None:
             small = root.xpath(f"count(//node()) + count(//@*) < {_MOST_NODES_TRIED}")
             quick = bool(_OUTSIDE_SIGNATURE.fullmatch(expression) and small)
         if not quick:
-            raise Refusal(_NOT_CHECKED)
+            raise Unreadable(_NOT_CHECKED)
 
 
 def _matches(signature: Element, certificate: bytes) -> bool:

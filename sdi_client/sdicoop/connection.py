@@ -4,17 +4,11 @@ requests has only a timeout per read, which a dripping reply outlasts, and its e
 whether the request left. The socket knows both, so both are settled there.
 """
 
-import http.client
-import io
 import re
 import ssl
 import threading
 import time
 from typing import Any
-
-from urllib3.connection import HTTPSConnection
-
-REPLY_TYPE = "Varco-Content-Type"
 
 # In TLS 1.3 a server judges our certificate after we have begun to write, but before it reads.
 _CERTIFICATE_REFUSED = re.compile(r"\[SSL: \w+_ALERT_(UNKNOWN_CA|\w*CERTIFICATE\w*)]")
@@ -57,26 +51,3 @@ class WatchedSocket(ssl.SSLSocket):
         if left <= 0:
             raise TimeoutError("the deadline passed")
         self.settimeout(left)
-
-
-class _Reader(io.BufferedReader):
-    def readline(self, size: int | None = -1, /) -> bytes:
-        """Renames Content-Type to `REPLY_TYPE`.
-
-        Before Python 3.13, http.client compiles a pattern for each MTOM boundary that it sees,
-        which is a quarter of the cost of a call.
-        """
-        line = super().readline(size)
-        name, _, value = line.partition(b":")
-        return b"%b:%b" % (REPLY_TYPE.encode(), value) if name.lower() == b"content-type" else line
-
-
-class _Response(http.client.HTTPResponse):
-    def begin(self) -> None:
-        self.fp = _Reader(self.fp.detach())
-        super().begin()
-        this_call.status = self.status
-
-
-class Connection(HTTPSConnection):
-    response_class = _Response

@@ -9,9 +9,8 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import HTTPError
-from urllib3.util import parse_url
 
-from sdi_client.sdicoop.connection import REPLY_TYPE, Connection, WatchedSocket, this_call
+from sdi_client.sdicoop.connection import WatchedSocket, this_call
 from sdi_client.sdicoop.mtom import Message
 from sdi_client.tls import PUBLIC_AUTHORITIES, new_context, present
 
@@ -58,62 +57,51 @@ class NoReply(Exception):
     """Some or all of the request was written, and no whole reply came."""
 
 
-class Transport(HTTPAdapter):
-    """Used without a Session, which would add redirects, cookies and proxy variables."""
+class _Adapter(HTTPAdapter):
+    """Connects with our own TLS context, and never retries."""
 
-    def __init__(self, url: str, credentials: Credentials) -> None:
-        if not url.startswith("https://"):
-            raise ValueError(f"{url} is not an https address")
-        self._url, self._target = url, parse_url(url).request_uri
-        self._context = client_context(credentials)
-        self._context.sslsocket_class = WatchedSocket
+    def __init__(self, context: ssl.SSLContext) -> None:
+        self._context = context
         super().__init__(pool_maxsize=_MAX_CONNECTIONS, max_retries=0)
-        self._pool = self.poolmanager.connection_from_url(url)
-        self._pool.ConnectionCls = Connection
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
         super().init_poolmanager(*args, **kwargs, ssl_context=self._context)
 
     def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
-        """Leave the context alone: requests would add the public authorities to it."""
+        """The context verifies the server. requests would add the public authorities to it."""
 
-    def get_connection_with_tls_context(self, *args: Any, **kwargs: Any) -> Any:
-        """There is one address, so it need not be worked out for every call."""
-        return self._pool
 
-    def request_url(self, request: Any, proxies: Any) -> str:
-        return self._target
+class Transport:
+    """It has no Session, which would add redirects, cookies and proxy variables."""
 
-    def build_response(self, req: Any, resp: Any) -> Any:
-        """urllib3's own, since nothing here needs cookies or text."""
-        return resp
+    def __init__(self, url: str, credentials: Credentials) -> None:
+        if not url.startswith("https://"):
+            raise ValueError(f"{url} is not an https address")
+        context = client_context(credentials)
+        context.sslsocket_class = WatchedSocket
+        self._adapter = _Adapter(context)
+        self._request = requests.Request("POST", url).prepare()
 
     def call(self, action: str, message: Message, seconds: float) -> tuple[int, Message]:
         """The HTTP status and the reply."""
         if seconds <= 0:
             raise NothingSent("the deadline passed")
         this_call.deadline, this_call.wrote, this_call.status = time.monotonic() + seconds, False, 0
-        request = requests.PreparedRequest()
-        request.method, request.url, request.body = "POST", self._url, message.body
-        headers: Any = {
-            "Content-Type": message.content_type,
-            "Content-Length": str(len(message.body)),
-            "SOAPAction": f'"{action}"',
-        }
-        request.headers = headers
+        request, timeout = self._request.copy(), (min(seconds, _CONNECT_SECONDS), seconds)
+        request.prepare_headers({"Content-Type": message.content_type, "SOAPAction": f'"{action}"'})
+        request.prepare_body(message.body, None)
         try:
-            reply: Any = self.send(request, timeout=(min(seconds, _CONNECT_SECONDS), seconds))
-            try:
-                body = reply.read(_MAX_REPLY_SIZE, decode_content=True)
-                return reply.status, Message(reply.headers.get(REPLY_TYPE, ""), body)
-            finally:
-                # Read to its end it has given its connection back. Otherwise this ends that too.
-                reply.close()
-                reply.release_conn()
+            with self._adapter.send(request, stream=True, timeout=timeout) as reply:
+                this_call.status = reply.status_code
+                body = reply.raw.read(_MAX_REPLY_SIZE, decode_content=True)
+                return reply.status_code, Message(reply.headers.get("Content-Type", ""), body)
         except (OSError, HTTPError) as error:
             if this_call.status in CALLER_REFUSED:
                 return this_call.status, Message("", b"")
             raise (NoReply if this_call.wrote else NothingSent)(_root_cause(error)) from error
+
+    def close(self) -> None:
+        self._adapter.close()
 
 
 def _root_cause(error: BaseException) -> str:

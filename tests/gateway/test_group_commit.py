@@ -33,7 +33,7 @@ def in_one_group(store, items):
         calls = []
         for item in items:
             calls.append(pool.submit(commit, item))
-            eventually(lambda: commit._tickets.qsize() == len(calls))
+            eventually(lambda: commit._requests.qsize() == len(calls))
         may_go_on.set()
     return [call.exception() or call.result() for call in calls], groups
 

@@ -91,13 +91,13 @@ def test_a_post_that_is_grouped_with_a_locked_companys_is_stored(world, database
 @on_postgresql
 def test_a_locked_invoice_holds_up_no_other_reply_receipt_or_review(world, database_url):
     ids = [world.accept(invoice(number)) for number in "123"]
-    parcels = attempts.claim(world.gateway, {"main": 3})
-    landings = [(parcel, attempts.send(world.gateway, parcel)) for parcel in parcels[:2]]
+    claims = attempts.claim(world.gateway, {"main": 3})
+    results = [(claim, attempts.send(world.gateway, claim)) for claim in claims[:2]]
     for notice in world.take_receipts():
         inbox.store(world.gateway, "sdicoop", notice.file.name, notice.file.content)
 
     with locks.postgresql_held(database_url, FIRST_INVOICE):
-        assert attempts.record(world.gateway, landings) == landings[:1]
+        assert attempts.record(world.gateway, results) == results[:1]
         assert [inbox.apply_due(world.gateway) for _ in range(2)] == [2, 0]
         world.clock.advance(minutes=4)
         assert timeouts.review_due(world.gateway) == 1

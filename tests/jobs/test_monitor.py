@@ -9,10 +9,10 @@ import pytest
 from gateway.context import Queue
 from gateway.monitoring.alerts import concerns
 from gateway.receipts import inbox
-from gateway.store.channels import health, mailboxes
+from gateway.store.channels import mailboxes
 from gateway.store.core.database import Database
-from gateway.store.signing import certificates
-from gateway.store.signing.certificates import Known
+from gateway.store.monitoring import certificates, heartbeats
+from gateway.store.monitoring.certificates import Known
 from gateway.store.webhooks import webhooks
 from gateway.webhooks import endpoints
 from jobs.monitor import Monitor, watched_duties
@@ -41,7 +41,7 @@ class Watch:
         self.world.clock.advance(**span or {"seconds": 20})
         with self.gateway.db.write() as tx:
             for duty in set(watched_duties(self.gateway)) - {silent}:
-                health.beat(tx, duty, self.world.clock())
+                heartbeats.beat(tx, duty, self.world.clock())
         self.chat.messages.clear()
         self.monitor.look()
         return self.chat.messages
@@ -146,7 +146,7 @@ def test_a_receipt_cannot_put_its_own_words_in_an_alert(world, watch):
 
 @on_sqlite
 def test_failing_jobs_loose_receipts_and_dead_webhooks_are_concerns_once_they_last(world, watch):
-    world.crew.attempt("rescue", Queue.RECEIPTS, lambda _: 1 / 0)
+    world.context.attempt("rescue", Queue.RECEIPTS, lambda _: 1 / 0)
     inbox.store(world.gateway, "sdicoop", "noise.xml", b"no receipt")
     world.work()
     loopback = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))

@@ -8,8 +8,8 @@ from cryptography import x509
 from gateway.signing.certificates import subject_of
 from sdi_client import authorities
 from sdi_client.authorities import next_to_end
-from sdi_client.certificate_files import read_certificates
 from sdi_client.simulator.authority import certify
+from sdi_client.tls import read_certificates
 
 FOLDER = authorities.AGENZIA.parent
 AGID = [read_certificates(file)[0] for file in authorities.AGID]

@@ -15,7 +15,7 @@ from gateway.invoices import export, queries
 from gateway.receipts import unmatched
 from gateway.reports import work_list
 from gateway.store.invoices.queries import Filters
-from jobs.context import Crew
+from jobs.context import WorkerContext
 from jobs.schedule import DUTIES
 from schemas.sample import SELLER
 from tests.simulation.backups import Backups
@@ -75,7 +75,7 @@ class Run:
         self.people, self.backups = People(self), Backups(self)
         self.rival_rate = self.reuse_rate = self.meddling = self._restoring = self._jumping = 0
         self._checked, self.moves = None, set()
-        self._crew = self._hire()
+        self._context = self._hire()
         for seller in (SELLER, OTHER_SELLER):
             companies.add(self.gateway, seller, seller)
 
@@ -160,11 +160,13 @@ class Run:
         self._check(settled=False)
 
     def _hire(self):
-        return Crew(self.gateway, self.dice.choice([1, 4]), InlineExecutor(), _NeverStopping())
+        return WorkerContext(
+            self.gateway, self.dice.choice([1, 4]), InlineExecutor(), _NeverStopping()
+        )
 
     def _start_duty(self):
         duty = self.dice.choice([*_DUTIES, _DUTIES[0]])
-        self.stage.start(duty.name, partial(duty.run, self._crew), may_sleep_for_days=True)
+        self.stage.start(duty.name, partial(duty.run, self._context), may_sleep_for_days=True)
 
     def _start(self, script, sales):
         self.stage.start(script.__name__, partial(script, self.dice.choice(sales)))
@@ -220,7 +222,7 @@ class Run:
 
     def _work(self):
         for duty in reversed(_DUTIES):
-            duty.run(self._crew)
+            duty.run(self._context)
             self._check(settled=False)
 
     def _check(self, *, settled):

@@ -3,11 +3,11 @@
 from contextlib import contextmanager, suppress
 
 import pytest
+from msgspec.structs import replace
 
 from gateway import transaction as work
 from gateway.domain import transmission
 from gateway.domain.sales import Sales
-from gateway.domain.values import replace
 from gateway.intake import post
 from gateway.intake.same_sale import Comparison
 from gateway.receipts import inbox
@@ -22,12 +22,12 @@ def send_before_commit(patch):
     start, send, replies = sending._start, sending.send, {}
 
     def start_and_send(channel, probe, work, ids):
-        parcels = start(channel, probe, work, ids)
-        replies.update({parcel: send(work.gateway, parcel) for parcel in parcels})
-        return parcels
+        claims = start(channel, probe, work, ids)
+        replies.update({claim: send(work.gateway, claim) for claim in claims})
+        return claims
 
     patch.setattr(sending, "_start", start_and_send)
-    patch.setattr(sending, "send", lambda gateway, parcel: replies[parcel])
+    patch.setattr(sending, "send", lambda gateway, claim: replies[claim])
 
 
 def new_name_after_a_timeout(patch):
@@ -63,14 +63,14 @@ def invoice_acknowledged_before_it_is_stored(patch):
     def answer_whatever_the_commit_does(gateway, row_wait):
         answered = False
         try:
-            with work.working(gateway) as transaction:
+            with work.begin(gateway) as transaction:
                 yield transaction
                 answered = True
         except Unavailable:
             if not answered:
                 raise
 
-    patch.setattr(post, "working", answer_whatever_the_commit_does)
+    patch.setattr(post, "begin", answer_whatever_the_commit_does)
 
 
 def receipt_acknowledged_before_it_is_stored(patch):

@@ -11,7 +11,7 @@ from werkzeug.datastructures import MultiDict
 
 from gateway.accounts import users
 from gateway.console.app import create_console
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.store.accounts import sessions
 
 

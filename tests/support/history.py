@@ -8,13 +8,12 @@ from ipaddress import ip_network
 from gateway.accounts import api_keys, companies, sessions, users
 from gateway.api.app import create_app
 from gateway.context import EVERY_COMPANY, Gateway
-from gateway.domain.access import Access
+from gateway.domain.access import Access, Role
 from gateway.domain.buyers import BuyerPolicy
-from gateway.domain.staff import Role
 from gateway.domain.timing import LIVE
 from gateway.intake.post import post_file
 from gateway.intake.revisions import Upload
-from gateway.invoices import buyers, notes
+from gateway.invoices import buyers, decisions
 from gateway.receipts import inbox, unmatched
 from gateway.reports import projections
 from gateway.sending import attempts
@@ -71,12 +70,12 @@ def fill(world):
         mailboxes.lock(tx, MAILBOX, world.clock())
         mailboxes.add_sent(tx, MAILBOX, "token", world.clock())
         mailboxes.change(tx, MAILBOX, used_share=0.5, bookmarks={"INBOX": [7, 42, 0]})
-    world.crew.meter.save(world.gateway.db)
+    world.context.meter.save(world.gateway.db)
     _leave_work_under_way(world)
 
 
 def _use_the_console(world, id):
-    notes.add(world.gateway, STAFF, id, "Il cliente ha già pagato")
+    decisions.add_note(world.gateway, STAFF, id, "Il cliente ha già pagato")
     buyers.set_policy(world.gateway, companies.every(world.gateway)[0], BuyerPolicy.ALL)
     noise, _ = unmatched.newest(world.gateway, STAFF, 0, 1)
     unmatched.file_away(world.gateway, STAFF, [each.id for each in noise])

@@ -16,7 +16,7 @@ from gateway.context import Gateway
 from gateway.domain.timing import LIVE
 from gateway.receipts import inbox
 from gateway.store.core.database import Database
-from jobs.context import Crew
+from jobs.context import WorkerContext
 from jobs.schedule import DUTIES
 from schemas.sample import SELLER, sample_invoice
 from sdi_client.channel import Reply, Result
@@ -107,7 +107,7 @@ class World:
         channels, wake = {"main": self.sdi}, self.wakes.append
         usual = Gateway(db, "live", LIVE, channels, wake, lambda: b"s" * 32, self.clock)
         self.gateway = replace(usual, **parts)
-        self.crew = Crew(self.gateway, 16, InlineExecutor(), threading.Event())
+        self.context = WorkerContext(self.gateway, 16, InlineExecutor(), threading.Event())
         self.app = create_app(self.gateway)
         companies.add(self.gateway, SELLER, "Officina")
         companies.add(self.gateway, OTHER_SELLER, "Bottega")
@@ -151,8 +151,8 @@ class World:
     def work(self):
         """One tick of every duty, rescue first. SdI delivers nothing."""
         for duty in reversed(DUTIES):
-            self.crew.beat(duty.name)
-            duty.run(self.crew)
+            self.context.beat(duty.name)
+            duty.run(self.context)
 
     def take_receipts(self):
         """What SdI owes, for the test to deliver, reorder or lose."""

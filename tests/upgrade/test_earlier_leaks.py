@@ -7,9 +7,8 @@ import pytest
 from alembic import command
 from sqlalchemy import select, text
 
-from gateway.store.accounts.tables import idempotency_keys
 from gateway.store.core.database import Database
-from gateway.store.intake.tables import batch_files
+from gateway.store.intake.tables import batch_files, idempotency_keys
 from gateway.store.maintenance import installation
 from gateway.store.webhooks.tables import webhooks
 from tests.support.world import START

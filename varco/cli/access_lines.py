@@ -2,7 +2,7 @@
 
 from gateway.accounts import companies
 from gateway.context import Gateway
-from gateway.domain.staff import User
+from gateway.domain.access import User
 from gateway.store.accounts.api_keys import ApiKey
 
 

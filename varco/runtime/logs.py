@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable
 from datetime import UTC, datetime
 
-from gateway.api.stamps import request_id
+from gateway.api.request_ids import request_id
 from gateway.monitoring.traces import trace
 from gateway.views import moment_json
 from schemas.text import printable
@@ -22,8 +22,6 @@ _PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]*:)\S+@")
 
 def start_logging(settings: Settings) -> None:
     layout = settings.log_format or ("text" if sys.stderr.isatty() else "json")
-    # As the logging manual advises, for what no line shows.
-    logging._srcfile, logging.logThreads, logging.logMultiprocessing = None, False, False
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(_as_text if layout == "text" else json.dumps))
     # Below this level, libraries log mails, URLs with tokens in them, and SQL.
@@ -48,6 +46,7 @@ def _fields(record: logging.LogRecord) -> dict[str, object]:
     }
     if id := request_id():
         fields["request_id"] = id
+    fields |= {name: fact for name in _FACTS if (fact := getattr(record, name, None)) is not None}
     if record.exc_info and record.exc_info[1]:
         fields["trace"] = trace(record.exc_info[1])
     return fields
@@ -59,12 +58,7 @@ class _Formatter(logging.Formatter):
         self._write = write
 
     def format(self, record: logging.LogRecord) -> str:
-        """A record makes one line, or one for each set of facts in its `lines`."""
-        shared = _fields(record)
-        return "\n".join(
-            self._write(shared | {name: v for name in _FACTS if (v := facts.get(name)) is not None})
-            for facts in vars(record).get("lines") or [vars(record)]
-        )
+        return self._write(_fields(record))
 
 
 def _as_text(fields: dict[str, object]) -> str:

@@ -11,7 +11,7 @@ from gateway.context import Gateway
 from gateway.domain import timing
 from gateway.store.core.database import Database
 from gateway.store.maintenance import installation
-from jobs.runners.embedded import Doorbell
+from jobs.runners.embedded import PipeWaker
 from schemas.format import FORMATS
 from schemas.structure import compiled_schema
 from varco.runtime.logs import start_logging
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 class Parts:
     settings: Settings
     gateway: Gateway
-    waker: "Doorbell | RedisQueues"
+    waker: "PipeWaker | RedisQueues"
 
 
 def assemble() -> Parts:
@@ -41,13 +41,13 @@ def assemble() -> Parts:
         db.close()
     is_sandbox = found.environment == "sandbox"
     pace = timing.SANDBOX if is_sandbox and settings.is_simulated else timing.LIVE
-    waker: Doorbell | RedisQueues
+    waker: PipeWaker | RedisQueues
     if settings.redis_url:
         from jobs.runners import queues  # Redis and RQ are slow to import.
 
         waker = queues.RedisQueues(settings.redis_url, found.id, pace.tick)
     else:
-        waker = Doorbell(
+        waker = PipeWaker(
             db.file.parent if db.file else Path(tempfile.gettempdir(), f"varco-{found.id}")
         )
     if settings.xsd_folder:

@@ -13,7 +13,6 @@ from gateway.signing.signers import Signer
 from gateway.signing.signers.key_file import KeyFileSigner
 from gateway.signing.signers.token import TokenSigner
 from sdi_client.authorities import AGID, next_to_end
-from sdi_client.certificate_files import read_certificates
 from sdi_client.channel import Channel
 from sdi_client.pec.account import Account, Server
 from sdi_client.pec.channel import PecChannel
@@ -22,7 +21,7 @@ from sdi_client.pec.sorting import Sorter
 from sdi_client.sdicoop.client import SdICoopChannel
 from sdi_client.simulator import SERVICE_PATH
 from sdi_client.simulator.certificates import ensure_certificates, sandbox_signing_key
-from sdi_client.tls import PUBLIC_AUTHORITIES, new_context
+from sdi_client.tls import PUBLIC_AUTHORITIES, new_context, read_certificates
 from varco.settings import BadSettings, Settings
 from varco.settings.sections import (
     ChannelSettings,

@@ -12,18 +12,17 @@ from gateway.console.form import Form
 from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import access, gateway, t
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.domain.states import Command, State
 from gateway.errors import Conflict, Malformed, Refusal, Unprocessable
-from gateway.invoices import detail, revising
-from gateway.invoices.correction import Confirmations
+from gateway.invoices import correction, detail
+from gateway.invoices.correction import Confirmations, Proposal
 from gateway.invoices.decisions import require
-from gateway.invoices.detail import Dossier
-from gateway.invoices.revising import Proposal
+from gateway.invoices.detail import Detail
 from schemas.editing.edits import Edit, edited
 from schemas.editing.entry import Unclear, edit_for
 from schemas.editing.outline import Node, NoSuchField
-from schemas.faults import Refusal as Unreadable
+from schemas.faults import Unreadable as Unreadable
 from schemas.reading import is_signed, open_invoice
 from schemas.text import Text
 
@@ -37,25 +36,25 @@ _UNSIGNED = "00102"
 class _Base:
     """The revision that the person started from."""
 
-    dossier: Dossier
+    detail: Detail
     number: int
     content: bytes
     was_cancelled: bool
 
     @property
     def is_stale(self) -> bool:
-        status = self.dossier.overview.status
+        status = self.detail.overview.status
         is_cancelled_since = status.state is State.CANCELLED and not self.was_cancelled
         return self.number != status.revision or is_cancelled_since
 
     def propose(self, content: bytes) -> Proposal:
-        company = self.dossier.overview.invoice.company
-        return revising.propose(gateway(), company, self.content, content)
+        company = self.detail.overview.invoice.company
+        return correction.propose(gateway(), company, self.content, content)
 
     def page(self, template: str, refusal: Refusal | None, **context: Any) -> Response:
         if self.is_stale:
             refusal = Conflict("changed", "Someone has changed the invoice since.")
-        return page(template, refusal, base=self, overview=self.dossier.overview, **context)
+        return page(template, refusal, base=self, overview=self.detail.overview, **context)
 
 
 @routes.errorhandler(NoSuchField)
@@ -80,7 +79,7 @@ def edit(id: str) -> Response:
     root = Node.root_of(open_invoice(content))
     # Editing takes any signature off, and the review says what follows from that.
     own = tuple(f for f in proposal.report.findings if f.code != _UNSIGNED)
-    findings = detail.findings(base.dossier.overview, own, root)
+    findings = detail.findings(base.detail.overview, own, root)
     is_refused = is_check and not proposal.is_sendable and not visit.text("back")
     return base.page(
         "invoice/edit.html",
@@ -123,7 +122,7 @@ def resend(id: str) -> Response:
     confirmed = Confirmations(bool(visit.text("not_issued")), bool(visit.text("drop_documents")))
     name = visit.text("name") or None
     try:
-        revising.resend(
+        correction.resend(
             gateway(), access(), id, base.number, proposal, confirmed, name, base.was_cancelled
         )
     except Refusal as refusal:
@@ -143,7 +142,7 @@ def _base(id: str, must_be_correctable: bool = True) -> _Base:
 
 
 def _review(base: _Base, proposal: Proposal, refusal: Refusal | None, **carried: str) -> Response:
-    earlier, summary = base.dossier.overview.revision.summary, proposal.report.summary
+    earlier, summary = base.detail.overview.revision.summary, proposal.report.summary
     old, new = ([(d.number, d.date) for d in s.documents] if s else [] for s in (earlier, summary))
     return base.page(
         "invoice/review.html",

@@ -7,11 +7,11 @@ from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import gateway
 from gateway.console.wording import invoices as words
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.domain.states import PUBLIC_OUTCOMES, Attention
 from gateway.errors import Refusal, Unprocessable
-from gateway.invoices import actions
-from gateway.invoices.actions import MOST_AT_ONCE, Action
+from gateway.invoices import bulk
+from gateway.invoices.bulk import MOST_AT_ONCE, Action
 from gateway.reports import work_list
 from gateway.store.invoices.queries import Overview
 
@@ -21,7 +21,7 @@ routes = Blueprint("decisions", __name__)
 @routes.get("/invoices/<id>/decide/<name>")
 @allow(Role.OPERATOR)
 def ask_for_one(id: str, name: str) -> Response:
-    return _ask(visit.choice(Action, name), actions.look_up(gateway(), visit.access(), [id]))
+    return _ask(visit.choice(Action, name), bulk.look_up(gateway(), visit.access(), [id]))
 
 
 @routes.post("/decide/<name>")
@@ -33,7 +33,7 @@ def ask_for_many(name: str) -> Response:
         items = work_list.items(gateway(), access, MOST_AT_ONCE, causes=[cause] if cause else [])
         chosen = [item.overview for item in items]
     else:
-        chosen = actions.look_up(gateway(), visit.access(), visit.texts("id"))
+        chosen = bulk.look_up(gateway(), visit.access(), visit.texts("id"))
     # The list may be stale: what a colleague has since cancelled or resent is left alone.
     listed = [each for each in chosen if each.status.attention or action is Action.TELL_BUYER]
     return _ask(action, listed, left_out=len(chosen) - len(listed))
@@ -44,9 +44,9 @@ def carry_out(name: str) -> Response:
     action, marks = visit.choice(Action, name), visit.texts("mark")
     reason, outcome = visit.text("reason", visit.LONGEST_NOTE) or None, visit.text("outcome")
     try:
-        results = actions.carry_out(gateway(), visit.access(), action, marks, reason, outcome)
+        results = bulk.carry_out(gateway(), visit.access(), action, marks, reason, outcome)
     except Unprocessable as refusal:
-        return _ask(action, actions.look_up(gateway(), visit.access(), marks), refusal=refusal)
+        return _ask(action, bulk.look_up(gateway(), visit.access(), marks), refusal=refusal)
     if results.refused:
         return page("decided.html", None, 409, action=action, results=results)
     if visit.text("origin") == "invoice" and results.done:
@@ -63,7 +63,7 @@ def _list_page(action: Action) -> str:
 def _ask(
     action: Action, chosen: list[Overview], left_out: int = 0, refusal: Refusal | None = None
 ) -> Response:
-    fitting = [each for each in chosen if action in actions.offered(each)]
+    fitting = [each for each in chosen if action in bulk.offered(each)]
     if action is Action.RESOLVE:
         # They are asked another question, which the answer for the rest must not settle.
         fitting = [

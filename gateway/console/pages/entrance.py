@@ -9,7 +9,7 @@ from gateway.console import guard, visit
 from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import gateway, t
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.errors import Refusal, Unprocessable
 from schemas.text import Language
 

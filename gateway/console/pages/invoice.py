@@ -10,16 +10,16 @@ from gateway.console.guard import allow, allow_large
 from gateway.console.rendering import download, go_to, page
 from gateway.console.sheet import Sheet
 from gateway.console.visit import access, gateway, t
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.domain.states import ALLOWED, Command
 from gateway.errors import NotFound, Refusal, Unprocessable
 from gateway.intake.revisions import Upload, Verdict
-from gateway.invoices import actions, correction, detail, notes, queries, revising
+from gateway.invoices import bulk, correction, decisions, detail, queries
 from gateway.invoices.correction import Confirmations
 from gateway.receipts import by_hand
 from gateway.store.invoices.files import Corrupt
 from schemas.editing.outline import BODY, Node
-from schemas.faults import Refusal as Unreadable
+from schemas.faults import Unreadable as Unreadable
 from schemas.reading import open_invoice
 from schemas.receipts import MAX_RECEIPT_SIZE
 
@@ -35,7 +35,7 @@ def show(id: str) -> Response:
     sheet = Sheet(root, findings, is_whole=bool(visit.text("whole")))
     return page(
         "invoice/page.html",
-        dossier=found,
+        detail=found,
         sheet=sheet,
         documents=sheet.documents(visit.number("document", 0)),
         is_correctable=overview.status.state in ALLOWED[Command.CORRECT],
@@ -45,7 +45,7 @@ def show(id: str) -> Response:
 @routes.get("/mark")
 def mark(id: str) -> Response:
     """For the page to learn that it is out of date."""
-    return jsonify(actions.mark(actions.look_up(gateway(), access(), [id])[0]))
+    return jsonify(bulk.mark(bulk.look_up(gateway(), access(), [id])[0]))
 
 
 @routes.get("/revisions/<int(min=1, max=999999):number>/file")
@@ -56,8 +56,8 @@ def file(id: str, number: int) -> Response:
 @routes.get("/revisions/<int(min=2, max=999999):number>")
 def changes(id: str, number: int) -> Response:
     older, newer = (visit.file_to_show(id, n) for n in (number - 1, number))
-    [overview] = actions.look_up(gateway(), access(), [id])
-    found = revising.compare(older, newer)
+    [overview] = bulk.look_up(gateway(), access(), [id])
+    found = correction.compare(older, newer)
     return page("invoice/changes.html", overview=overview, number=number, changes=found)
 
 
@@ -68,7 +68,7 @@ def receipt_file(id: str, receipt_id: int) -> Response:
 
 @routes.get("/attachments/<int(min=1):document>/<int(min=1):position>")
 def attachment(id: str, document: int, position: int) -> Response:
-    [overview] = actions.look_up(gateway(), access(), [id])
+    [overview] = bulk.look_up(gateway(), access(), [id])
     node = _root(id, overview.revision.number).child(BODY, document).child("Allegati", position)
     if not node.exists:
         raise NotFound("not_found", "The invoice has no such attachment.")
@@ -81,7 +81,7 @@ def attachment(id: str, document: int, position: int) -> Response:
 
 @routes.post("/notes")
 def note(id: str) -> Response:
-    notes.add(gateway(), access(), id, visit.text("note", visit.LONGEST_NOTE))
+    decisions.add_note(gateway(), access(), id, visit.text("note", visit.LONGEST_NOTE))
     return go_to(".show", id=id, _anchor="history")
 
 
@@ -89,7 +89,7 @@ def note(id: str) -> Response:
 @allow(Role.OPERATOR)
 @allow_large(MAX_RECEIPT_SIZE + 2**20)
 def portal_receipt(id: str) -> Response:
-    [overview], refusal = actions.look_up(gateway(), access(), [id]), None
+    [overview], refusal = bulk.look_up(gateway(), access(), [id]), None
     if request.method == "POST":
         try:
             same_sale = bool(visit.text("same_sale"))
@@ -103,7 +103,7 @@ def portal_receipt(id: str) -> Response:
 @routes.route("/issued-file", methods=["GET", "POST"])
 @allow(Role.OPERATOR)
 def issued_file(id: str) -> Response:
-    [overview], refusal = actions.look_up(gateway(), access(), [id]), None
+    [overview], refusal = bulk.look_up(gateway(), access(), [id]), None
     if request.method == "POST":
         try:
             _supply(id)

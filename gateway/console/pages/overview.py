@@ -24,6 +24,6 @@ def show() -> Response:
         chart=charts.stacked(period.outcomes_by_day),
         series=charts.SERIES,
         waits=[(key, period.totals[Measure.WAIT][key]) for key in WAITS],
-        pulse=statistics.pulse(gateway(), access),
+        health=statistics.health(gateway(), access),
         now=gateway().clock(),
     )

@@ -7,7 +7,7 @@ from gateway.console import visit
 from gateway.console.guard import allow, allow_large
 from gateway.console.rendering import PAGE_SIZE, go_to, page
 from gateway.console.visit import access, gateway
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.errors import Malformed, Refusal
 from gateway.intake.batches import posting, progress, sources
 from gateway.views import Json

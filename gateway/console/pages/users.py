@@ -4,7 +4,7 @@ from gateway.accounts import sessions, users
 from gateway.console import visit
 from gateway.console.rendering import go_to, page
 from gateway.console.visit import gateway, t
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.errors import Conflict, Refusal
 
 routes = Blueprint("users", __name__, url_prefix="/admin/users")

@@ -6,7 +6,7 @@ from gateway.console import visit
 from gateway.console.rendering import PAGE_SIZE, Paging, download, go_to, page, skipped
 from gateway.console.visit import gateway, t
 from gateway.invoices import buyers
-from gateway.invoices.actions import MOST_AT_ONCE
+from gateway.invoices.bulk import MOST_AT_ONCE
 from gateway.receipts import unmatched
 from gateway.reports import statistics, work_list
 

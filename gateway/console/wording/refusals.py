@@ -6,7 +6,7 @@ from gateway.accounts import passwords
 from gateway.console import formats
 from gateway.console.wording.table import Wording
 from gateway.errors import Refusal
-from gateway.invoices.actions import MOST_AT_ONCE
+from gateway.invoices.bulk import MOST_AT_ONCE
 from gateway.views import Json
 from schemas.editing.entry import italian_day
 from schemas.summary import Party

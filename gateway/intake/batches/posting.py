@@ -21,7 +21,7 @@ from gateway.intake.post import LONGEST_NAME, base_name, check_upload
 from gateway.intake.revisions import Admission, Upload
 from gateway.store.intake import batches
 from gateway.store.intake.batches import FileResult
-from gateway.transaction import Work, in_batch
+from gateway.transaction import Transaction, in_batch
 from gateway.views import Json
 from schemas import Report
 from schemas.grouping import in_groups
@@ -73,14 +73,16 @@ def _checked(gateway: Gateway, sources: Sequence[Source], like: Upload) -> Itera
 
 
 def _take(gateway: Gateway, access: Access, batch_id: int, group: list[_File]) -> None:
-    def admit(work: Work, files: Sequence[_File]) -> list[None]:
-        outcomes = admit_all(work, [Candidate(access, file.upload, file.report) for file in files])
-        batches.add_results(work.tx, batch_id, list(map(_result, files, outcomes)))
+    def admit(transaction: Transaction, files: Sequence[_File]) -> list[None]:
+        outcomes = admit_all(
+            transaction, [Candidate(access, file.upload, file.report) for file in files]
+        )
+        batches.add_results(transaction.tx, batch_id, list(map(_result, files, outcomes)))
         return []
 
-    def give_up(work: Work, file: _File, cause: str) -> None:
+    def give_up(transaction: Transaction, file: _File, cause: str) -> None:
         failure = Refusal("internal_server_error", "Varco could not store this file.")
-        batches.add_results(work.tx, batch_id, [_result(file, failure)])
+        batches.add_results(transaction.tx, batch_id, [_result(file, failure)])
 
     in_batch(gateway, lambda _: group, admit, give_up)
 

@@ -12,9 +12,9 @@ from gateway.channels import status
 from gateway.context import Gateway
 from gateway.monitoring.alerts.unanswered import unanswered_channels
 from gateway.signing import certificates
-from gateway.store.channels import health
+from gateway.store.channels import states
 from gateway.store.core.database import Tx
-from gateway.store.monitoring import gauges, job_failures
+from gateway.store.monitoring import gauges, heartbeats, job_failures
 from gateway.store.webhooks import webhooks
 from schemas.days import ROME
 
@@ -77,7 +77,7 @@ def present(gateway: Gateway, duties: Collection[str]) -> list[Concern]:
 
 
 def _silent_duties(tx: Tx, duties: Collection[str], now: datetime) -> Iterator[Concern]:
-    beats = health.last_beats(tx)
+    beats = heartbeats.last_beats(tx)
     for duty in duties:
         if (last := beats.get(duty)) is None or abs(now - last) > SILENCE:
             detail = f"It last ran at {_local(last)}." if last else "It has never run."
@@ -86,7 +86,7 @@ def _silent_duties(tx: Tx, duties: Collection[str], now: datetime) -> Iterator[C
 
 def _paused_channels(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
     before = now - _PROBES_BEFORE_ALERT * gateway.timing.probe_interval
-    for name, state in health.of_channels(tx).items():
+    for name, state in states.of_channels(tx).items():
         if name in gateway.channels and state.paused_since and state.paused_since <= before:
             detail = f"Since {_local(state.paused_since)}: {state.cause}"
             yield Concern(Kind.CHANNEL, name, f"Channel {name} is paused", detail)

@@ -12,6 +12,7 @@ from typing import Any
 
 from gateway.signing.signers import SignerFault
 
+_NOT_INSTALLED = "a token needs Varco's pkcs11 extra: run `pip install '.[pkcs11]'` in its folder"
 # A sign-in holds for the whole process, and many modules cannot take two callers.
 _one_at_a_time = threading.Lock()
 
@@ -30,18 +31,21 @@ class TokenSigner:
             return self._choose(session)[1]
 
     def sign(self, content: bytes, now: datetime) -> bytes:
-        import pkcs11
-
         from gateway.signing.signers.cades import enclose
 
         with self._token() as token, self._signed_in(token) as (session, pin):
+            import pkcs11
+
             id, certificate = self._choose(session)
             key = session.get_key(pkcs11.ObjectClass.PRIVATE_KEY, id=id)
             return enclose(content, [certificate], partial(_sign_raw, key, pin), now)
 
     @contextmanager
     def _token(self) -> Iterator[Any]:
-        import pkcs11
+        try:
+            import pkcs11
+        except ModuleNotFoundError as error:
+            raise SignerFault(_NOT_INSTALLED) from error
 
         with _one_at_a_time:
             try:

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from sqlalchemy import ColumnElement, delete, insert, or_, select
 
-from gateway.store.accounts.staff_tables import password_tries, tickets
+from gateway.store.accounts.tables import password_tries, tickets
 from gateway.store.core.database import Tx
 
 

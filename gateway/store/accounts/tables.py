@@ -1,18 +1,16 @@
-"""Companies, and the keys that act for them."""
+"""Companies, API keys, and the console's users with their sessions."""
 
 from sqlalchemy import (
-    JSON,
     Boolean,
     Column,
     ForeignKey,
     Index,
     Table,
     Text,
-    UniqueConstraint,
     false,
 )
 
-from gateway.store.core.columns import Id, Moment, Typed, metadata, partial_index, required
+from gateway.store.core.columns import Id, Moment, Typed, metadata, required
 
 companies = Table(
     "companies",
@@ -50,19 +48,45 @@ api_key_companies = Table(
     Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
 )
 
-idempotency_keys = Table(
-    "idempotency_keys",
+users = Table(
+    "users",
     metadata,
     Column("id", Id, primary_key=True),
-    required("actor", Text),
-    required("key", Text),
-    required("sha256", Text),
-    required("created_at", Moment),
-    Column("result", JSON(none_as_null=True)),
-    # The public id of the invoice that the result tells of, for a purge to find it by.
-    Column("about_invoice", Text),
-    UniqueConstraint("actor", "key"),
-    partial_index(
-        "idempotency_keys_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"
-    ),
+    required("login", Text, unique=True),
+    required("role", Text),
+    required("all_companies", Boolean),
+    required("disabled", Boolean),
+    Column("password_hash", Text),
+    Column("language", Text),
+    Column("signed_in_at", Moment),
+)
+
+user_companies = Table(
+    "user_companies",
+    metadata,
+    Column("user_id", Id, ForeignKey("users.id"), primary_key=True),
+    Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
+)
+
+# Sessions and links. Only the hash of each token is kept.
+tickets = Table(
+    "tickets",
+    metadata,
+    Column("sha256", Text, primary_key=True),
+    required("kind", Text),
+    required("user_id", Id, ForeignKey("users.id")),
+    required("expires_at", Moment),
+)
+
+# A row is written before a password is checked, and removed if it was right.
+password_tries = Table(
+    "password_tries",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("login", Text),
+    required("address", Text),
+    required("at", Moment),
+    Index("password_tries_by_login", "login"),
+    Index("password_tries_by_address", "address"),
+    Index("password_tries_by_time", "at"),
 )

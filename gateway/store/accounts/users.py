@@ -4,8 +4,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, delete, insert, select, true, update
 
-from gateway.domain.staff import Role, User
-from gateway.store.accounts.staff_tables import user_companies, users
+from gateway.domain.access import Role, User
+from gateway.store.accounts.tables import user_companies, users
 from gateway.store.core.database import Tx, insert_if_new
 
 

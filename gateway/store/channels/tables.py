@@ -1,6 +1,6 @@
 """What all workers share about each PEC mailbox."""
 
-from sqlalchemy import JSON, Column, Float, Index, Table, Text
+from sqlalchemy import JSON, Column, Float, Index, Integer, Table, Text
 
 from gateway.store.core.columns import Moment, metadata, required
 
@@ -27,4 +27,15 @@ mailings = Table(
     required("address", Text),
     required("at", Moment),
     Index("mailings_by_address", "address", "at"),
+)
+
+
+channels = Table(
+    "channels",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("failures", Integer),
+    Column("paused_since", Moment),
+    Column("probe_at", Moment),
+    Column("cause", Text),
 )

@@ -21,9 +21,12 @@ from sqlalchemy import (
     TypeDecorator,
     cast,
     text,
+    true,
     type_coerce,
 )
 from sqlalchemy.types import UserDefinedType
+
+from gateway.domain.access import Access
 
 _LARGEST_COMPRESSED = 64 * 1024
 # The hook is for subclasses of str, such as lxml's.
@@ -139,3 +142,8 @@ def required(name: str, type: Any, *constraints: Any, **options: Any) -> Column[
 def partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     condition = text(where)
     return Index(name, *columns, unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+def within(access: Access, company_id: ColumnElement[Any]) -> ColumnElement[bool]:
+    """The condition that keeps a query to the caller's companies."""
+    return true() if access.company_ids is None else company_id.in_(access.company_ids)

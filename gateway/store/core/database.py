@@ -4,10 +4,22 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    DateTime,
+    Table,
+    create_engine,
+    event,
+    exc,
+    func,
+    make_url,
+    select,
+)
 from sqlalchemy.pool import ConnectionPoolEntry
 
 from gateway.store.core import postgresql_settings
@@ -188,3 +200,26 @@ def is_postgresql(tx: Tx) -> bool:
 def insert_if_new(tx: Tx, table: Table, row: dict[str, Any]) -> bool:
     """False if a unique constraint already has such a row."""
     return insertion_if_new(table).run(tx, [row]) == 1
+
+
+def server_time(tx: Tx) -> datetime | None:
+    """None for SQLite, which has only this machine's."""
+    query = select(func.clock_timestamp(type_=DateTime(timezone=True)))
+    return tx.execute(query).scalar_one() if is_postgresql(tx) else None
+
+
+@contextmanager
+def snapshot(db: Database) -> Iterator[Tx]:
+    """Every query sees the same moment, and no writer is held up."""
+    with db.read() as tx:
+        if is_postgresql(tx):
+            tx.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        else:
+            tx.exec_driver_sql("BEGIN")
+        allow_long_work(tx)
+        yield tx
+
+
+def allow_long_work(tx: Tx) -> None:
+    if is_postgresql(tx):
+        tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")

@@ -1,12 +1,12 @@
 """The queue for SQLite's one writer. SQLite's own busy handler sleeps, and so starves some."""
 
-import fcntl
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 
@@ -32,6 +32,8 @@ class WriterLock:
             self._threads.release()
 
     def _lock_file(self, deadline: float) -> int:
+        import fcntl  # Windows has none, and the commands that are only clients must import there.
+
         if self._given_up:
             # Behind a frozen process, one waiting thread is enough.
             self._given_up.exception(_left(deadline))
@@ -40,15 +42,15 @@ class WriterLock:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            return self._wait_for(file, deadline)
+            return self._wait_for(file, partial(fcntl.flock, file, fcntl.LOCK_EX), deadline)
         return file
 
-    def _wait_for(self, file: int, deadline: float) -> int:
+    def _wait_for(self, file: int, lock: Callable[[], None], deadline: float) -> int:
         """flock has no timeout, so a thread waits. If it gets the lock too late it lets go."""
         locked: Future[int] = Future()
 
         def wait() -> None:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            lock()
             locked.set_result(file)
 
         threading.Thread(target=wait, name="writer-lock", daemon=True).start()

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, select, update
 
-from gateway.store.accounts.tables import idempotency_keys as keys
 from gateway.store.core.database import Tx, insert_if_new
 from gateway.store.core.prepared import Prepared
+from gateway.store.intake.tables import idempotency_keys as keys
 
 _THIS = (keys.c.actor == bindparam("by")) & (keys.c.key == bindparam("named"))
 _FIND = select(keys.c.sha256, keys.c.result).where(_THIS)

@@ -1,6 +1,6 @@
-"""Files that were posted together, and what became of each."""
+"""Batches with the result of each file, and Idempotency-Keys."""
 
-from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
 
 from gateway.store.core.columns import Id, Moment, metadata, partial_index, required
 
@@ -33,4 +33,22 @@ batch_files = Table(
     # The invoice's revision that the file is.
     Column("revision", Integer),
     partial_index("batch_files_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"),
+)
+
+
+idempotency_keys = Table(
+    "idempotency_keys",
+    metadata,
+    Column("id", Id, primary_key=True),
+    required("actor", Text),
+    required("key", Text),
+    required("sha256", Text),
+    required("created_at", Moment),
+    Column("result", JSON(none_as_null=True)),
+    # The public id of the invoice that the result tells of, for a purge to find it by.
+    Column("about_invoice", Text),
+    UniqueConstraint("actor", "key"),
+    partial_index(
+        "idempotency_keys_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"
+    ),
 )

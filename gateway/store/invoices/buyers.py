@@ -7,8 +7,8 @@ from sqlalchemy import ColumnElement, delete, func, select
 
 from gateway.domain.access import Access
 from gateway.domain.buyers import DEFAULT_POLICY, BuyerPolicy
+from gateway.store.core.columns import within
 from gateway.store.core.database import Tx, insert_if_new
-from gateway.store.core.scope import within
 from gateway.store.reports.tables import buyer_policies, buyers_to_tell
 
 

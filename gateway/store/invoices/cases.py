@@ -6,12 +6,11 @@ from datetime import datetime
 from itertools import chain
 from typing import Any, TypeVar
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from sqlalchemy import Table, bindparam, insert, select, true, update
 
 from gateway.domain.case import Arrival, Case, Name
 from gateway.domain.events import Change
-from gateway.domain.values import replace
 from gateway.store.accounts.tables import companies
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared, among

@@ -86,7 +86,9 @@ def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
 def given_up(tx: Tx, new: Sequence[Document]) -> list[GivenUp]:
     """Where a correction has taken an invoice away from one of these numbers."""
     numbers, owners = {each.number for each in new}, {each.owner for each in new}
-    return list(map(GivenUp._make, _FORMER.rows(tx, numbers=list(numbers), owners=list(owners))))
+    rows = _FORMER.rows(tx, numbers=list(numbers), owners=list(owners))
+    wanted = {(each.owner, each.number) for each in new}
+    return [GivenUp(*row) for row in rows if (row.owner, row.number) in wanted]
 
 
 def count_by_sdi_id(tx: Tx, sdi_ids: Collection[str]) -> dict[str, int]:

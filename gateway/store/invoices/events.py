@@ -14,10 +14,10 @@ from gateway.domain.access import Access
 from gateway.domain.events import Change
 from gateway.domain.states import State
 from gateway.store.accounts.tables import companies
+from gateway.store.core.columns import within
 from gateway.store.core.database import WAIT_SECONDS, Tx, is_postgresql, limit_row_waits
 from gateway.store.core.outages import is_lock_timeout
 from gateway.store.core.prepared import Prepared
-from gateway.store.core.scope import within
 from gateway.store.invoices.records import AnyRow
 from gateway.store.invoices.tables import events, invoices
 from gateway.store.webhooks import webhooks

@@ -10,16 +10,28 @@ from sqlalchemy import ColumnElement, bindparam, select
 
 from gateway.domain.access import Access
 from gateway.domain.case import Invoice, Revision, Status
-from gateway.domain.lots import Lot
+from gateway.domain.sales import Lot
 from gateway.domain.states import Attention, State
 from gateway.store.accounts.tables import companies
+from gateway.store.core.columns import within
 from gateway.store.core.database import Tx
-from gateway.store.core.scope import within
 from gateway.store.invoices import records
+from gateway.store.invoices.records import SHOWN_REVISION, AnyRow
 from gateway.store.invoices.tables import documents, file_names, invoices, revisions
 from schemas.file_names import stem
 from schemas.findings import Finding
 from schemas.summary import loose_number
+
+_WITH_IDS = (
+    select(*invoices.c["public_id", "company_id", "state", "attention", "file_name", "sdi_id"])
+    .add_columns(*invoices.c["reference", "updated_at", "file_missing"])
+    .add_columns(*revisions.c["number", "signed_by"])
+    .join(revisions, SHOWN_REVISION)
+    .where(invoices.c.public_id.in_(bindparam("ids", expanding=True)))
+)
+_WITH_SDI_IDS = select(*invoices.c["sdi_id", "id"]).where(
+    invoices.c.sdi_id.in_(bindparam("ids", expanding=True))
+)
 
 
 class Overview(Struct, frozen=True):
@@ -122,3 +134,13 @@ def _overview(row: records.AnyRow) -> Overview:
         tuple(map(Finding.from_record, row.findings)),
         row.updated_at,
     )
+
+
+def statuses(tx: Tx, access: Access, public_ids: Collection[str]) -> dict[str, AnyRow]:
+    rows = tx.execute(_WITH_IDS, {"ids": list(public_ids)})
+    return {row.public_id: row for row in rows if access.covers(row.company_id)}
+
+
+def by_sdi_id(tx: Tx, sdi_ids: Collection[str]) -> dict[str, int]:
+    """The invoice that shows each of these ids."""
+    return dict(tx.execute(_WITH_SDI_IDS, {"ids": list(sdi_ids)}).all())

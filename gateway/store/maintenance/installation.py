@@ -10,9 +10,14 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import func, insert, inspect, select, text
 
-from gateway.store.core.database import Database, Tx, UnusableDatabase, is_postgresql
-from gateway.store.core.snapshots import allow_long_work
-from gateway.store.monitoring.tables import installation
+from gateway.store.core.database import (
+    Database,
+    Tx,
+    UnusableDatabase,
+    allow_long_work,
+    is_postgresql,
+)
+from gateway.store.maintenance.tables import installation
 
 if TYPE_CHECKING:
     from alembic.config import Config

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import func, insert, select, update
 
 from gateway.store.core.database import Tx
-from gateway.store.monitoring.tables import operations
+from gateway.store.maintenance.tables import operations
 
 
 class Action(StrEnum):

@@ -1,16 +1,18 @@
 """What is done to a SQLite database as a whole file."""
 
+import logging
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
-from gateway.store.core.database import Database, Tx, UnusableDatabase
-from gateway.store.core.snapshots import snapshot
+from gateway.store.core.database import Database, Tx, Unavailable, UnusableDatabase, snapshot
 from gateway.store.maintenance import installation
 from gateway.store.maintenance.copying import copy_everything
 from gateway.store.maintenance.installation import Seal
 from gateway.store.schema import whole_schema
+
+log = logging.getLogger(__name__)
 
 
 def at(file: Path) -> Database:
@@ -84,3 +86,25 @@ def _require_sound(file: Path) -> None:
         verdict = str(error)
     if verdict != "ok":
         raise UnusableDatabase(f"it is damaged, or is no backup ({' '.join(verdict.split())})")
+
+
+def wipe_freed_space(db: Database) -> None:
+    """SQLite zeroes a row as it deletes it, but not the copies that splitting a page has left.
+
+    Only rewriting the file removes those. That would keep a running gateway from recording its
+    sends for as long as it took, so it is done only if no other process has the file open.
+    """
+    if db.file is None:
+        return
+    db.close()
+    is_alone = not is_in_use(db.file)
+    try:
+        with db.read() as tx:
+            if is_alone:
+                tx.exec_driver_sql("VACUUM")
+            is_held_up = tx.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+    except Unavailable as error:
+        log.warning("The database's files may still hold what was removed: %s", error)
+        return
+    if is_held_up or not is_alone:
+        log.warning("The database is in use, so scraps of what was removed may stay in its files")

@@ -1,7 +1,6 @@
-"""The gateway as a whole."""
+"""Counters, heartbeats, failures, alerts and certificates."""
 
 from sqlalchemy import (
-    JSON,
     BigInteger,
     Column,
     Double,
@@ -10,25 +9,7 @@ from sqlalchemy import (
     Text,
 )
 
-from gateway.store.core.columns import Id, Moment, metadata, required
-
-installation = Table(
-    "installation",
-    metadata,
-    Column("id", Text, primary_key=True),
-    required("environment", Text),
-    required("created_at", Moment),
-)
-
-channels = Table(
-    "channels",
-    metadata,
-    Column("name", Text, primary_key=True),
-    required("failures", Integer),
-    Column("paused_since", Moment),
-    Column("probe_at", Moment),
-    Column("cause", Text),
-)
+from gateway.store.core.columns import Moment, metadata, required
 
 heartbeats = Table(
     "heartbeats",
@@ -77,13 +58,14 @@ alerts = Table(
     required("told_at", Moment),
 )
 
-# Backups, restores, moves and removals. Never expired.
-operations = Table(
-    "operations",
+
+# What a worker last saw of each, so that no other process opens a key or a token.
+certificates = Table(
+    "certificates",
     metadata,
-    Column("id", Id, primary_key=True),
-    required("at", Moment),
-    required("actor", Text),
-    required("action", Text),
-    required("detail", JSON),
+    Column("name", Text, primary_key=True),
+    Column("subject", Text),
+    Column("expires_at", Moment),
+    Column("problem", Text),
+    required("seen_at", Moment),
 )

@@ -10,8 +10,8 @@ from sqlalchemy.dialects import postgresql, sqlite
 from gateway.domain.access import Access
 from gateway.domain.events import EventType
 from gateway.domain.states import Attention, State
+from gateway.store.core.columns import within
 from gateway.store.core.database import Tx, insert_if_new, is_postgresql
-from gateway.store.core.scope import within
 from gateway.store.invoices.records import AnyRow
 from gateway.store.invoices.tables import attempts, events, invoices
 from gateway.store.reports.tables import counterparty_names, projected, tallies

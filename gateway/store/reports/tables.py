@@ -2,7 +2,7 @@
 
 from sqlalchemy import BigInteger, Column, Date, ForeignKey, Index, Table, Text
 
-from gateway.domain.lots import Lot
+from gateway.domain.sales import Lot
 from gateway.store.core.columns import Id, Moment, Typed, metadata, partial_index, required
 from gateway.store.invoices.tables import documents, events, invoices
 from schemas.summary import Summary

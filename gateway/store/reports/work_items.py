@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import date
 from typing import Any
 
+from msgspec.structs import replace
 from sqlalchemy import delete, insert, select, update
 
 from gateway.domain.deadlines import deadline, first_rejected_on, has_deadline
 from gateway.domain.events import Change
-from gateway.domain.lots import Lot, total_of
+from gateway.domain.sales import Lot, total_of
 from gateway.domain.states import Attention, State
-from gateway.domain.values import replace
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared, among
 from gateway.store.invoices.records import SHOWN_REVISION

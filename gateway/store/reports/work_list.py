@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, case, func, select
 
 from gateway.domain.access import Access
 from gateway.store.accounts.tables import companies
+from gateway.store.core.columns import within
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared, among
-from gateway.store.core.scope import within
 from gateway.store.invoices import records
 from gateway.store.invoices.queries import Overview
 from gateway.store.invoices.tables import invoices, revisions

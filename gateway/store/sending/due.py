@@ -3,18 +3,27 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, bindparam, exists, false, or_, select, true, update
+from sqlalchemy import ColumnElement, bindparam, exists, false, func, or_, select, true, update
 
+from gateway.domain.access import Access
 from gateway.domain.events import VARCO, EventType
 from gateway.domain.states import Attention, State
 from gateway.store.accounts.tables import companies
-from gateway.store.core.columns import inside
+from gateway.store.core.columns import inside, within
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared
 from gateway.store.invoices import events
 from gateway.store.invoices.records import SHOWN_REVISION
 from gateway.store.invoices.tables import invoices, revisions
 from gateway.store.reports import work_items
+
+_TO_SIGN = (
+    select(invoices.c.id)
+    .where(invoices.c.sign_at <= bindparam("now"))
+    .order_by(invoices.c.sign_at)
+    .limit(bindparam("most"))
+)
+_LOCK_TO_SIGN = _TO_SIGN.with_for_update(skip_locked=True, key_share=True)
 
 
 def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -90,3 +99,19 @@ def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetim
         event = {"invoice_id": invoice_id, "type": EventType.SET_ASIDE, "actor": VARCO}
         shown = {"attention": Attention.SET_ASIDE, "detail": {"cause": cause}}
         events.add_rows(tx, [row._asdict() | event | shown], now)
+
+
+def waiting(tx: Tx, access: Access) -> tuple[int, datetime | None]:
+    """How many invoices wait to be sent, and when the first of them became due."""
+    theirs = within(access, invoices.c.company_id + 0)
+    query = select(func.count(), func.min(invoices.c.send_at))
+    count, first = tx.execute(query.where(invoices.c.send_at.is_not(None), theirs)).one()
+    return count, first
+
+
+def any_to_sign(tx: Tx, now: datetime) -> bool:
+    return tx.scalar(_TO_SIGN, {"now": now, "most": 1}) is not None
+
+
+def lock_to_sign(tx: Tx, now: datetime, most: int) -> list[int]:
+    return list(tx.scalars(_LOCK_TO_SIGN, {"now": now, "most": most}))

@@ -17,13 +17,12 @@ from sqlalchemy import (
 
 from gateway.domain.states import State
 from gateway.domain.timing import CLOCK_DRIFT, Timing
-from gateway.store.accounts.staff_tables import password_tries
-from gateway.store.accounts.tables import companies
-from gateway.store.channels.tables import mailboxes, mailings
+from gateway.store.accounts.tables import companies, password_tries
+from gateway.store.channels.tables import channels, mailboxes, mailings
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared
 from gateway.store.invoices.tables import invoices, receipts
-from gateway.store.monitoring.tables import alerts, channels, heartbeats, job_failures
+from gateway.store.monitoring.tables import alerts, heartbeats, job_failures
 from gateway.store.receipts.inbox import Standing
 from gateway.store.webhooks.tables import deliveries, webhooks
 

@@ -1,7 +1,7 @@
 import pytest
 
 from gateway.accounts import sessions, users
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.errors import Refusal
 from schemas.sample import SELLER
 from tests.support.world import OTHER_SELLER

@@ -131,7 +131,7 @@ def test_a_single_invoice_overtakes_a_batch(world):
     world.clock.advance(seconds=1)
     single = world.get(world.accept(invoice("99")))
     world.work()
-    assert single["file_name"] in world.sdi.sent[: world.crew.parallel_sends]
+    assert single["file_name"] in world.sdi.sent[: world.context.parallel_sends]
     assert len(world.sdi.sent) == 41
 
 

@@ -8,7 +8,7 @@ from gateway.domain.access import Access
 from gateway.intake.admit import Candidate, admit_all
 from gateway.intake.post import check_upload
 from gateway.intake.revisions import Upload
-from gateway.transaction import working
+from gateway.transaction import begin
 from schemas.sample import SELLER
 from tests.support.servers import eventually
 from tests.support.world import OTHER_SELLER, invoice
@@ -25,7 +25,7 @@ def test_the_feed_does_not_pass_an_event_that_commits_after_a_later_one(world):
             return tx.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
 
     with ThreadPoolExecutor() as pool:
-        with working(world.gateway) as slow:
+        with begin(world.gateway) as slow:
             checked = check_upload(world.gateway, Upload(invoice()))
             admit_all(slow, [Candidate(Access("test"), *checked)])
             slow.flush()

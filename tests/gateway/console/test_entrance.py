@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from gateway.accounts import sessions, users
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.store.core.database import Unavailable
 from schemas.sample import SELLER
 from tests.support.console import ON_SQLITE, Person, console_of

@@ -8,11 +8,10 @@ import pytest
 from sqlalchemy import select
 
 from gateway.accounts import api_keys, companies, users
-from gateway.domain.access import Access
-from gateway.domain.staff import Role
+from gateway.domain.access import Access, Role
 from gateway.intake.batches import posting
 from gateway.intake.batches.sources import Source
-from gateway.invoices import actions, notes
+from gateway.invoices import bulk, decisions
 from gateway.receipts import inbox
 from gateway.reports import projections
 from gateway.store.core.columns import metadata
@@ -49,7 +48,7 @@ def furnish(world, seller, word):
     id = world.send(content("1", "SCARTO0"), query_string={"reference": word})
     world.put(id, content("1", "SCARTO0", escaped))
     undelivered = world.send(content("2", "0000000"))
-    notes.add(gateway, owner, id, word)
+    decisions.add_note(gateway, owner, id, word)
     inbox.store(gateway, "upload", word, word.encode())
     world.settle()
 
@@ -70,7 +69,7 @@ def furnish(world, seller, word):
         "company_id": [company.id],
         "key_id": [api_keys.every(gateway)[-1].id],
         "login": [SECRET],
-        "name": list(actions.Action),
+        "name": list(bulk.Action),
         "number": [2],
         "document": [1],
         "position": [1],
@@ -105,10 +104,10 @@ def call(person, method, address, data):
 
 def aimed_at(world, values):
     """Every parameter of any form, naming the other company's things."""
-    overviews = actions.look_up(world.gateway, Access("test"), values["id"])
+    overviews = bulk.look_up(world.gateway, Access("test"), values["id"])
     return {
         "id": values["id"],
-        "mark": list(map(actions.mark, overviews)),
+        "mark": list(map(bulk.mark, overviews)),
         "companies": OTHER_SELLER,
         "language": "en",
         "on_hold": "yes",

@@ -1,12 +1,12 @@
 import pytest
 
 from gateway.console.wording import administration, history, invoices
+from gateway.domain.access import Role
 from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.events import EventType
-from gateway.domain.staff import Role
 from gateway.domain.states import RESOLUTIONS, Attention, State
 from gateway.intake.batches.progress import Result as Upload
-from gateway.invoices.actions import Action
+from gateway.invoices.bulk import Action
 from gateway.reports.projections import WAITS
 from schemas.receipts import ReceiptType
 from sdi_client.channel import Result

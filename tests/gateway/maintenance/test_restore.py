@@ -122,7 +122,7 @@ def test_a_refusal_that_comes_after_the_resolution_is_shown(world):
 
 def test_an_invoice_that_awaited_its_signature_is_sent_only_when_retried(world):
     gateway = replace(world.gateway, signers={SELLER: file_signer(key=None)})
-    world.crew = replace(world.crew, gateway=gateway)
+    world.context = replace(world.context, gateway=gateway)
     unsigned = Upload(invoice(code="UFAAAA", signed=False))
     id = post_file(gateway, Access("test"), unsigned).body["id"]
     mark_restored(gateway)

@@ -6,9 +6,8 @@ from gateway.context import Queue
 from gateway.monitoring.meter import Meter
 from gateway.monitoring.metrics import exposition
 from gateway.receipts import inbox
-from gateway.store.monitoring import gauges
-from gateway.store.signing import certificates
-from gateway.store.signing.certificates import Known
+from gateway.store.monitoring import certificates, gauges
+from gateway.store.monitoring.certificates import Known
 from jobs.duties.census import census
 from jobs.duties.submit import submit
 from schemas.sample import SELLER
@@ -82,7 +81,7 @@ def test_a_state_too_large_to_count_at_a_scrape_comes_from_the_census(world, mon
     for number in "123":
         world.accept(invoice(number))
     assert scrape(world.gateway)["varco_invoices", "pending"] == 2
-    census(world.crew)
+    census(world.context)
     assert scrape(world.gateway)["varco_invoices", "pending"] == 3
-    submit(world.crew)
+    submit(world.context)
     assert scrape(world.gateway)["varco_invoices", "pending"] == 0

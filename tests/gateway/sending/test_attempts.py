@@ -12,7 +12,7 @@ from gateway.domain.channel_health import FAILURES_TO_PAUSE
 from gateway.intake.post import post_file
 from gateway.intake.revisions import Upload
 from gateway.sending import attempts
-from gateway.store.channels import health
+from gateway.store.channels import states
 from schemas.sample import SELLER
 from sdi_client.channel import Reply, Result
 from tests.support.world import OTHER_SELLER, invoice
@@ -21,13 +21,13 @@ DELIVERED = ("delivered", None)
 
 
 def claim_one(world):
-    [parcel] = attempts.claim(world.gateway, {"main": 1})
-    return parcel
+    [claim] = attempts.claim(world.gateway, {"main": 1})
+    return claim
 
 
 def is_paused(world):
     with world.gateway.db.read() as tx:
-        return bool(health.of_channels(tx)["main"].paused_since)
+        return bool(states.of_channels(tx)["main"].paused_since)
 
 
 def keep_working(world, *, hours, every=60):
@@ -93,30 +93,30 @@ def test_an_expired_lease_is_unknown_and_not_unsent(world):
 
 def test_no_send_starts_unless_it_can_end_within_the_lease(world):
     id = world.accept(invoice())
-    parcel = claim_one(world)
+    claim = claim_one(world)
     world.clock.advance(seconds=61)
-    attempts.record(world.gateway, [(parcel, attempts.send(world.gateway, parcel))])
+    attempts.record(world.gateway, [(claim, attempts.send(world.gateway, claim))])
     assert (world.sdi.sent, world.look(id)) == ([], ("pending", None))
 
 
 def test_a_stalled_worker_records_only_its_own_attempt(world):
     id = world.accept(invoice())
-    parcel = claim_one(world)
+    claim = claim_one(world)
     world.wait(minutes=4)
     world.wait(minutes=20)
     world.settle()
-    attempts.record(world.gateway, [(parcel, Reply(Result.BUSY))])
+    attempts.record(world.gateway, [(claim, Reply(Result.BUSY))])
     world.wait(hours=1)
     assert (world.look(id), world.issued()) == (DELIVERED, ["1"])
 
 
 def test_a_receipt_may_beat_the_reply(world):
     id = world.accept(invoice())
-    parcel = claim_one(world)
-    reply = attempts.send(world.gateway, parcel)
+    claim = claim_one(world)
+    reply = attempts.send(world.gateway, claim)
     world.deliver(*world.take_receipts())
     assert world.look(id) == DELIVERED
-    attempts.record(world.gateway, [(parcel, reply)])
+    attempts.record(world.gateway, [(claim, reply)])
     assert world.look(id) == DELIVERED
 
 
@@ -167,7 +167,7 @@ def test_a_run_of_failures_pauses_the_channel_and_spares_the_rest(world, result)
     world.sdi.answer(result)
     world.work()
     assert is_paused(world)
-    assert len(world.sdi.sent) < FAILURES_TO_PAUSE + world.crew.parallel_sends
+    assert len(world.sdi.sent) < FAILURES_TO_PAUSE + world.context.parallel_sends
 
 
 def test_one_troublesome_file_pauses_nothing(world):
@@ -192,11 +192,11 @@ def test_a_row_that_always_raises_is_set_aside_and_the_batch_goes_on(world):
 
 def test_a_row_that_raises_while_its_reply_is_recorded_costs_no_other_reply(world):
     ids = [world.accept(invoice(number)) for number in "12"]
-    parcels = attempts.claim(world.gateway, {"main": 2})
-    landings = [(parcel, attempts.send(world.gateway, parcel)) for parcel in parcels]
+    claims = attempts.claim(world.gateway, {"main": 2})
+    results = [(claim, attempts.send(world.gateway, claim)) for claim in claims]
     with world.gateway.db.write() as tx:
         tx.exec_driver_sql("UPDATE revisions SET fault = 'none' WHERE invoice_id = 1")
-    attempts.record(world.gateway, landings)
+    attempts.record(world.gateway, results)
     shown = world.api.post("/v1/statuses", json={"ids": ids}).json["items"]
     assert [(i["state"], i["attention"]) for i in shown] == [
         ("sending", "set_aside"),
@@ -220,7 +220,7 @@ def test_a_single_invoice_is_in_the_next_claim_whatever_batch_is_waiting(world, 
     world.clock.advance(seconds=1)
     single = invoice("1", seller=seller)
     world.accept(single)
-    assert single in [parcel.content for parcel in attempts.claim(world.gateway, {"main": 4})]
+    assert single in [claim.content for claim in attempts.claim(world.gateway, {"main": 4})]
 
 
 def test_a_company_whose_channel_is_gone_holds_up_no_other(world):

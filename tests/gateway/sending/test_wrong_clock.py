@@ -70,7 +70,7 @@ def test_an_invoice_that_was_posted_meanwhile_leaves(world):
 
 def test_one_that_was_posted_meanwhile_is_signed(world):
     gateway = replace(world.gateway, signers={SELLER: file_signer(key=None)})
-    world.crew = replace(world.crew, gateway=gateway)
+    world.context = replace(world.context, gateway=gateway)
     with ahead(world):
         post_file(gateway, Access("test"), Upload(invoice(code="UFAAAA", signed=False)))
     world.work()
@@ -82,8 +82,8 @@ def test_one_that_was_posted_meanwhile_is_signed(world):
 def test_a_lease_that_was_taken_meanwhile_is_over_and_its_worker_sends_nothing(world):
     id = world.accept(invoice())
     with ahead(world):
-        [parcel] = attempts.claim(world.gateway, {"main": 1})
-    assert attempts.send(world.gateway, parcel).result is Result.BUSY
+        [claim] = attempts.claim(world.gateway, {"main": 1})
+    assert attempts.send(world.gateway, claim).result is Result.BUSY
     world.settle()
     assert (world.look(id), len(world.sdi.sent)) == (DELIVERED, 1)
 
@@ -128,7 +128,7 @@ def test_a_delivery_that_is_owed_does_not_expire_meanwhile(world):
     world.post(invoice())
     queue_all(gateway)
     with ahead(world, days=400):
-        expire(world.crew)
+        expire(world.context)
     with gateway.db.read() as tx:
         assert webhooks.ready(tx, world.clock())
 

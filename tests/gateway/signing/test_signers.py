@@ -1,3 +1,4 @@
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -99,3 +100,11 @@ def test_an_absent_token_or_module_is_a_fault_that_passes(card, tmp_path):
     with pytest.raises(SignerFault, match="cannot be loaded"):
         TokenSigner(tmp_path / "none.so", lambda: PIN).sign(UNSIGNED, START)
     assert opened_by_openssl(on_card().sign(UNSIGNED, START), tmp_path) == UNSIGNED
+
+
+def test_a_token_without_the_extra_says_how_to_install_it(monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "pkcs11", None)
+    signer = TokenSigner(tmp_path / "module.so", lambda: "1234")
+    for use in (signer.certificate, lambda: signer.sign(b"<a/>", START)):
+        with pytest.raises(SignerFault, match=r"pip install '\.\[pkcs11\]'"):
+            use()

@@ -9,8 +9,7 @@ import psycopg
 import pytest
 
 from gateway.maintenance import backup, verify
-from gateway.store.core.database import Database
-from gateway.store.core.snapshots import snapshot
+from gateway.store.core.database import Database, snapshot
 from gateway.store.invoices import events
 from gateway.store.maintenance import installation
 from tests.support import history

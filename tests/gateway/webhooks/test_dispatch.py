@@ -57,7 +57,7 @@ def three_steps_on_60_events(hooks, world):
     for number in range(15):
         world.send(invoice(str(number)))
     queue_all(hooks.gateway)
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
+    with Dispatcher(hooks.gateway, world.context.meter) as dispatcher:
         for _ in range(3):
             step(dispatcher)
 
@@ -67,7 +67,7 @@ def test_an_invoice_writes_no_delivery_and_a_step_writes_few(hooks, world):
     for number in range(15):
         world.send(invoice(str(number)))
     assert stored(hooks) == 0
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
+    with Dispatcher(hooks.gateway, world.context.meter) as dispatcher:
         assert dispatcher.queue_events()
     assert stored(hooks) == 250
     queue_all(hooks.gateway)
@@ -97,7 +97,7 @@ def test_webhooks_with_a_backlog_do_not_delay_the_events_of_one_with_none(hooks,
         [only] = deliveries.due(tx, 31, world.clock(), 1)
         deliveries.save(tx, [replace(only, status="delivered", due_at=None)])
     world.accept(invoice("2"))
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
+    with Dispatcher(hooks.gateway, world.context.meter) as dispatcher:
         dispatcher.queue_events()
     assert (len(hooks.log(receiver)), stored(hooks)) == (2, 31 + 1 + 2)
 
@@ -108,7 +108,7 @@ def test_webhooks_share_their_transactions(hooks, world, served, monkeypatch):
     writes, write = [], hooks.gateway.db.write
     monkeypatch.setattr(hooks.gateway.db, "write", lambda: writes.append(1) or write())
     queue_all(hooks.gateway)
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
+    with Dispatcher(hooks.gateway, world.context.meter) as dispatcher:
         while dispatcher.start_rounds():
             pass
     assert len(writes) == 3 + 3
@@ -119,7 +119,7 @@ def test_no_more_rounds_are_under_way_than_the_limit(hooks, world, served, monke
     register(hooks, 6)
     world.accept(invoice())
     queue_all(hooks.gateway)
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
+    with Dispatcher(hooks.gateway, world.context.meter) as dispatcher:
         dispatcher.start_rounds()
         step(dispatcher)
         assert len(served) == 4
@@ -132,7 +132,7 @@ def test_the_pause_is_three_times_the_work_of_both_threads(hooks, world, served,
     register(hooks, 1)
     world.accept(invoice())
     queue_all(hooks.gateway)
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
+    with Dispatcher(hooks.gateway, world.context.meter) as dispatcher:
         step(dispatcher)
         assert [dispatcher.pause(seconds) for seconds in (0.25, 0.25, 60)] == [1.75, 0.75, 2]
 
@@ -140,7 +140,7 @@ def test_the_pause_is_three_times_the_work_of_both_threads(hooks, world, served,
 def test_150_endpoints_that_hang_take_no_thread_and_hold_up_no_other(hooks, world, monkeypatch):
     monkeypatch.setattr(notify, "any_to_deliver", any_to_deliver)
     monkeypatch.setattr(rounds, "_timeout", lambda timing: timing.patience)
-    crew, held = replace(world.crew, gateway=hooks.gateway), []
+    context, held = replace(world.context, gateway=hooks.gateway), []
     with socket.create_server(("127.0.0.1", 0), backlog=200) as silent:
         silent.settimeout(60)
         register(hooks, 150, f"http://127.0.0.1:{silent.getsockname()[1]}/")
@@ -148,19 +148,19 @@ def test_150_endpoints_that_hang_take_no_thread_and_hold_up_no_other(hooks, worl
         world.accept(invoice("1"))
         before = set(threading.enumerate())
         try:
-            notify.notify(crew)
+            notify.notify(context)
             held.extend(silent.accept()[0] for _ in range(150))
             world.accept(invoice("2"))
-            eventually(lambda: notify.notify(crew) or len(healthy.taken) == 2)
+            eventually(lambda: notify.notify(context) or len(healthy.taken) == 2)
             new = [each.name for each in set(threading.enumerate()) - before]
             ours = [name for name in new if "process_request" not in name and name != "commit"]
             assert sorted(ours) == ["webhook-http", "webhook-turns"]
         finally:
-            crew.stopping.set()
+            context.stopping.set()
             silent.close()
             for connection in held:
                 connection.close()
-            eventually(lambda: not crew.notifying.locked())
+            eventually(lambda: not context.notifying.locked())
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
@@ -168,7 +168,7 @@ def test_a_webhook_whose_row_is_locked_holds_up_no_other(hooks, world, served):
     register(hooks, 2)
     world.accept(invoice())
     queue_all(hooks.gateway)
-    with Dispatcher(hooks.gateway, world.crew.meter) as dispatcher:
+    with Dispatcher(hooks.gateway, world.context.meter) as dispatcher:
         dispatcher.start_rounds()
         world.accept(invoice("2"))
         with hooks.gateway.db.write() as tx:

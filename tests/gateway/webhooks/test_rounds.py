@@ -143,7 +143,7 @@ def test_a_backlog_fails_after_three_days_though_it_never_had_its_turn(hooks, wo
     receiver.answer = lambda _: 503
     world.send(invoice())
     hooks.deliver(days=3, seconds=1)
-    expire(world.crew)
+    expire(world.context)
     assert [each["status"] for each in hooks.log(receiver)] == ["failed"] * 4
 
 
@@ -218,7 +218,7 @@ def test_what_a_dead_worker_had_leased_is_sent_when_the_lease_ends(hooks, world,
 
 def test_a_hanging_endpoint_holds_up_no_other_and_no_invoice(hooks, world, monkeypatch):
     monkeypatch.setattr(notify, "any_to_deliver", any_to_deliver)
-    world.crew = replace(world.crew, gateway=hooks.gateway)
+    world.context = replace(world.context, gateway=hooks.gateway)
     hanging, healthy, released = hooks.add(), hooks.add(), threading.Event()
     hanging.answer = lambda _: released.wait() and 200
     try:
@@ -232,7 +232,7 @@ def test_a_hanging_endpoint_holds_up_no_other_and_no_invoice(hooks, world, monke
         assert [each["attempts"] for each in hooks.log(hanging)] == [[]] * 8
     finally:
         released.set()
-        world.crew.stopping.set()
+        world.context.stopping.set()
         for thread in threading.enumerate():
             if thread.name.startswith("webhook-"):
                 thread.join()

@@ -12,13 +12,13 @@ PASSING = {"idempotency_keys", "job_failures", "deliveries", "batches", "batch_f
 
 def test_passing_records_expire_on_their_day_and_nothing_else_ever_does(world, database_url):
     history.fill(world)
-    world.crew.attempt("rescue", Queue.RECEIPTS, lambda _: 1 / 0)
+    world.context.attempt("rescue", Queue.RECEIPTS, lambda _: 1 / 0)
     before = history.rows(database_url)
     assert all(before[table] for table in PASSING)
 
     def gone_after(**span):
         world.clock.advance(**span)
-        expire(world.crew)
+        expire(world.context)
         after = history.rows(database_url)
         changed = {table for table in before if after[table] != before[table]}
         assert not any(after[table] for table in changed)

@@ -10,6 +10,6 @@ def test_under_an_endless_stream_it_gives_up_its_turn_within_a_tick(world, monke
         return inbox.BATCH_SIZE
 
     monkeypatch.setattr(inbox, "apply_due", apply_a_full_batch)
-    poll(world.crew)
+    poll(world.context)
     assert world.clock() - START < world.gateway.timing.tick
     assert world.wakes == [Queue.RECEIPTS]

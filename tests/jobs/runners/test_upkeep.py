@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.store.channels import health
+from gateway.store.monitoring import heartbeats
 from tests.support.servers import eventually
 from tests.support.site import Site
 
@@ -15,7 +15,7 @@ def test_a_running_worker_stops_when_the_database_is_upgraded(tmp_path, runner, 
 
         def has_run():
             with site.db.read() as tx:
-                return "submit" in health.last_beats(tx)
+                return "submit" in heartbeats.last_beats(tx)
 
         eventually(has_run)
         with site.db.write() as tx:

@@ -7,7 +7,7 @@ import pytest
 
 from schemas import validate
 from schemas.archive import Archive, is_zip
-from schemas.faults import Refusal
+from schemas.faults import Unreadable
 from schemas.format import FORMATS
 from schemas.format.model import SIGNATURE_NAMESPACE
 from schemas.json_form import to_json, to_xml
@@ -47,7 +47,7 @@ def test_every_value_of_the_corpus_comes_back_from_json():
     for row in corpus_invoices():
         try:
             original = opened(row)
-        except Refusal:
+        except Unreadable:
             assert row["xsd"] != "valid", row["path"]
             continue
         document = to_json(original.root, original.format)

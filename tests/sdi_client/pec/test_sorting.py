@@ -10,7 +10,6 @@ from cryptography.hazmat.primitives import serialization
 
 from schemas.receipts import NotAReceipt, ReceiptType
 from sdi_client.authorities import AGID
-from sdi_client.certificate_files import read_certificates
 from sdi_client.pec.channel import Label, compose
 from sdi_client.pec.envelope import Attachment, BadEnvelope, head_of, open_envelope
 from sdi_client.pec.notices import NOTICE_KINDS, NoticeKind, Reference, read_notice
@@ -24,6 +23,7 @@ from sdi_client.simulator.envelopes import Provider, plain_mail
 from sdi_client.simulator.ledger import Ledger
 from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
 from sdi_client.simulator.receipts import ReceiptWriter
+from sdi_client.tls import read_certificates
 from tests.support.pec import sorter_for
 from tests.support.shared import CORPUS, needs_shared
 from tests.support.tokens import rsa_key

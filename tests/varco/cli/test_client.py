@@ -18,7 +18,7 @@ from tests.support import sandbox
 from tests.support.servers import free_port
 from tests.support.world import broken
 from tests.support.zips import zipped
-from varco.cli.commands import list as list_command
+from varco.cli.commands import invoices as list_command
 from varco.cli.commands import send as send_command
 from varco.cli.main import varco
 

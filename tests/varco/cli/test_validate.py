@@ -147,4 +147,4 @@ def test_an_unsigned_file_loads_no_heavy_library(tmp_path):
     log = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=True).stderr
     loaded = {row.rpartition("|")[2].strip() for row in log.splitlines()}
     assert "lxml" in loaded
-    assert not loaded & {"asn1crypto", "pyhanko", "rich", "sqlalchemy", "xmlschema", "xmlsec"}
+    assert not loaded & {"asn1crypto", "pyhanko", "sqlalchemy", "xmlschema", "xmlsec"}

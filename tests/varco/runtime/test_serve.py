@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from gateway.store.channels import health
+from gateway.store.monitoring import heartbeats
 from tests.support.listeners import CHAT_TOKEN, Chat, Postbox, about
 from tests.support.sandbox import KEY, Client
 from tests.support.servers import eventually
@@ -70,7 +70,7 @@ def test_a_frozen_worker_and_then_a_paused_channel_are_alerted_and_called_off(si
     # Under the write lock, so that the worker is not frozen while it holds it.
     with site.db.write() as tx:
         worker.suspend()
-        health.beat(tx, "poll", site.gateway.clock() - timedelta(minutes=3))
+        heartbeats.beat(tx, "poll", site.gateway.clock() - timedelta(minutes=3))
     eventually(lambda: about(site.chat, "[silent:poll]"))
 
     site.sdi.kill()

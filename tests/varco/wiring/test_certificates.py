@@ -11,11 +11,11 @@ import pytest
 from cryptography.hazmat.primitives import serialization as forms
 
 from sdi_client import authorities
-from sdi_client.certificate_files import read_certificates
 from sdi_client.channel import Result
 from sdi_client.sdicoop.messages import write_reply
 from sdi_client.sdicoop.transport import client_context
 from sdi_client.simulator.certificates import ensure_certificates
+from sdi_client.tls import read_certificates
 from tests.support.command_line import run
 from tests.support.scripted_tls import scripted_server
 from tests.support.world import START

@@ -5,9 +5,8 @@ import click
 
 from gateway.invoices import bulk
 from jobs import failed as failures
-from varco.cli.decisions import report, require_one_of
 from varco.cli.errors import explained
-from varco.cli.output import say
+from varco.cli.output import report, require_one_of, say
 from varco.wiring import assemble
 from varco.wiring.offline import operator
 

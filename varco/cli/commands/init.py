@@ -5,7 +5,7 @@ import click
 
 from gateway.accounts import companies, passwords, sessions, users
 from gateway.context import Gateway, system_clock
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.errors import Refusal
 from gateway.sending.timeouts import review_upgraded
 from gateway.store.core.database import Database

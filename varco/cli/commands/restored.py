@@ -11,9 +11,8 @@ from gateway.invoices import bulk
 from gateway.store.invoices.queries import Filters
 from gateway.views import Json
 from schemas.text import printable
-from varco.cli.decisions import report, require_one_of
 from varco.cli.errors import explained
-from varco.cli.output import say
+from varco.cli.output import report, require_one_of, say
 from varco.wiring.offline import configured_database, operator, without_channels
 
 _company_option = click.option("--company", metavar="VAT_NUMBER", help="Only this company's.")

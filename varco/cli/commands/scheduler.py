@@ -1,6 +1,6 @@
 import click
 
-from jobs.runners.embedded import Doorbell
+from jobs.runners.embedded import PipeWaker
 from varco.cli.errors import explained
 from varco.runtime.supervisor import follow_supervisor, stop_on_signals
 from varco.settings import BadSettings
@@ -13,7 +13,7 @@ def scheduler() -> None:
     """Enqueue due work on RQ. Running several is harmless."""
     follow_supervisor()
     parts = assemble_to_run()
-    if isinstance(parts.waker, Doorbell):
+    if isinstance(parts.waker, PipeWaker):
         raise BadSettings("without redis_url no scheduler is needed: `varco worker` keeps time")
     from jobs.runners.scheduler import run_scheduler
 

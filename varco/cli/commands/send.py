@@ -1,9 +1,7 @@
 import json
-import sys
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from math import inf
 from pathlib import Path
 
@@ -15,7 +13,7 @@ from schemas.text import printable
 from varco.cli.client import Client, Json, with_client
 from varco.cli.invoice_inputs import SUFFIXES, find_files, read_inputs
 from varco.cli.invoice_lines import replacement, say_findings, standing
-from varco.cli.output import say
+from varco.cli.output import progress, say
 
 # Small enough for the bar to move, and for a proxy's usual limits.
 _FILES_AT_ONCE, _BYTES_AT_ONCE = 250, 4 * 2**20
@@ -56,7 +54,7 @@ def send(
     results: list[Json] = []
     waits = wait or timeout is not None
     try:
-        with _bar("Posting", total) as advance:
+        with progress("Posting", total) as advance:
             for group in in_groups(
                 members, lambda m: len(m.content), _FILES_AT_ONCE, _BYTES_AT_ONCE
             ):
@@ -89,7 +87,7 @@ def _post(client: Client, group: list[Member], reference: str | None) -> Iterato
 def _wait(client: Client, results: list[Json], seconds: float) -> None:
     deadline, pause = time.monotonic() + seconds, 0.1
     waiting = list(filter(_is_under_way, results))
-    with _bar("Waiting for SdI", len(waiting)) as advance:
+    with progress("Waiting for SdI", len(waiting)) as advance:
         while waiting and (left := deadline - time.monotonic()) > 0:
             time.sleep(min(pause, left))
             pause = min(pause * 1.3, _LONGEST_PAUSE)
@@ -126,12 +124,3 @@ def _say_result(result: Json) -> None:
     else:
         say(f"{result['file']}: not taken. {(result['problem'] or {}).get('detail', '')}".rstrip())
     say_findings(result["findings"])
-
-
-@contextmanager
-def _bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    hidden = not sys.stderr.isatty() or not total
-    with click.progressbar(
-        length=total, label=label, file=sys.stderr, show_pos=True, hidden=hidden
-    ) as bar:
-        yield bar.update

@@ -5,7 +5,7 @@ import click
 
 from gateway.accounts import companies, users
 from gateway.context import Gateway
-from gateway.domain.staff import Role, User
+from gateway.domain.access import Role, User
 from varco.cli.access_lines import user_line
 from varco.cli.errors import explained
 from varco.cli.output import say

@@ -1,6 +1,5 @@
 import json
 import sys
-from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -12,10 +11,12 @@ from schemas.format.folder import UnusableFolder
 from schemas.structure import compiled_schema
 from schemas.text import Language
 from varco.cli.invoice_inputs import find_files, read_inputs
+from varco.cli.output import progress
 from varco.cli.validate.parallel import map_in_order
 from varco.cli.validate.verdicts import Verdict, judge, render
 
 _WORTH_A_PROGRESS_BAR = 300
+_CLEAR_LINE = "\r\x1b[K"
 
 
 @click.command()
@@ -68,10 +69,16 @@ def validate(
         with_source=not as_json,
     )
     invalid = 0
-    for verdict in _with_progress(map_in_order(check, inputs, total), total, as_json):
-        invalid += not verdict.report.valid
-        if verdict.report.findings or not quiet:
-            click.echo(_json_line(verdict, language) if as_json else render(verdict, language))
+    # Verdicts that scroll down the screen show the progress themselves, and would break up a bar.
+    has_bar = total >= _WORTH_A_PROGRESS_BAR and (quiet or not sys.stdout.isatty())
+    with progress("", total if has_bar else 0) as advance:
+        for verdict in map_in_order(check, inputs, total):
+            invalid += not verdict.report.valid
+            if verdict.report.findings or not quiet:
+                if has_bar and sys.stdout.isatty():
+                    click.echo(_CLEAR_LINE, nl=False, err=True)
+                click.echo(_json_line(verdict, language) if as_json else render(verdict, language))
+            advance(1)
     if total > 1 and not as_json:
         click.echo(_tally(total, invalid, language))
     raise SystemExit(1 if invalid else 0)
@@ -94,16 +101,3 @@ def _tally(total: int, invalid: int, language: Language) -> str:
     if language == "it":
         return f"{total} file. Validi: {total - invalid}. Non validi: {invalid}."
     return f"{total} files: {total - invalid} valid, {invalid} not valid."
-
-
-def _with_progress(verdicts: Iterable[Verdict], total: int, as_json: bool) -> Iterator[Verdict]:
-    same_screen = sys.stdout.isatty()
-    # Lines that are printed above the bar get wrapped, which would break JSON.
-    if total < _WORTH_A_PROGRESS_BAR or not sys.stderr.isatty() or (as_json and same_screen):
-        yield from verdicts
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=same_screen) as bar:
-        yield from bar.track(verdicts, total, description="")

@@ -1,8 +1,8 @@
 import click
 
 from gateway.context import Queue
-from jobs.context import hire
-from jobs.runners.embedded import Doorbell, run_embedded
+from jobs.context import new_context
+from jobs.runners.embedded import PipeWaker, run_embedded
 from jobs.runners.upkeep import kept_up
 from varco.cli.errors import explained
 from varco.runtime.supervisor import (
@@ -29,11 +29,11 @@ def worker(queue: str | None) -> None:
             supervisor.watch()
         return
     queues = [Queue(queue)] if queue else list(Queue)
-    crew = hire(parts.gateway, parts.settings.parallel_sends, stop_on_signals())
-    with kept_up(crew, stop_this_process):
-        if isinstance(parts.waker, Doorbell):
-            run_embedded(crew, parts.waker, queues)
+    context = new_context(parts.gateway, parts.settings.parallel_sends, stop_on_signals())
+    with kept_up(context, stop_this_process):
+        if isinstance(parts.waker, PipeWaker):
+            run_embedded(context, parts.waker, queues)
         else:
             from jobs.runners.worker import run_worker
 
-            run_worker(crew, parts.waker, *queues)
+            run_worker(context, parts.waker, *queues)

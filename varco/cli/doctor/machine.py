@@ -9,8 +9,7 @@ from pathlib import Path
 
 from gateway.accounts import withdrawals
 from gateway.store.accounts import companies, users
-from gateway.store.core import clock
-from gateway.store.core.database import Database, Tx, Unavailable, UnusableDatabase
+from gateway.store.core.database import Database, Tx, Unavailable, UnusableDatabase, server_time
 from gateway.store.core.postgresql_settings import is_behind_pooler
 from gateway.store.maintenance import installation
 from varco.cli.doctor import Finding, compare_clock, fault, warning, well
@@ -28,7 +27,7 @@ def check_database(settings: Settings) -> Iterator[Finding]:
         with closing(Database(settings.database_url)) as db:
             found = installation.verify(db, settings.environment)
             with db.write() as tx:
-                theirs, contents = clock.now(tx), list(_check_contents(settings, tx))
+                theirs, contents = server_time(tx), list(_check_contents(settings, tx))
                 way = ", through a connection pooler" if is_behind_pooler(tx) else ""
     except UnusableDatabase as error:
         yield fault("database", str(error), "Check database_url, then run `varco init`.")

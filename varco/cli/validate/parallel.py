@@ -28,7 +28,7 @@ def map_in_order(
     from concurrent.futures import Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    # Spawned, because forking is unsafe once the progress bar has its thread.
+    # Spawned, so that it works the same on every system.
     ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
     with ProcessPoolExecutor(cores, get_context("spawn"), signal.signal, ignore_ctrl_c) as pool:
         # Executor.map would read every file into memory before yielding anything.

@@ -16,10 +16,10 @@ from aiohttp import web
 from flask import Flask, Response
 
 from gateway.api import problems
-from gateway.api.stamps import CALLER, stamping
+from gateway.api.request_ids import CALLER, with_request_id
 from gateway.thread_limits import Busy
+from varco.runtime.http.capacity import Capacity
 from varco.runtime.http.connections import Connection, CutShort
-from varco.runtime.http.lanes import Lane
 from varco.runtime.http.wsgi import Reply, RestOfBodyNeeded, StartOfBody, environ_for
 
 log = logging.getLogger(__name__)
@@ -41,9 +41,13 @@ class Front:
     def __init__(self, app: Flask) -> None:
         self._app = app
         # With the database's own wait, that of a thread stays under 12 seconds.
-        self._api, self._probes, self._pages = Lane(32, 12, 3), Lane(3, 2, 3), Lane(8, 4, 10)
-        self._uploads, self._downloads = Lane(8, 3, 30), Lane(24, 6, 30)
-        threads = sum(lane.places for lane in (self._api, self._probes, self._pages))
+        self._api, self._probes, self._pages = (
+            Capacity(32, 12, 3),
+            Capacity(3, 2, 3),
+            Capacity(8, 4, 10),
+        )
+        self._uploads, self._downloads = Capacity(8, 3, 30), Capacity(24, 6, 30)
+        threads = sum(capacity.places for capacity in (self._api, self._probes, self._pages))
         self._threads = ThreadPoolExecutor(threads, "request")
         self._callers: dict[int, str] = {}
 
@@ -100,8 +104,8 @@ class Front:
 
     async def _in_thread(self, request: web.BaseRequest, work: Callable[[], Result]) -> Result:
         is_api = request.path.startswith("/v1/")
-        lane = self._api if is_api else self._probes if request.path in _PROBES else self._pages
-        async with lane.place(self._caller(request)):
+        capacity = self._api if is_api else self._probes if request.path in _PROBES else self._pages
+        async with capacity.place(self._caller(request)):
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     async def _send(self, request: web.BaseRequest, reply: Reply) -> web.StreamResponse:
@@ -173,7 +177,7 @@ async def _write(response: web.StreamResponse, content: bytes) -> None:
 
 def _at_once(request: web.BaseRequest, answer: Flask | Response) -> web.Response:
     """For what takes no time, and must be answered when every thread is busy."""
-    app = stamping(answer) if isinstance(answer, Response) else answer
+    app = with_request_id(answer) if isinstance(answer, Response) else answer
     return _whole(Reply(app, environ_for(request, io.BytesIO(), 0)))
 
 

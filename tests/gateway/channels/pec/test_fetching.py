@@ -67,7 +67,7 @@ def test_a_first_run_does_not_even_list_old_mail(world, monkeypatch):
         world.provider.maildir.deliver(CHATTER, START - timedelta(days=3))
     listings = spy_on(monkeypatch, "list_after")
     id = world.accept(invoice())
-    submit(world.crew)
+    submit(world.context)
     world.hear_from_sdi()
     assert (world.look(id), sum(map(len, listings))) == (DELIVERED, 3)
 

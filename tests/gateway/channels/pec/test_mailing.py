@@ -24,11 +24,11 @@ def post_many(world, count):
 def held_at_the_provider(world):
     """Our provider says 250, and has not yet passed the mail on. Returns the id and the mail."""
     id = world.accept(invoice())
-    [parcel] = attempts.claim(world.gateway, {"main": 1})
+    [claim] = attempts.claim(world.gateway, {"main": 1})
     world.provider.answers["DATA"] = "250 2.0.0 Queued"
-    attempts.record(world.gateway, [(parcel, attempts.send(world.gateway, parcel))])
+    attempts.record(world.gateway, [(claim, attempts.send(world.gateway, claim))])
     world.provider.answers.clear()
-    return id, compose(MAILBOX, parcel.label, parcel.content)
+    return id, compose(MAILBOX, claim.label, claim.content)
 
 
 def notify(world, kind, mail):
@@ -124,11 +124,11 @@ def test_a_lost_mail_is_sent_again_under_its_name(world):
 
 def test_a_notice_may_beat_the_reply(world):
     id = world.accept(invoice())
-    [parcel] = attempts.claim(world.gateway, {"main": 1})
+    [claim] = attempts.claim(world.gateway, {"main": 1})
     world.provider.lose_reply = lambda: True
-    reply = attempts.send(world.gateway, parcel)
+    reply = attempts.send(world.gateway, claim)
     world.read_mail()
-    attempts.record(world.gateway, [(parcel, reply)])
+    attempts.record(world.gateway, [(claim, reply)])
     assert world.look(id) == ("sent", None)
 
 

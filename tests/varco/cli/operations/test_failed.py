@@ -60,7 +60,7 @@ def test_a_job_s_error_is_kept_without_its_message_until_the_job_runs_well(world
         raise ValueError(" ".join(["Cliente", "di", "Prova"]))
 
     for _ in range(2):
-        assert not world.crew.attempt("rescue", Queue.RECEIPTS, fail)
+        assert not world.context.attempt("rescue", Queue.RECEIPTS, fail)
     found = shown(operator, "job:rescue")
     assert (found["error"], found["times"]) == ("ValueError", 2)
     assert "in fail" in str(found["trace"])

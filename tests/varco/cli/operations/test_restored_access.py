@@ -8,10 +8,10 @@ import pytest
 from sqlalchemy import update
 
 from gateway.accounts import api_keys, sessions, users
-from gateway.domain.staff import Role
+from gateway.domain.access import Role
 from gateway.errors import Forbidden
 from gateway.store.core.database import Database
-from gateway.store.monitoring.tables import installation
+from gateway.store.maintenance.tables import installation
 from gateway.webhooks import endpoints
 from tests.support.history import STAFF
 from tests.support.world import OTHER_SELLER, SELLER

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from gateway.thread_limits import Busy
 
 
-class Lane:
+class Capacity:
     """Takes `places` requests at once, and `each` of one caller. The rest wait for `seconds`."""
 
     def __init__(self, places: int, each: int, seconds: float) -> None:

@@ -14,7 +14,7 @@ _KEY = "varco.request_id"
 _USABLE_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
-def stamping(app: WSGIApplication) -> WSGIApplication:
+def with_request_id(app: WSGIApplication) -> WSGIApplication:
     """Around Flask and not in its hooks, which cost more."""
 
     def stamped(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

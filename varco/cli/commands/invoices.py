@@ -1,14 +1,25 @@
+"""The commands that look at a running gateway's invoices, or decide about them."""
+
 import json
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import click
 
 from varco.cli.client import Client, Json, with_client
-from varco.cli.invoice_lines import say_line
+from varco.cli.invoice_lines import say_line, show_each
 
 _PAGE = 500
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@with_client
+def status(client: Client, ids: tuple[str, ...], as_json: bool) -> None:
+    """Show invoices of a running gateway, with their findings."""
+    show_each(ids, partial(client.on_invoice, "GET"), as_json)
 
 
 @click.command("list")
@@ -39,3 +50,23 @@ def _pages(client: Client, query: Json) -> Iterator[Json]:
         page = client.call("GET", "/v1/invoices", params=query | {"after": after})
         yield from page["items"]
         after = page["next"]
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--reason", help="For the history.")
+@with_client
+def retry(client: Client, ids: tuple[str, ...], reason: str | None, as_json: bool) -> None:
+    """Have a running gateway send the same bytes again."""
+    ask = partial(client.on_invoice, "POST", action="/retry", json={"reason": reason})
+    show_each(ids, ask, as_json)
+
+
+@click.command()
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+@click.option("--reason", help="Needed for an invoice that is invalid, rejected or failed.")
+@with_client
+def cancel(client: Client, ids: tuple[str, ...], reason: str | None, as_json: bool) -> None:
+    """Withdraw invoices of a running gateway that were not issued."""
+    ask = partial(client.on_invoice, "POST", action="/cancel", json={"reason": reason})
+    show_each(ids, ask, as_json)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select, update
 
 from gateway.store.core.database import Tx, insert_if_new
-from gateway.store.signing.tables import certificates
+from gateway.store.monitoring.tables import certificates
 
 # Enough to order a qualified certificate, or to have the Agenzia renew one of its own.
 NOTICE = timedelta(days=30)
