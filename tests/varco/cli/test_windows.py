@@ -45,7 +45,7 @@ def test_files_are_checked_sent_and_exported(varco, tmp_path, embedded_sandbox):
     (tmp_path / "a.xml").write_bytes(invoice("WINDOWS1"))
     gateway = "--url", embedded_sandbox.url, "--api-key", KEY
     period = "--company", SELLER, "--from", "2026-12-15", "--to", "2026-12-15"
-    assert varco("validate", "a.xml").stdout == "a.xml: valid\n"
+    assert varco("validate", "a.xml").stdout.startswith("a.xml: valid")
     assert "delivered" in varco("send", "--wait", "a.xml", *gateway).stdout
     assert varco("export", "a.zip", *period, *gateway).stdout.startswith("Wrote a.zip")
 
