@@ -20,6 +20,7 @@ from gateway.webhooks import endpoints
 from jobs.duties.submit import submit
 from schemas.json_form.sample import sample_document
 from schemas.sample import SELLER
+from sdi_client.channel import Quota
 from sdi_client.simulator.envelopes import plain_mail
 from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.console import Person, console_of
@@ -54,7 +55,7 @@ def sign(world, lines):
 def poll_pec(world, count):
     """Each invoice brings two notices and a receipt."""
     with new_dovecot() as dovecot, Provider(dovecot) as provider:
-        provider.clock, limits = world.clock, {"per_minute": count, "per_day": count}
+        provider.clock, limits = world.clock, {"quota": Quota(count, count)}
         channel = provider.channel(sdi_address=ASSIGNED_ADDRESS, **limits)
         gateway = replace(world.gateway, channels={"main": channel})
         ids = list(map(world.accept, fresh_invoices(count, seller=SELLER)))

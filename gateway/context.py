@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property, partial
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from gateway.domain.timing import Timing
 from gateway.group_commit import GroupCommit, Item, Outcome
@@ -15,9 +15,8 @@ from gateway.signing.signers import Signer
 from gateway.store.core.database import Database
 from gateway.thread_limits import HeavyWork, LockWaits
 from sdi_client.channel import Channel
-from sdi_client.pec.channel import PecChannel
-
-Environment = Literal["sandbox", "live"]
+from sdi_client.settings import Environment
+from sdi_client.tls import Watched
 
 DEFAULT_REQUESTS_PER_MINUTE = 6_000
 EVERY_COMPANY = "*"
@@ -38,7 +37,7 @@ class Gateway:
     db: Database
     environment: Environment
     timing: Timing
-    channels: Mapping[str, Channel | PecChannel]
+    channels: Mapping[str, Channel]
     wake: Callable[[Queue], None]
     """Hints that a queue has work. It never raises, and a lost hint only costs a tick."""
     secret: Callable[[], bytes]
@@ -55,16 +54,21 @@ class Gateway:
     """Where people reach the console."""
     signers: Mapping[str, Signer] = field(default_factory=dict)
     """By company's VAT number. One under `EVERY_COMPANY` signs for the rest."""
-    certificates: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
-    """Those whose expiry would stop invoices, each with a way to read it in DER."""
+    certificates: Mapping[str, Watched] = field(default_factory=dict)
+    """By what each is for."""
     heavy_work: HeavyWork = field(default_factory=HeavyWork)
     lock_waits: LockWaits = field(default_factory=LockWaits)
     withdrawals_file: Path | None = None
     """Where withdrawn access is recorded outside the database, for a restore to repeat."""
 
     @cached_property
-    def pec_channels(self) -> dict[str, PecChannel]:
-        return {name: each for name, each in self.channels.items() if isinstance(each, PecChannel)}
+    def state_keys(self) -> dict[str, str]:
+        """What each channel's shared state is stored under."""
+        return {name: each.state_key or name for name, each in self.channels.items()}
+
+    @cached_property
+    def polled_channels(self) -> list[str]:
+        return [name for name, each in self.channels.items() if each.poll_interval]
 
     def together(
         self, store: Callable[["Gateway", Sequence[Item]], Sequence[Outcome]], item: Item

@@ -66,7 +66,7 @@ class WorkerContext:
             return True
         return False
 
-    def aside(
+    def in_background(
         self, duty: str, queue: Queue, run: Callable[["WorkerContext"], None], of: str = ""
     ) -> None:
         """Attempt it in a thread, one at a time, so that if it hangs nothing else waits."""
@@ -76,7 +76,7 @@ class WorkerContext:
 
 
 def new_context(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> WorkerContext:
-    # A thread for every send and errand that can be under way, so one that hangs starves no other.
+    # A thread for every send and background duty, so one that hangs starves no other.
     threads = (parallel_sends + 1) * len(gateway.channels) + 1
     senders = ThreadPoolExecutor(threads, "send")
     return WorkerContext(gateway, parallel_sends, senders, stopping, _GATHER_SECONDS)

@@ -45,7 +45,7 @@ DUTIES = (
     Duty("submit", Queue.SUBMIT, submit, wakes=True, waiting=due.companies_by_channel),
     Duty("poll", Queue.RECEIPTS, poll, wakes=True, waiting=inbox.any_due),
     Duty("rescue", Queue.RECEIPTS, rescue, waiting=_invoices_to_review),
-    Duty("fetch", Queue.RECEIPTS, fetch, needed=lambda gateway: gateway.pec_channels),
+    Duty("fetch", Queue.RECEIPTS, fetch, needed=lambda gateway: gateway.polled_channels),
     Duty("sign", Queue.RECEIPTS, sign, waiting=due.any_to_sign),
     Duty(
         "certificates",

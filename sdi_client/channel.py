@@ -1,9 +1,14 @@
-"""What every channel to SdI offers."""
+"""The seam between the gateway and any way of reaching SdI. The gateway knows no more than this."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Protocol
+from typing import Any, NamedTuple, Protocol
 
 from msgspec import Struct
+
+NEARLY_FULL = 0.8
 
 
 class Result(StrEnum):
@@ -15,20 +20,163 @@ class Result(StrEnum):
     """Not taken; worth trying later."""
     UNREACHABLE = "unreachable"
     """Not taken, and no other file would be: the channel is down or refuses our credentials."""
-    REFUSED = "refused"
-    """Not taken, and trying again will not help."""
+    DECLINED = "refused"
+    """Not taken, and trying again will not help. Events and metrics show this value."""
 
     @property
     def may_have_left(self) -> bool:
         return self in (Result.TAKEN, Result.UNKNOWN)
 
 
+class Progress(StrEnum):
+    """What a carrier says later about a file that it took. None of it is an outcome from SdI.
+
+    They are listed from the weakest to the strongest. Of several, the strongest stands.
+    """
+
+    ACCEPTED = "accepted"
+    LATE = "late"
+    """The carrier no longer knows whether it will arrive."""
+    DECLINED = "refused"
+    RETURNED = "undelivered"
+    ARRIVED = "delivered"
+
+    def outranks(self, other: "Progress | None") -> bool:
+        order = list(Progress)
+        return other is None or order.index(self) > order.index(other)
+
+
+class Outgoing(Struct, frozen=True):
+    file_name: str
+    content: bytes
+    token: str
+    """Names this one attempt, and cannot be guessed. An `Update` about the attempt quotes it."""
+    started_at: datetime
+    unknown_since: datetime | None = None
+    """For a copy: when the first send under this name began that may have arrived."""
+
+
 class Reply(Struct, frozen=True):
     result: Result
     sdi_id: str | None = None
     detail: str | None = None
+    remote_id: str | None = None
+    """The other side's own id for the file."""
+    remote_name: str | None = None
+    """The name that the other side has given the file. SdI's receipts will bear it."""
 
 
-class Channel(Protocol):
-    def send(self, file_name: str, content: bytes, seconds: float) -> Reply:
-        """Transmit the file at most once, and return within `seconds`. Thread-safe."""
+class Update(Struct, frozen=True):
+    file_name: str
+    token: str
+    progress: Progress
+    remote_id: str | None = None
+    message: str | None = None
+
+
+class NamedFile(Struct, frozen=True):
+    name: str
+    content: bytes
+
+
+class Fetched(Struct, frozen=True):
+    receipts: Sequence[NamedFile] = ()
+    updates: Sequence[Update] = ()
+    doubtful: Sequence[tuple[NamedFile, str]] = ()
+    """What cannot be believed or read, each with the reason. It is only shown to staff."""
+    cleared: Sequence[bytes] = ()
+    """The contents of doubtful files that have since been proved."""
+    memory: Mapping[str, Any] = {}
+    """Entries to set in the channel's memory, once all the rest is stored."""
+
+
+class ChannelState(Struct, frozen=True):
+    """What all workers share about one channel."""
+
+    failures: int = 0
+    """Different invoices in a row that SdI did not confirm."""
+    paused_since: datetime | None = None
+    probe_at: datetime | None = None
+    """While paused, when one invoice may next be tried."""
+    cause: str | None = None
+    first_sent_at: datetime | None = None
+    """Nothing from before this can be an answer to Varco."""
+    first_left_at: datetime | None = None
+    """The same, leaving out the sends that certainly did not leave."""
+    fetch_at: datetime | None = None
+    read_at: datetime | None = None
+    """When the last fetch began that got to the end."""
+    failing_since: datetime | None = None
+    """Since when fetching fails, with `problem`."""
+    problem: str | None = None
+    used_share: float | None = None
+    """How full the other side's storage is, if it tells."""
+    memory: Mapping[str, Any] = {}
+    """The channel's own JSON, such as how far it has read."""
+
+    @property
+    def nearly_full(self) -> bool:
+        return (self.used_share or 0) >= NEARLY_FULL
+
+
+class Quota(NamedTuple):
+    per_minute: int
+    per_day: int
+
+
+class FetchEnd(NamedTuple):
+    is_complete: bool
+    used_share: float | None = None
+
+
+class ChannelFault(Exception):
+    """Nothing can be fetched now. The message holds no secret."""
+
+
+class FetchContext(Protocol):
+    """The gateway's side of one fetch."""
+
+    def state(self) -> ChannelState:
+        """As it is at this moment."""
+
+    def has_sent(self, file_names: Collection[str], /) -> bool:
+        """Whether any of these names is that of one of the gateway's files."""
+
+    def keep(self, fetched: Fetched) -> None:
+        """It is on disk when this returns. Keeping the same again changes nothing."""
+
+    @property
+    def time_is_up(self) -> Callable[[], bool]: ...
+
+
+class Channel(ABC):
+    kind: str
+    """Shown as the source of what it fetches."""
+    state_key: str | None = None
+    """The account whose state and quota these are. By default they follow the channel's name."""
+    most_at_once: int | None = None
+    """Sends under way in one worker. By default the setting `parallel_sends` decides."""
+    quota: Quota | None = None
+    poll_interval: timedelta | None = None
+    """None if there is nothing to fetch, because SdI calls back."""
+    renames: bool = False
+    """Its receipts then bear a name that the gateway knows only from a `Reply`."""
+    silence_advice: str = "Run `varco doctor`."
+    """What to do when files are taken and no receipt comes."""
+
+    @abstractmethod
+    def send(self, file: Outgoing, state: ChannelState, seconds: float) -> Reply:
+        """Transmit the file at most once, and return within `seconds`. It is thread-safe.
+
+        A copy must never become a second file at SdI. Under the same name it cannot. A channel
+        that renames must use `file_name` as an idempotency key, or first ask for the earlier
+        send. If it can do neither, it sends nothing and answers `UNKNOWN`.
+        """
+
+    def opens_at(self, state: ChannelState) -> datetime | None:
+        """A moment before which a channel that has a quota wants no file to be sent."""
+        return None
+
+    def fetch(self, context: FetchContext, seconds: float) -> FetchEnd:
+        """Hand what has come to `context.keep`, within `seconds`. Raises ChannelFault."""
+        return FetchEnd(is_complete=True)

@@ -1,13 +1,27 @@
-"""TLS contexts from the files that an operator has, in PEM or DER. Every fault is an OSError."""
+"""Certificates and TLS contexts from an operator's files, in PEM or DER. Faults are OSErrors."""
 
 import secrets
 import ssl
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import NamedTuple, Self
 
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 PUBLIC_AUTHORITIES = Path(DEFAULT_CA_BUNDLE_PATH)
+
+
+class Watched(NamedTuple):
+    """A certificate whose expiry would stop invoices or their receipts."""
+
+    read: Callable[[], bytes]
+    """Gives it in DER."""
+    remedy: str = "Have it renewed, put the new one in its place, and restart."
+
+    @classmethod
+    def in_file(cls, file: Path) -> Self:
+        return cls(lambda: read_certificates(file)[0])
 
 
 def new_context(purpose: ssl.Purpose, ca: Path, ciphers: str | None = None) -> ssl.SSLContext:

@@ -15,9 +15,10 @@ from gateway.context import Gateway
 from gateway.receipts import inbox
 from gateway.store.core.database import Unavailable
 from schemas.receipts import MAX_RECEIPT_SIZE
+from sdi_client.channel import NamedFile
 from sdi_client.sdicoop.handshakes import report_failed_handshakes
 from sdi_client.sdicoop.listener import has_subject
-from sdi_client.sdicoop.messages import NamedFile, read_file
+from sdi_client.sdicoop.messages import read_file
 from sdi_client.sdicoop.mtom import Message
 
 log = logging.getLogger(__name__)

@@ -1,173 +1,98 @@
-"""Reads a PEC mailbox from its bookmark on, and keeps what concerns Varco.
-
-The bookmark moves only after what lies before it is stored, and storing twice changes nothing.
-"""
+"""Lets one worker at a time fetch from a channel, and stores what it brings."""
 
 import logging
-from collections.abc import Callable, Iterator
-from datetime import date, datetime
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
-from gateway.channels import mail_intake
-from gateway.channels.mail_intake import Fetched
-from gateway.context import Gateway
-from gateway.store.channels import mailboxes
-from gateway.store.channels.mailboxes import DAY, Bookmark, MailboxState
-from gateway.store.core.database import Tx
-from schemas.receipts import MAX_RECEIPT_SIZE
+from msgspec.structs import replace
+
+from gateway.channels import status, updates
+from gateway.context import Gateway, Queue
+from gateway.store.channels import states
+from gateway.store.receipts import inbox
+from gateway.store.receipts.inbox import Incoming
+from gateway.store.sending import file_names
 from schemas.text import excerpt, printable
-from sdi_client.pec.channel import Folder, Listed, MailboxFault, PecChannel, Reader
-from sdi_client.pec.sorting import Doubtful, concerns_us
+from sdi_client.channel import ChannelFault, ChannelState, Fetched
 
 log = logging.getLogger(__name__)
 
-_BATCH_MAILS = 200
-_BATCH_BYTES = 4 * 2**20
-# Visits that may break off at one mail before it is shown to staff and passed over.
-_TRIES = 5
-_REREAD_SECONDS = 3600
+
+@dataclass(frozen=True)
+class Fetch:
+    """The `FetchContext` of the channel of this name."""
+
+    gateway: Gateway
+    name: str
+    time_is_up: Callable[[], bool] = lambda: False
+
+    def state(self) -> ChannelState:
+        return status.every(self.gateway)[self.name]
+
+    def has_sent(self, names: Collection[str], /) -> bool:
+        with self.gateway.db.read() as tx:
+            return bool(file_names.holders(tx, names))
+
+    def keep(self, fetched: Fetched) -> None:
+        gateway, channel = self.gateway, self.gateway.channels[self.name]
+        updates.apply(gateway, channel.kind, fetched.updates)
+        source, key = f"{channel.kind}:{self.name}", gateway.state_keys[self.name]
+        with gateway.db.write() as tx:
+            now = gateway.clock()
+            inbox.add(tx, [Incoming.of(source, file) for file in fetched.receipts], now)
+            for file, problem in fetched.doubtful:
+                inbox.add_unreadable(tx, Incoming.of(source, file), printable(problem), now)
+            if fetched.cleared:
+                inbox.withdraw(tx, fetched.cleared)
+            before = states.lock(tx, key)
+            after = replace(before, memory={**before.memory, **fetched.memory})
+            states.change(tx, key, memory=after.memory)
+        if fetched.receipts:
+            gateway.wake(Queue.RECEIPTS)
+        if channel.opens_at(after) != channel.opens_at(before):
+            gateway.wake(Queue.SUBMIT)
 
 
-def due(gateway: Gateway, tx: Tx) -> list[str]:
-    """The channels whose mailbox is to be fetched now."""
-    now = gateway.clock()
-    return [
-        name
-        for name, channel in gateway.pec_channels.items()
-        if _is_due(gateway, channel, mailboxes.find(tx, channel.address, now), now)
-    ]
+def due(gateway: Gateway) -> list[str]:
+    """The channels that are to be fetched now."""
+    found, now = status.every(gateway), gateway.clock()
+    return [name for name in gateway.polled_channels if _is_due(gateway, name, found[name], now)]
 
 
 def fetch(gateway: Gateway, name: str, stopping: Callable[[], bool] = lambda: False) -> bool:
-    """One visit, unless another worker has the turn. False if the mailbox could not be read."""
-    channel, began = gateway.pec_channels[name], gateway.clock()
+    """One visit, unless another worker has the lease. False if the channel could not be read."""
+    key, began, deadline = gateway.state_keys[name], gateway.clock(), gateway.timing.send_deadline
     with gateway.db.write() as tx:
-        if not _is_due(gateway, channel, mailboxes.lock(tx, channel.address, began), began):
+        if not _is_due(gateway, name, before := states.lock(tx, key), began):
             return True
-        mailboxes.change(tx, channel.address, fetch_at=began + gateway.timing.lease)
-    deadline = gateway.timing.send_deadline
-
-    def time_is_up() -> bool:
-        return stopping() or gateway.clock() >= began + deadline / 2
-
+        states.change(tx, key, fetch_at=began + gateway.timing.lease)
+    context = Fetch(gateway, name, lambda: stopping() or gateway.clock() >= began + deadline / 2)
     try:
-        with channel.mailbox.visit(deadline.total_seconds()) as reader:
-            share = reader.used_share()
-            finished = all(_read(gateway, name, reader, f, time_is_up) for f in channel.folders)
-    except MailboxFault as fault:
-        _note_failure(gateway, name, excerpt(str(fault), 300))
+        end = gateway.channels[name].fetch(context, deadline.total_seconds())
+    except ChannelFault as fault:
+        problem, now = excerpt(str(fault), 300), gateway.clock()
+        failing = {"failing_since": before.failing_since or now, "problem": problem}
+        with gateway.db.write() as tx:
+            states.change(tx, key, **failing, fetch_at=now + _interval(gateway, name))
+        if not before.failing_since:
+            log.error("Channel %s cannot be read: %s", name, problem)
         return False
     now = gateway.clock()
-    turn = {"read_at": began, "fetch_at": now + channel.poll_interval} if finished else {}
+    well = {"failing_since": None, "problem": None, "used_share": end.used_share, "fetch_at": now}
+    done = {"read_at": began, "fetch_at": now + _interval(gateway, name)} if end.is_complete else {}
     with gateway.db.write() as tx:
-        if mailboxes.lock(tx, channel.address, now).failing_since:
-            log.warning("The mailbox of channel %s can be read again", name)
-        well = {"failing_since": None, "problem": None, "used_share": share, "fetch_at": now}
-        mailboxes.change(tx, channel.address, **well | turn)
+        states.change(tx, key, **well | done)
+    if before.failing_since:
+        log.warning("Channel %s can be read again", name)
     return True
 
 
-def reread(gateway: Gateway, name: str, since: date) -> int:
-    """Go over past mail again, leaving the bookmarks. Returns how many mails concern Varco."""
-    channel, count = gateway.pec_channels[name], 0
-    with channel.mailbox.visit(_REREAD_SECONDS) as reader:
-        for folder in channel.folders:
-            start = _last_before(reader, reader.enter(folder), since)
-            for _, mails in _batches(reader, channel, start, _BATCH_MAILS):
-                mail_intake.take_in(gateway, name, mails)
-                mail_intake.clear_doubts(gateway, mails)
-                count += len(mails)
-    return count
+def _interval(gateway: Gateway, name: str) -> timedelta:
+    return gateway.channels[name].poll_interval or timedelta()
 
 
-def _is_due(gateway: Gateway, channel: PecChannel, state: MailboxState, now: datetime) -> bool:
+def _is_due(gateway: Gateway, name: str, state: ChannelState, now: datetime) -> bool:
     # Any later than this was set before the clock was put back.
-    furthest = now + gateway.timing.lease + channel.poll_interval
-    return not now < state.fetch_at <= furthest
-
-
-def _read(
-    gateway: Gateway, name: str, reader: Reader, folder: str, time_is_up: Callable[[], bool]
-) -> bool:
-    """Whether it got to the folder's end."""
-    channel = gateway.pec_channels[name]
-
-    def save(mark: Bookmark) -> Bookmark:
-        with gateway.db.write() as tx:
-            others = mailboxes.lock(tx, channel.address, gateway.clock()).bookmarks
-            mailboxes.change(tx, channel.address, bookmarks=others | {folder: mark})
-        return mark
-
-    entered = reader.enter(folder)
-    # Only now: if no mail has left yet, none that is in the folder can be an answer.
-    with gateway.db.read() as tx:
-        state = mailboxes.find(tx, channel.address, gateway.clock())
-    mark = state.bookmarks.get(folder)
-    if mark is None or mark.validity != entered.validity:
-        since = (mark and state.read_at) or state.first_mail_at
-        # A day early, because the server counts days in its own zone.
-        start = _last_before(reader, entered, (since - DAY).date()) if since else entered.last_uid
-        mark = save(Bookmark(entered.validity, start))
-    if mark.uid >= entered.last_uid:
-        return True
-    # After a failure one at a time, to find out whether a single mail is to blame.
-    most = 1 if mark.failures else _BATCH_MAILS
-    try:
-        if mark.failures >= _TRIES and (uid := reader.next_uid(mark.uid)):
-            unreadable = _unreadable(folder, uid, gateway.clock())
-            mail_intake.take_in(gateway, name, [unreadable])
-            mark = save(Bookmark(mark.validity, uid))
-        for uid, mails in _batches(reader, channel, mark.uid, most):
-            mail_intake.take_in(gateway, name, mails)
-            mark = save(Bookmark(mark.validity, uid))
-            if time_is_up():
-                return False
-    except MailboxFault:
-        save(mark._replace(failures=mark.failures + 1))
-        raise
-    return True
-
-
-def _last_before(reader: Reader, folder: Folder, day: date) -> int:
-    first = reader.first_uid_since(day)
-    return folder.last_uid if first is None else first - 1
-
-
-def _batches(
-    reader: Reader, channel: PecChannel, uid: int, most: int
-) -> Iterator[tuple[int, list[Fetched]]]:
-    """The mails after `uid` that concern Varco, with the last UID that each batch covers."""
-    while listing := reader.list_after(uid, most):
-        wanted, size = [], 0
-        for listed in listing:
-            uid = listed.uid
-            if concerns_us(listed.head):
-                wanted.append(listed)
-                if (size := size + listed.size) >= _BATCH_BYTES:
-                    break
-        contents = reader.contents([m.uid for m in wanted if m.size <= MAX_RECEIPT_SIZE])
-        yield uid, [_sort(channel, each, contents.get(each.uid)) for each in wanted]
-
-
-def _sort(channel: PecChannel, listed: Listed, raw: bytes | None) -> Fetched:
-    if raw:
-        return Fetched(listed.head, raw, channel.sorter.sort(raw, listed.arrived_at))
-    too_large = listed.size > MAX_RECEIPT_SIZE
-    reason = "it is larger than any receipt" if too_large else "it was deleted, or came empty"
-    return Fetched(listed.head, b"", Doubtful(reason))
-
-
-def _unreadable(folder: str, uid: int, now: datetime) -> Fetched:
-    head = f"Subject: {printable(folder)}, UID {uid}\r\nDate: {now:%F}\r\n\r\n".encode()
-    return Fetched(head, b"", Doubtful(f"the server failed {_TRIES} times to hand it over"))
-
-
-def _note_failure(gateway: Gateway, name: str, problem: str) -> None:
-    channel, now = gateway.pec_channels[name], gateway.clock()
-    with gateway.db.write() as tx:
-        since = mailboxes.lock(tx, channel.address, now).failing_since
-        fetch_at = now + channel.poll_interval
-        mailboxes.change(
-            tx, channel.address, failing_since=since or now, problem=problem, fetch_at=fetch_at
-        )
-    if since is None:
-        log.error("The mailbox of channel %s cannot be read: %s", name, problem)
+    furthest = now + gateway.timing.lease + _interval(gateway, name)
+    return not (state.fetch_at and now < state.fetch_at <= furthest)

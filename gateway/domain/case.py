@@ -1,4 +1,4 @@
-"""Everything that is known about one invoice. Facts are added, never taken away."""
+"""Everything that is known about one invoice."""
 
 from datetime import datetime
 
@@ -7,18 +7,18 @@ from msgspec.structs import replace
 
 from gateway.domain.states import Attention, Command, State
 from gateway.domain.timing import CLOCK_DRIFT
+from schemas.file_names import stem
 from schemas.receipts import Receipt, SdiError
 from schemas.summary import Summary
-from sdi_client.channel import Result
-from sdi_client.pec.notices import NoticeKind
+from sdi_client.channel import Progress, Result
 
-# A provider's notice comes after the SMTP reply, and knows better.
-_FATE_BY_NOTICE = {
-    NoticeKind.ACCEPTED: Result.TAKEN,
-    NoticeKind.LATE: Result.UNKNOWN,
-    NoticeKind.REFUSED: Result.REFUSED,
-    NoticeKind.UNDELIVERED: Result.BUSY,
-    NoticeKind.DELIVERED: Result.TAKEN,
+# A carrier's later word on a file overrules its first reply.
+_FATE_BY_PROGRESS = {
+    Progress.ACCEPTED: Result.TAKEN,
+    Progress.LATE: Result.UNKNOWN,
+    Progress.DECLINED: Result.DECLINED,
+    Progress.RETURNED: Result.BUSY,
+    Progress.ARRIVED: Result.TAKEN,
 }
 
 
@@ -82,6 +82,8 @@ class Attempt(Struct, frozen=True):
 
     number: int
     file_name: str
+    channel: str | None
+    """None only where the invoice was settled before attempts recorded it."""
     started_at: datetime
     lease_until: datetime
     probe: bool
@@ -90,14 +92,17 @@ class Attempt(Struct, frozen=True):
     ended_at: datetime | None = None
     sdi_id: str | None = None
     detail: str | None = None
-    notice: NoticeKind | None = None
-    """The strongest that a PEC provider has given about this mail."""
-    noticed_at: datetime | None = None
+    progress: Progress | None = None
+    """The strongest that the carrier has reported since."""
+    progress_at: datetime | None = None
+    remote_id: str | None = None
+    remote_name: str | None = None
+    """The name that SdI got the file under, if the channel gave it another."""
 
     @property
     def fate(self) -> Result | None:
         """The best that is known of how it ended."""
-        return _FATE_BY_NOTICE[self.notice] if self.notice else self.result
+        return _FATE_BY_PROGRESS[self.progress] if self.progress else self.result
 
     @property
     def may_have_left(self) -> bool:
@@ -105,8 +110,8 @@ class Attempt(Struct, frozen=True):
 
     @property
     def over_at(self) -> datetime:
-        if self.noticed_at and self.fate is not Result.TAKEN:
-            return self.noticed_at
+        if self.progress_at and self.fate is not Result.TAKEN:
+            return self.progress_at
         return self.ended_at or self.lease_until
 
     def is_leased(self, now: datetime) -> bool:
@@ -156,6 +161,8 @@ class Status(Struct, frozen=True):
     """A public body's word on each document; empty if it has given none."""
     file_missing: bool = False
     """The sale is issued, but `revision` is not known to be the file that SdI issued."""
+    copy_channel: str | None = None
+    """If the send that is due is a copy: the channel that the first one left by."""
 
     @property
     def may_be_issued_elsewhere(self) -> bool:
@@ -219,6 +226,14 @@ class Case(Struct, frozen=True):
 
     def attempts_under(self, file_name: str | None) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.file_name == file_name]
+
+    def stems_of(self, name: Name) -> set[str]:
+        """Those that its receipts may bear: its own, and any that a channel gave the file."""
+        attempts = self.attempts_under(name.file_name)
+        return {stem(name.file_name), *(stem(a.remote_name) for a in attempts if a.remote_name)}
+
+    def name_in(self, receipt: Receipt) -> Name | None:
+        return next((n for n in self.names if stem(receipt.file_name) in self.stems_of(n)), None)
 
     def with_attempt(self, attempt: Attempt) -> "Case":
         """In the place of the one that has its number."""

@@ -2,31 +2,23 @@
 
 from datetime import datetime
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from gateway.domain.case import Attempt
 from gateway.domain.timing import Timing
-from sdi_client.channel import Result
+from sdi_client.channel import ChannelState, Result
 
 FAILURES_TO_PAUSE = 20
 
 
-class ChannelHealth(Struct, frozen=True):
-    failures: int = 0
-    """Different invoices in a row that SdI did not confirm."""
-    paused_since: datetime | None = None
-    probe_at: datetime | None = None
-    """While paused, when one invoice may next be tried."""
-    cause: str | None = None
-
-
-def after(health: ChannelHealth, attempt: Attempt, now: datetime, timing: Timing) -> ChannelHealth:
+def after(state: ChannelState, attempt: Attempt, now: datetime, timing: Timing) -> ChannelState:
     if attempt.result is Result.TAKEN:
-        return ChannelHealth()
+        return replace(state, failures=0, paused_since=None, probe_at=None, cause=None)
+    if attempt.result is not Result.UNKNOWN and state.first_left_at == attempt.started_at:
+        state = replace(state, first_left_at=None)
     # Only first attempts count, so that one troublesome file cannot pause the rest.
-    health = replace(health, failures=health.failures + (attempt.number == 1))
-    if attempt.result is not Result.UNREACHABLE and health.failures < FAILURES_TO_PAUSE:
-        return health
-    probe_at = health.probe_at or now + timing.probe_interval
-    return ChannelHealth(health.failures, health.paused_since or now, probe_at, attempt.detail)
+    state = replace(state, failures=state.failures + (attempt.number == 1))
+    if attempt.result is not Result.UNREACHABLE and state.failures < FAILURES_TO_PAUSE:
+        return state
+    since, probe_at = state.paused_since or now, state.probe_at or now + timing.probe_interval
+    return replace(state, paused_since=since, probe_at=probe_at, cause=attempt.detail)

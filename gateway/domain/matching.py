@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from itertools import chain
 
-from gateway.domain.case import Attempt, Case, Name
+from gateway.domain.case import Attempt, Case
 from gateway.domain.timing import CLOCK_DRIFT
 from gateway.domain.transmission import PUBLIC_RECEIPTS
 from schemas.file_names import stem
@@ -20,13 +20,17 @@ def belongs_to(receipt: Receipt, case: Case, now: datetime) -> bool:
     """
     if is_of_wrong_kind(receipt, case):
         return False
-    name = _name_in(receipt, case)
+    name = case.name_in(receipt)
     if name is None and stem(receipt.file_name) not in map(stem, case.attached_names):
         return False
     attempts = case.attempts_under(name.file_name) if name else []
     known_ids = chain((a.sdi_id for a in attempts), (a.receipt.sdi_id for a in case.arrivals))
     if receipt.sdi_id in known_ids:
         return True
+    without_id = [attempt for attempt in attempts if attempt.sdi_id is None]
+    if name and stem(receipt.file_name) != stem(name.file_name):
+        # A channel gives each of its names to one file only, which it may also have signed.
+        return bool(without_id)
     if name is None or receipt.type in VERDICTS:
         return False
     same_bytes = receipt.file_hash == case.revision(name.revision).sha256
@@ -42,14 +46,14 @@ def belongs_to(receipt: Receipt, case: Case, now: datetime) -> bool:
         # wrong clock timed the attempt.
         return bool(began_before or not received_at or attempt.started_at > now + CLOCK_DRIFT)
 
-    return any(attempt.sdi_id is None and could_be(attempt) for attempt in attempts)
+    return any(attempt.remote_name is None and could_be(attempt) for attempt in without_id)
 
 
 def is_of_wrong_kind(receipt: Receipt, case: Case) -> bool:
     """It is one that only a public body's invoice gets, and this is a private buyer's."""
     if receipt.type not in PUBLIC_RECEIPTS:
         return False
-    name = _name_in(receipt, case)
+    name = case.name_in(receipt)
     return not case.revision(name.revision if name else case.status.revision).is_for_public_body
 
 
@@ -60,7 +64,3 @@ def proves_issue(receipt: Receipt) -> bool:
 def proves_a_file_of(receipt: Receipt, case: Case) -> bool:
     """It shows that the very bytes of one of the invoice's revisions are issued."""
     return proves_issue(receipt) and any(r.sha256 == receipt.file_hash for r in case.revisions)
-
-
-def _name_in(receipt: Receipt, case: Case) -> Name | None:
-    return next((n for n in case.names if stem(n.file_name) == stem(receipt.file_name)), None)

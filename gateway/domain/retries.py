@@ -21,7 +21,7 @@ def next_try(tries: Sequence[Attempt], now: datetime, timing: Timing) -> datetim
         if attempt.fate is not Result.UNREACHABLE and not attempt.probe:
             took = min(attempt.over_at, attempt.lease_until) - attempt.started_at
             spent += max(took, timedelta()) + wait
-    if spent >= timing.retry_window or tries[-1].fate is Result.REFUSED:
+    if spent >= timing.retry_window or tries[-1].fate is Result.DECLINED:
         return None
     return end_of_wait(tries[-1].over_at, waits[-1], now)
 
@@ -29,8 +29,8 @@ def next_try(tries: Sequence[Attempt], now: datetime, timing: Timing) -> datetim
 def _wait_after(attempt: Attempt, index: int, timing: Timing) -> timedelta:
     if attempt.may_have_left:
         wait = timing.copy_wait
-    elif attempt.notice:
-        wait = timing.returned_mail_wait
+    elif attempt.progress:
+        wait = timing.returned_wait
     else:
         wait = timing.retry_waits[min(index, len(timing.retry_waits) - 1)]
     # Up to a fifth longer, by a hash rather than by chance, so the result is a pure function.

@@ -174,7 +174,7 @@ def _under_way(
         if taken:
             status = replace(status, state=State.SENT, sdi_id=taken[0].sdi_id)
         overdue_at = departures[-1].over_at + timing.receipt_wait
-        if sent.is_stuck_in_the_mail:
+        if sent.is_stuck_on_the_way:
             status = replace(status, attention=Attention.DELAYED)
         return flagged(status, Attention.OVERDUE, overdue_at)
 
@@ -188,6 +188,9 @@ def _under_way(
     elif send_at is None or status.cancel_requested:
         # A copy could issue what a person has asked us to withdraw.
         return flagged(status, Attention.UNCONFIRMED, send_at or now)
+    else:
+        # Only the first send's channel is sure not to make a second file of a copy.
+        status = replace(status, copy_channel=departures[0].channel)
     return flagged(replace(status, send_at=send_at), Attention.DELAYED, delayed_at)
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from sdi_client.checks import CLOCK_TOLERANCE
+
 CLOCK_DRIFT = timedelta(minutes=1)
 """How far the clocks of Varco's machines may differ."""
 
@@ -21,8 +23,8 @@ class Timing:
     """After the first, second, ... send that was not taken. The last one repeats."""
     copy_wait: timedelta
     """How long a receipt may take to settle an unknown send before a copy goes out."""
-    returned_mail_wait: timedelta
-    """After a mail that did not reach SdI. Each further one counts against the daily quota."""
+    returned_wait: timedelta
+    """After a carrier has returned a file. Each further send counts against its quota."""
     signature_rest: timedelta
     """From signing to sending. SdI rejects a signature dated ahead of its own clock."""
     retry_window: timedelta
@@ -50,8 +52,8 @@ LIVE = Timing(
     lease=timedelta(seconds=180),
     retry_waits=tuple(timedelta(seconds=wait) for wait in (10, 30, 60, 120, 300)),
     copy_wait=timedelta(minutes=15),
-    returned_mail_wait=timedelta(hours=1),
-    signature_rest=timedelta(minutes=1),
+    returned_wait=timedelta(hours=1),
+    signature_rest=CLOCK_TOLERANCE,
     retry_window=timedelta(hours=6),
     probe_interval=timedelta(seconds=15),
     patience=timedelta(hours=1),
@@ -68,7 +70,7 @@ SANDBOX = Timing(
     lease=timedelta(seconds=8),
     retry_waits=tuple(timedelta(seconds=wait) for wait in (0.5, 1, 2)),
     copy_wait=timedelta(seconds=2),
-    returned_mail_wait=timedelta(seconds=2),
+    returned_wait=timedelta(seconds=2),
     signature_rest=timedelta(),
     retry_window=timedelta(seconds=120),
     probe_interval=timedelta(seconds=0.5),

@@ -58,10 +58,10 @@ TRANSITIONS = (
     # A worker that outlasted its lease reports after all.
     _row("sending uncertain", On.SEND_ENDED, "sent pending failed cancelled rejected"),
     _row("sending", On.TIME_PASSED, "sent"),
-    # A PEC provider tells what became of a mail.
+    # A carrier tells what became of a send.
     _row(
         "sending sent uncertain pending",
-        On.MAIL_NOTICE,
+        On.CHANNEL_UPDATE,
         "sent uncertain pending failed cancelled rejected",
     ),
     # Receipts overtake replies and each other, and overrule people.

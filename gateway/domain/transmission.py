@@ -7,7 +7,7 @@ from gateway.domain.case import Arrival, Attempt, Case, Decision, Name
 from gateway.domain.states import Command
 from schemas.file_names import stem
 from schemas.receipts import Receipt, ReceiptType
-from sdi_client.pec.notices import NoticeKind
+from sdi_client.channel import Progress
 
 NAME_SEEN_BEFORE = "00002"
 NUMBER_ISSUED_BEFORE = "00404"
@@ -35,11 +35,11 @@ class Transmission(Struct, frozen=True):
         return bool(self.bounces) and len(self.departures) == 1
 
     @property
-    def is_stuck_in_the_mail(self) -> bool:
-        """A mail has failed to reach SdI, and none is known to have. A further copy may fare so."""
-        notices = {attempt.notice for attempt in self.attempts}
-        failures = {NoticeKind.LATE, NoticeKind.UNDELIVERED}
-        return NoticeKind.DELIVERED not in notices and not notices.isdisjoint(failures)
+    def is_stuck_on_the_way(self) -> bool:
+        """A carrier has failed to bring it to SdI, and no copy is known to have arrived."""
+        reported = {attempt.progress for attempt in self.attempts}
+        failures = {Progress.LATE, Progress.RETURNED}
+        return Progress.ARRIVED not in reported and not reported.isdisjoint(failures)
 
     @property
     def number_taken(self) -> bool:
@@ -61,9 +61,10 @@ def transmissions(case: Case) -> list[Transmission]:
 
 def transmission(case: Case, name: Name) -> Transmission:
     proofs, rejections, bounces = [], [], []
+    stems = case.stems_of(name)
     for arrival in case.arrivals:
         receipt = arrival.receipt
-        if stem(receipt.file_name) != stem(name.file_name):
+        if stem(receipt.file_name) not in stems:
             continue
         # Matching turns these away, but a database may hold one from before it did.
         if receipt.type in PUBLIC_RECEIPTS and not case.revision(name.revision).is_for_public_body:

@@ -43,7 +43,10 @@ def _mark(transaction: Transaction, ids: Sequence[int]) -> list[None]:
         if name:
             # Stands for the sends that the backup missed, so that their receipts still match.
             since = case.names[-1].assigned_at
-            lost = Attempt(len(case.attempts) + 1, name, since, transaction.now, probe=False)
+            channel = case.status.copy_channel or case.invoice.company.channel
+            lost = Attempt(
+                len(case.attempts) + 1, name, channel, since, transaction.now, probe=False
+            )
             lost = replace(lost, result=Result.UNKNOWN, ended_at=transaction.now, detail="restored")
             after = replace(case, attempts=(*case.attempts, lost))
         after = after.with_decision(transaction.decision(after, Command.RESTORE, name))

@@ -25,6 +25,7 @@ _COMPARED = (
     "verdicts",
     "errors",
     "file_missing",
+    "copy_channel",
 )
 _DUE_TIMES = ("sign_at", "send_at", "review_at")
 

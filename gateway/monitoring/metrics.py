@@ -1,6 +1,6 @@
 """Prometheus metrics. All come from SQL, so every process on every machine gives the same."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
@@ -15,20 +15,19 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from gateway.channels import status
 from gateway.context import Gateway, Queue
 from gateway.domain.states import Attention
 from gateway.monitoring import meter
 from gateway.monitoring.alerts.unanswered import unanswered_channels
 from gateway.signing import certificates
-from gateway.store.channels import states as stored_states
+from gateway.store.channels import states
 from gateway.store.core.database import Tx
 from gateway.store.maintenance import operations
 from gateway.store.maintenance.operations import Action
 from gateway.store.monitoring import counters, gauges, heartbeats
 from gateway.store.monitoring.counters import Series
 from gateway.store.webhooks import deliveries
-from sdi_client.channel import Result
+from sdi_client.channel import ChannelState, Result
 
 # Shown from the start, since Prometheus cannot see the increase with which a series appears.
 _JOB_FAILURES = ("database", "exception")
@@ -55,9 +54,10 @@ class _Scrape(Collector):
             yield from _work_done(totals)
             yield _refusals(totals)
             yield from _invoices(tx)
-            yield from _signs_of_life(tx, self.gateway.channels)
+            channels = states.of(tx, self.gateway.state_keys)
+            yield from _signs_of_life(tx, channels)
             yield _unanswered(self.gateway, tx, now)
-        yield from _mailboxes_and_certificates(self.gateway)
+        yield from _fetches_and_certificates(self.gateway, channels)
 
 
 def _backlogs(tx: Tx, now: datetime) -> Iterator[Metric]:
@@ -102,14 +102,13 @@ def _unanswered(gateway: Gateway, tx: Tx, now: datetime) -> Metric:
 
 def _invoices(tx: Tx) -> Iterator[Metric]:
     flagged = dict.fromkeys(map(str, Attention), 0) | gauges.by_attention(tx)
-    states = {str(state): count for state, count in gauges.by_state(tx).items()}
-    yield _gauge("invoices", "Invoices in each state.", "state", states)
+    counts = {str(state): count for state, count in gauges.by_state(tx).items()}
+    yield _gauge("invoices", "Invoices in each state.", "state", counts)
     yield _gauge("invoices_needing_attention", "Invoices by cause.", "attention", flagged)
 
 
-def _signs_of_life(tx: Tx, channels: Iterable[str]) -> Iterator[Metric]:
-    troubled = stored_states.of_channels(tx)
-    paused = {name: bool(name in troubled and troubled[name].paused_since) for name in channels}
+def _signs_of_life(tx: Tx, channels: Mapping[str, ChannelState]) -> Iterator[Metric]:
+    paused = {name: bool(state.paused_since) for name, state in channels.items()}
     yield _gauge("channel_paused", "1 while sending is paused.", "channel", paused)
     yield _moments("heartbeat", "When each duty last ran.", "duty", heartbeats.last_beats(tx))
     backed_up = operations.last_at(tx, Action.BACKUP)
@@ -120,10 +119,11 @@ def _signs_of_life(tx: Tx, channels: Iterable[str]) -> Iterator[Metric]:
     )
 
 
-def _mailboxes_and_certificates(gateway: Gateway) -> Iterator[Metric]:
-    boxes = status.every(gateway)
-    read_at = {name: box.read_at for name, box in boxes.items()}
-    used = {name: box.used_share for name, box in boxes.items() if box.used_share is not None}
+def _fetches_and_certificates(
+    gateway: Gateway, channels: Mapping[str, ChannelState]
+) -> Iterator[Metric]:
+    read_at = {name: channels[name].read_at for name in gateway.polled_channels}
+    used = {name: each.used_share for name, each in channels.items() if each.used_share is not None}
     expiry = {each.name: each.expires_at for each in certificates.known(gateway)}
     yield _moments("mailbox_read", "When it was last read to the end.", "channel", read_at)
     yield _gauge("mailbox_used_ratio", "The share of its quota in use.", "channel", used)

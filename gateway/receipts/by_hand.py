@@ -10,10 +10,11 @@ from gateway.receipts import arrivals, inbox
 from gateway.store.invoices import files
 from gateway.store.invoices import queries as stored_queries
 from gateway.store.receipts import inbox as stored_inbox
-from gateway.store.receipts.inbox import Incoming
+from gateway.store.receipts.inbox import BY_HAND, Incoming
 from gateway.store.sending import file_names
 from gateway.transaction import Transaction, begin
 from schemas.receipts import NotAReceipt, Receipt
+from sdi_client.channel import NamedFile
 from sdi_client.receipt_files import read_receipt_file
 
 
@@ -37,7 +38,7 @@ def settle(
             message = "The receipt is about an invoice to a public body, and this is not one."
             raise Conflict("public_receipt", message)
         [digest] = stored_inbox.add(
-            transaction.tx, [Incoming.named("upload", name, content)], transaction.now
+            transaction.tx, [Incoming.of(BY_HAND, NamedFile(name, content))], transaction.now
         )
         if not belongs_to(receipt, case, transaction.now) or _was_set_back(
             transaction, case, receipt

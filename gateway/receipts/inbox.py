@@ -14,14 +14,14 @@ from gateway.receipts import arrivals
 from gateway.store.core.database import Tx
 from gateway.store.invoices import documents, files, queries
 from gateway.store.receipts import inbox
-from gateway.store.receipts.inbox import Filing, Incoming, Standing
+from gateway.store.receipts.inbox import BY_HAND, Filing, Incoming, Standing
 from gateway.store.sending import file_names
 from gateway.transaction import Transaction, in_batch
 from schemas.file_names import stem
 from schemas.receipts import NotAReceipt, Receipt, ReceiptType
 from schemas.text import printable
+from sdi_client.channel import NamedFile
 from sdi_client.receipt_files import read_receipt_file
-from sdi_client.sdicoop.messages import NamedFile
 
 BATCH_SIZE = 100
 _VERDICTS_AT_ONCE = 1000
@@ -30,7 +30,6 @@ _WAIT_FOR_EACH_DOCUMENT = timedelta(milliseconds=2)
 _BYTES_AT_ONCE = 8 * 2**20
 # SdI's slowest receipt is 18 days on its way, so by then the id it waits for is known or lost.
 _KEEP_MATCHING = timedelta(days=30)
-_NO_SUCH_NAME = "Varco has sent no file of that name"
 
 
 class _Entry(Struct, frozen=True):
@@ -52,7 +51,7 @@ def store(gateway: Gateway, source: str, name: str, content: bytes) -> str:
 
 
 def store_all(gateway: Gateway, source: str, given: Sequence[NamedFile]) -> list[str]:
-    incoming = [Incoming.named(source, file.name, file.content) for file in given]
+    incoming = [Incoming.of(source, file) for file in given]
     with gateway.db.write() as tx:
         digests = inbox.add(tx, incoming, gateway.clock())
     gateway.wake(Queue.RECEIPTS)
@@ -62,7 +61,7 @@ def store_all(gateway: Gateway, source: str, given: Sequence[NamedFile]) -> list
 def store_upload(gateway: Gateway, name: str, content: bytes) -> str:
     """Store a receipt that a person fetched. Raises NotAReceipt for anything else."""
     read_receipt_file(content)
-    return store(gateway, "upload", name, content)
+    return store(gateway, BY_HAND, name, content)
 
 
 def apply_now(gateway: Gateway, digests: Sequence[str]) -> list[inbox.Item]:
@@ -154,7 +153,7 @@ def _apply(transaction: Transaction, entries: Sequence[_Entry]) -> list[None]:
         if receipt.type is ReceiptType.MT:
             filings.append(Filing(entry.id, Standing.IGNORED, receipt))
         elif id is None:
-            filings.append(Filing(entry.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME))
+            filings.append(_unmatched(transaction, entry, receipt, None))
         elif receipt in had[id]:
             filings.append(Filing(entry.id, Standing.REPEATED, receipt, id))
         elif belongs_to(receipt, cases[id], transaction.now):
@@ -190,16 +189,21 @@ def _holders(transaction: Transaction, receipts: Sequence[Receipt]) -> dict[Rece
     return {receipt: id for receipt, id in found.items() if id}
 
 
-def _unmatched(transaction: Transaction, entry: _Entry, receipt: Receipt, case: Case) -> Filing:
-    if all(stem(name.file_name) != stem(receipt.file_name) for name in case.names):
-        return Filing(entry.id, Standing.UNMATCHED, receipt, problem=_NO_SUCH_NAME)
-    if is_of_wrong_kind(receipt, case):
+def _unmatched(
+    transaction: Transaction, entry: _Entry, receipt: Receipt, case: Case | None
+) -> Filing:
+    if case is None or case.name_in(receipt) is None:
+        problem = "Varco has sent no file of that name"
+        may_match = any(channel.renames for channel in transaction.gateway.channels.values())
+    elif is_of_wrong_kind(receipt, case):
         problem = "it is about an invoice to a public body, and the file of that name is not one"
-        return Filing(entry.id, Standing.UNMATCHED, receipt, problem=problem)
-    # The reply that bears its id may still be on its way. Look again, ever more rarely.
+        may_match = False
+    else:
+        problem, may_match = "it fits no attempt made under that name", True
+    # The reply that bears its id or name may still be on its way. Look again, ever more rarely.
     age = transaction.now - entry.arrived_at
-    due_at = transaction.now + max(age, timedelta(seconds=1)) if age < _KEEP_MATCHING else None
-    problem = "it fits no attempt made under that name"
+    is_kept_due = may_match and age < _KEEP_MATCHING
+    due_at = transaction.now + max(age, timedelta(seconds=1)) if is_kept_due else None
     return Filing(entry.id, Standing.UNMATCHED, receipt, problem=problem, due_at=due_at)
 
 

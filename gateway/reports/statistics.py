@@ -4,15 +4,13 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from gateway.channels import quota, status
+from gateway.channels import status
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.domain.channel_health import ChannelHealth
 from gateway.reports import projections
 from gateway.reports.projections import Measure
 from gateway.store.accounts import companies
 from gateway.store.channels import states
-from gateway.store.channels.mailboxes import MailboxState
 from gateway.store.core.database import Tx
 from gateway.store.invoices import buyers
 from gateway.store.monitoring import heartbeats
@@ -21,6 +19,7 @@ from gateway.store.reports import work_list
 from gateway.store.reports.projections import totals
 from gateway.store.sending import due
 from schemas.days import tax_day
+from sdi_client.channel import ChannelState
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,11 @@ class Period:
 class Health:
     waiting: int
     longest_wait: timedelta | None
-    channels: dict[str, ChannelHealth]
+    channels: dict[str, ChannelState]
     """Those of the caller's companies."""
-    mailboxes: dict[str, MailboxState]
+    polled: list[str]
     drains_at: dict[str, datetime | None]
-    """When the last waiting mail of each PEC channel will have left."""
+    """When the last waiting file will have left, for each channel that has a quota."""
     last_runs: dict[str, datetime]
 
 
@@ -71,21 +70,20 @@ def health(gateway: Gateway, access: Access) -> Health:
         waiting, first_due = due.waiting(tx, access)
         channels, last_runs = _channels(gateway, tx, access), heartbeats.last_beats(tx)
     wait = None if first_due is None else max(gateway.clock() - first_due, timedelta())
-    drains_at = {name: each.drains_at for name, each in quota.of_channels(gateway).items()}
-    return Health(waiting, wait, channels, status.every(gateway), drains_at, last_runs)
+    drains_at = {name: each.drains_at for name, each in status.backlogs(gateway).items()}
+    return Health(waiting, wait, channels, gateway.polled_channels, drains_at, last_runs)
 
 
-def paused_channels(gateway: Gateway, access: Access) -> list[ChannelHealth]:
+def paused_channels(gateway: Gateway, access: Access) -> list[ChannelState]:
     with gateway.db.read() as tx:
         return [each for each in _channels(gateway, tx, access).values() if each.paused_since]
 
 
-def _channels(gateway: Gateway, tx: Tx, access: Access) -> dict[str, ChannelHealth]:
+def _channels(gateway: Gateway, tx: Tx, access: Access) -> dict[str, ChannelState]:
     names = {each.channel for each in companies.every(tx) if access.covers(each.id)}
     if access.company_ids is None:
         names.update(gateway.channels)
-    troubled = states.of_channels(tx)
-    return {name: troubled.get(name, ChannelHealth()) for name in sorted(names)}
+    return states.of(tx, {name: gateway.state_keys.get(name, name) for name in sorted(names)})
 
 
 def to_do(gateway: Gateway, access: Access) -> ToDo:

@@ -6,28 +6,26 @@ with no result. Once its lease runs out that counts as "SdI may have it", never 
 
 import logging
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from gateway.channels import mailing
+from gateway.channels import quota
+from gateway.channels.updates import token_of
 from gateway.context import Gateway
 from gateway.domain import channel_health
-from gateway.domain.case import Attempt, Case
-from gateway.domain.channel_health import ChannelHealth
+from gateway.domain.case import Attempt
 from gateway.domain.events import Change, EventType
 from gateway.store.channels import states
-from gateway.store.core.database import Tx
 from gateway.store.invoices import files
 from gateway.store.sending import due
 from gateway.transaction import Transaction, in_batch, set_aside
+from schemas.file_names import stem
 from schemas.text import printable
-from sdi_client.channel import Reply, Result
-from sdi_client.pec.channel import Label, PecChannel
+from sdi_client.channel import ChannelState, Outgoing, Reply, Result
 
 log = logging.getLogger(__name__)
 
@@ -35,29 +33,29 @@ _LONGEST_DETAIL = 300
 
 
 class Claim(Struct, frozen=True):
+    """An attempt that is on disk, and has yet to be sent."""
+
     invoice_id: int
     channel: str
     attempt: Attempt
-    content: bytes
-    label: Label | None
-    """For a channel that sends mail."""
+    file: Outgoing
+    state: ChannelState
 
 
 SendResult = tuple[Claim, Reply]
 
 
-class _Turn(NamedTuple):
-    """The two steps of one channel's claim."""
-
-    pick: Callable[[Transaction], Sequence[int]]
-    start: Callable[[Transaction, Sequence[int]], list[Claim]]
-
-
 def claim(gateway: Gateway, room: Mapping[str, int]) -> list[Claim]:
     """Start attempts for due invoices, as many as each channel has room for."""
+    now, claims = gateway.clock(), []
     with gateway.db.read() as tx:
-        turns = list(_turns(tx, gateway.clock(), room))
-    return [each for pick, start in turns for each in in_batch(gateway, pick, start, set_aside)]
+        waiting = due.companies_by_channel(tx, now)
+        found = states.of(tx, gateway.state_keys) if waiting else {}
+    for name, companies in waiting.items():
+        if room.get(name) and (found[name].probe_at or now) <= now:
+            pick = partial(_pick, name, companies, room[name], found[name])
+            claims += in_batch(gateway, pick, partial(_start, name, found[name]), set_aside)
+    return claims
 
 
 def send(gateway: Gateway, claim: Claim) -> Reply:
@@ -67,10 +65,7 @@ def send(gateway: Gateway, claim: Claim) -> Reply:
         return Reply(Result.BUSY, detail="not started: it might have outlasted its lease")
     try:
         channel = gateway.channels[claim.channel]
-        if isinstance(channel, PecChannel):
-            assert claim.label
-            return channel.send(claim.label, claim.content, deadline.total_seconds())
-        return channel.send(claim.attempt.file_name, claim.content, deadline.total_seconds())
+        return channel.send(claim.file, claim.state, deadline.total_seconds())
     except Exception as error:
         log.exception("Sending %s raised", claim.attempt.file_name)
         return Reply(Result.UNKNOWN, detail=f"the channel raised {type(error).__name__}")
@@ -90,107 +85,109 @@ def record(gateway: Gateway, results: Sequence[SendResult]) -> list[SendResult]:
     return locked
 
 
-def _turns(tx: Tx, now: datetime, room: Mapping[str, int]) -> Iterator[_Turn]:
-    """One for each channel that has something due and may send it."""
-    waiting = due.companies_by_channel(tx, now)
-    healths = states.of_channels(tx) if waiting else {}
-    for channel, companies in waiting.items():
-        probe_at = healths.get(channel, ChannelHealth()).probe_at
-        if room.get(channel) and not (probe_at and now < probe_at):
-            pick = partial(_pick, channel, companies, room[channel], bool(probe_at))
-            yield _Turn(pick, partial(_start, channel, bool(probe_at)))
-
-
 def _pick(
-    channel: str, companies: list[int], room: int, probe: bool, transaction: Transaction
+    name: str, companies: list[int], room: int, state: ChannelState, transaction: Transaction
 ) -> list[int]:
-    if mail := transaction.gateway.pec_channels.get(channel):
-        room = int(mailing.may_send(transaction, mail))
-    if room and probe:
-        next_at = transaction.now + transaction.gateway.timing.probe_interval
-        room = int(states.take_probe(transaction.tx, channel, transaction.now, next_at))
-    return _pick_fairly(companies, room, transaction)
-
-
-def _pick_fairly(companies: list[int], room: int, transaction: Transaction) -> list[int]:
-    """An equal share for each company, so that one's backlog does not hold up another."""
-    turn = random.Random(transaction.now.timestamp()).sample(companies, min(room, len(companies)))
+    gateway, tx, now = transaction.gateway, transaction.tx, transaction.now
+    channel, key = gateway.channels[name], gateway.state_keys[name]
+    room = min(room, channel.most_at_once or room)
+    if channel.quota:
+        room = min(room, quota.room(gateway, tx, name, states.lock(tx, key), now)[0])
+    if room and state.probe_at:
+        room = int(states.take_probe(tx, key, now, now + gateway.timing.probe_interval))
+    # An equal share for each company, so that one's backlog does not hold up another.
+    chosen = random.Random(now.timestamp()).sample(companies, min(room, len(companies)))
     picked: list[int] = []
-    for served, company in enumerate(turn):
-        share = (room - len(picked)) // (len(turn) - served)
-        picked += due.lock_to_send(transaction.tx, company, transaction.now, share)
+    for served, company in enumerate(chosen):
+        share = (room - len(picked)) // (len(chosen) - served)
+        picked += due.lock_to_send(tx, name, company, now, share)
     return picked
 
 
-def _start(channel: str, probe: bool, transaction: Transaction, ids: Sequence[int]) -> list[Claim]:
-    lease_until = transaction.now + transaction.gateway.timing.lease
-    attempts, revisions = {}, {}
+def _start(
+    name: str, state: ChannelState, transaction: Transaction, ids: Sequence[int]
+) -> list[Claim]:
+    gateway, tx, now = transaction.gateway, transaction.tx, transaction.now
+    lease_until, is_probe = now + gateway.timing.lease, bool(state.probe_at)
+    started, revisions = [], {}
     for id, case in transaction.lock(ids).items():
         status = transaction.status(case)
-        if status.send_at is None or status.send_at > transaction.now or status.file_name is None:
+        is_due = status.send_at and status.send_at <= now and status.copy_channel in (None, name)
+        if not (is_due and status.file_name):
             transaction.apply(Change(case, case, EventType.TIME_PASSED))
             continue
         attempt = Attempt(
-            len(case.attempts) + 1, status.file_name, transaction.now, lease_until, probe
+            len(case.attempts) + 1, status.file_name, name, now, lease_until, is_probe
         )
-        after = replace(case, attempts=(*case.attempts, attempt))
-        detail = {"attempt": attempt.number, "file_name": attempt.file_name}
+        detail = {"attempt": attempt.number, "file_name": attempt.file_name, "channel": name}
+        after = case.with_attempt(attempt)
         transaction.apply(Change(case, after, EventType.SEND_STARTED, detail=detail))
-        attempts[id], revisions[id] = attempt, case.revision(status.revision)
-    contents = files.contents(transaction.tx, revisions)
-    return [
-        Claim(id, channel, attempt, contents[id], _label(transaction, channel, attempt))
-        for id, attempt in attempts.items()
-    ]
-
-
-def _label(transaction: Transaction, channel: str, attempt: Attempt) -> Label | None:
-    mail = transaction.gateway.pec_channels.get(channel)
-    return mailing.book(transaction, mail, attempt) if mail else None
+        earlier = (a.started_at for a in case.attempts_under(status.file_name) if a.may_have_left)
+        started.append((id, attempt, next(earlier, None)))
+        revisions[id] = case.revision(status.revision)
+    contents, key, claims = files.contents(tx, revisions), gateway.state_keys[name], []
+    for id, attempt, unknown_since in started:
+        token = token_of(gateway, attempt)
+        file = Outgoing(attempt.file_name, contents[id], token, now, unknown_since)
+        claims.append(Claim(id, name, attempt, file, state))
+        if gateway.channels[name].quota:
+            states.add_send(tx, key, token, now)
+    if claims and state.first_left_at is None:
+        state = states.lock(tx, key)
+        first_sent_at, first_left_at = state.first_sent_at or now, state.first_left_at or now
+        states.change(tx, key, first_sent_at=first_sent_at, first_left_at=first_left_at)
+    return claims
 
 
 def _finish(transaction: Transaction, results: Sequence[SendResult]) -> list[None]:
+    gateway, now = transaction.gateway, transaction.now
     cases = transaction.lock({claim.invoice_id for claim, _ in results})
-    before = states.of_channels(transaction.tx)
-    healths = dict(before)
+    before = states.of(transaction.tx, gateway.state_keys)
+    after = dict(before)
     for claim, reply in results:
         case = cases[claim.invoice_id]
-        # As stored: a provider's notice may have come first.
+        # As stored, since a carrier's update may have come first.
         attempt = case.attempts[claim.attempt.number - 1]
         if attempt.result is not None:
             continue  # Recorded by a commit whose answer was lost.
-        if claim.label:
-            mail = transaction.gateway.pec_channels[claim.channel]
-            mailing.ended(transaction, mail, claim.label, reply.result)
-        attempt = replace(
-            attempt,
-            result=reply.result,
-            ended_at=transaction.now,
-            sdi_id=reply.sdi_id,
-            detail=reply.detail and printable(reply.detail[:_LONGEST_DETAIL]),
+        if reply.result is Result.UNREACHABLE and gateway.channels[claim.channel].quota:
+            states.remove_send(transaction.tx, claim.file.token)
+        attempt = _ended(attempt, reply, now)
+        told = {"attempt": attempt.number, "result": attempt.result, "sdi_id": attempt.sdi_id}
+        told |= {"message": attempt.detail, "remote_name": attempt.remote_name}
+        detail = {name: value for name, value in told.items() if value}
+        change = Change(case, case.with_attempt(attempt), EventType.SEND_ENDED, detail=detail)
+        cases[claim.invoice_id] = transaction.apply(change)
+        after[claim.channel] = channel_health.after(
+            after[claim.channel], attempt, now, gateway.timing
         )
-        cases[claim.invoice_id] = transaction.apply(_ended(case, attempt))
-        known = healths.get(claim.channel, ChannelHealth())
-        healths[claim.channel] = channel_health.after(
-            known, attempt, transaction.now, transaction.gateway.timing
-        )
-    for channel, now in sorted(healths.items()):
-        _note_health(transaction, channel, before.get(channel, ChannelHealth()), now)
+    for name in sorted(after):
+        _save_state(transaction, name, before[name], after[name])
     return []
 
 
-def _ended(case: Case, attempt: Attempt) -> Change:
-    told = {"result": attempt.result, "sdi_id": attempt.sdi_id, "message": attempt.detail}
-    detail = {"attempt": attempt.number} | {name: value for name, value in told.items() if value}
-    return Change(case, case.with_attempt(attempt), EventType.SEND_ENDED, detail=detail)
+def _ended(attempt: Attempt, reply: Reply, now: datetime) -> Attempt:
+    is_renamed = reply.remote_name and stem(reply.remote_name) != stem(attempt.file_name)
+    return replace(
+        attempt,
+        result=reply.result,
+        ended_at=now,
+        sdi_id=reply.sdi_id,
+        detail=reply.detail and printable(reply.detail[:_LONGEST_DETAIL]),
+        remote_id=reply.remote_id or attempt.remote_id,
+        remote_name=reply.remote_name if is_renamed else None,
+    )
 
 
-def _note_health(
-    transaction: Transaction, channel: str, before: ChannelHealth, now: ChannelHealth
+def _save_state(
+    transaction: Transaction, name: str, before: ChannelState, after: ChannelState
 ) -> None:
-    if now != before:
-        states.save_channel(transaction.tx, channel, now)
-    if now.paused_since and not before.paused_since:
-        log.error("Channel %s is paused: %s", channel, now.cause)
-    elif before.paused_since and not now.paused_since:
-        log.warning("Channel %s works again", channel)
+    """Only the fields that differ, since a fetch may be changing the others."""
+    if after == before:
+        return
+    changed = {field: new for field, new in asdict(after).items() if new != getattr(before, field)}
+    states.change(transaction.tx, transaction.gateway.state_keys[name], **changed)
+    if after.paused_since and not before.paused_since:
+        log.error("Channel %s is paused: %s", name, after.cause)
+    elif before.paused_since and not after.paused_since:
+        log.warning("Channel %s works again", name)

@@ -9,15 +9,6 @@ from gateway.store.monitoring import certificates
 from gateway.store.monitoring.certificates import Known
 from schemas.text import printable
 
-PEC_AUTHORITY = "PEC authority of channel"
-"""How the name of a watched authority starts. Its channel's name follows."""
-
-
-def remedy(name: str) -> str:
-    if name.startswith(PEC_AUTHORITY):
-        return "Upgrade Varco, or add the authority that succeeds it to envelope_ca, and restart."
-    return "Have it renewed, put the new one in its place, and restart."
-
 
 def known(gateway: Gateway) -> list[Known]:
     """As last seen by a worker. It opens no key or token."""
@@ -28,8 +19,8 @@ def known(gateway: Gateway) -> list[Known]:
 
 
 def refresh(gateway: Gateway) -> None:
-    for name, read in gateway.certificates.items():
-        seen = inspect(name, read, gateway.clock())
+    for name, watched in gateway.certificates.items():
+        seen = inspect(name, watched.read, gateway.clock())
         with gateway.db.write() as tx:
             certificates.save(tx, seen)
 

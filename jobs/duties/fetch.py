@@ -1,19 +1,18 @@
-"""Fetches the PEC mailboxes whose turn has come."""
+"""Fetches from each channel whose turn has come."""
 
 from functools import partial
 
-from gateway.channels import fetch as fetching
+from gateway.channels.fetch import due
+from gateway.channels.fetch import fetch as fetch_channel
 from gateway.context import Queue
 from jobs.context import WorkerContext
 
 
 def fetch(context: WorkerContext) -> None:
-    with context.gateway.db.read() as tx:
-        channels = fetching.due(context.gateway, tx)
-    for channel in channels:
-        context.aside("fetch", Queue.RECEIPTS, partial(_visit, channel), of=channel)
+    for channel in due(context.gateway):
+        context.in_background("fetch", Queue.RECEIPTS, partial(_visit, channel), of=channel)
 
 
 def _visit(channel: str, context: WorkerContext) -> None:
-    if not fetching.fetch(context.gateway, channel, context.stopping.is_set):
+    if not fetch_channel(context.gateway, channel, context.stopping.is_set):
         context.meter.failed(Queue.RECEIPTS, "mailbox")

@@ -7,11 +7,11 @@ from jobs.context import WorkerContext
 
 def sign(context: WorkerContext) -> None:
     if signing.any_due(context.gateway):
-        context.aside("sign", Queue.RECEIPTS, _sign_all)
+        context.in_background("sign", Queue.RECEIPTS, _sign_all)
 
 
 def inspect_certificates(context: WorkerContext) -> None:
-    context.aside(
+    context.in_background(
         "certificates", Queue.RECEIPTS, lambda context: certificates.refresh(context.gateway)
     )
 

@@ -39,7 +39,8 @@ def submit(context: WorkerContext) -> None:
 
     def room() -> dict[str, int]:
         busy = Counter(claim.channel for claim in in_flight.values())
-        return {name: _lanes(context, name) - busy[name] for name in gateway.channels}
+        most = {name: each.most_at_once for name, each in gateway.channels.items()}
+        return {name: (most[name] or context.parallel_sends) - busy[name] for name in most}
 
     def record() -> None:
         """Replies to locked invoices are tried again every few seconds, or when idle."""
@@ -76,11 +77,6 @@ def submit(context: WorkerContext) -> None:
         ]
     if not may_claim():
         gateway.wake(Queue.SUBMIT)
-
-
-def _lanes(context: WorkerContext, channel: str) -> int:
-    """Mails leave one after another, on one connection."""
-    return 1 if channel in context.gateway.pec_channels else context.parallel_sends
 
 
 def _send(context: WorkerContext, claim: Claim) -> Reply:

@@ -1,65 +1,26 @@
 """A PEC mailbox as a channel: mail goes out of it, and SdI's answers are fetched from it."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import format_datetime
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from schemas.days import ROME
-from sdi_client.channel import Reply
+from sdi_client.channel import Channel, ChannelState, FetchContext, FetchEnd, Outgoing, Quota, Reply
+from sdi_client.pec.mailbox import Mailbox
 from sdi_client.pec.notices import Reference
+from sdi_client.pec.reading import SDI_ADDRESS_KEY, Reading
+from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from sdi_client.pec.sorting import Sorter
 
-DEFAULT_PER_MINUTE = 20
-DEFAULT_PER_DAY = 500
-DEFAULT_POLL_SECONDS = 60
-
+QUOTA = Quota(per_minute=20, per_day=500)
+POLL_INTERVAL = timedelta(minutes=1)
+_REREAD_SECONDS = 3600
 # A folded Message-ID comes back mangled from some servers.
 _UNFOLDED = SMTP.clone(max_line_length=998)
-
-
-class MailboxFault(Exception):
-    """The mailbox cannot be read now. The message holds no secret."""
-
-
-class Folder(NamedTuple):
-    validity: int
-    """IMAP's UIDVALIDITY. When it changes, all UIDs have changed."""
-    last_uid: int
-
-
-class Listed(NamedTuple):
-    uid: int
-    arrived_at: datetime
-    size: int
-    head: bytes
-
-
-class Reader(Protocol):
-    """One visit to a mailbox. It changes nothing there, and any call can raise MailboxFault."""
-
-    def enter(self, folder: str) -> Folder: ...
-
-    def first_uid_since(self, day: date) -> int | None: ...
-
-    def next_uid(self, after: int) -> int | None: ...
-
-    def list_after(self, uid: int, most: int) -> list[Listed]:
-        """The next mails in the folder, in order."""
-
-    def contents(self, uids: Sequence[int]) -> Mapping[int, bytes]:
-        """Without those that someone has just deleted."""
-
-    def used_share(self) -> float | None:
-        """How full the mailbox is, if its provider tells. Ask before entering a folder."""
-
-
-class Mailbox(Protocol):
-    def visit(self, seconds: float) -> AbstractContextManager[Reader]: ...
 
 
 class Outbox(Protocol):
@@ -67,41 +28,61 @@ class Outbox(Protocol):
         """Hand the mail to the provider at most once, and return within `seconds`."""
 
 
-@dataclass(frozen=True)
-class Label:
-    recipient: str
-    reference: Reference
-    date: datetime
+@dataclass
+class PecChannel(Channel):
+    kind = "pec"
+    # Mails leave one after another, on one connection.
+    most_at_once = 1
+    silence_advice = "Run `varco doctor`, and look for mail that was not believed."
 
-
-@dataclass(frozen=True)
-class PecChannel:
     address: str
     outbox: Outbox
     mailbox: Mailbox
     sorter: Sorter
     folders: Sequence[str] = ("INBOX",)
-    poll_interval: timedelta = timedelta(seconds=DEFAULT_POLL_SECONDS)
-    per_minute: int = DEFAULT_PER_MINUTE
-    per_day: int = DEFAULT_PER_DAY
+    poll_interval: timedelta = POLL_INTERVAL
+    quota: Quota = QUOTA
     sdi_address: str | None = None
     """One that SdI assigned to the mailbox before Varco came."""
     address_wait: timedelta = timedelta(minutes=30)
-    """How long the other mails wait for the answer to the first."""
+    """How long the other mails wait for the answer to the first, which brings SdI's address."""
 
-    def send(self, label: Label, content: bytes, seconds: float) -> Reply:
-        return self.outbox.submit(label.recipient, compose(self.address, label, content), seconds)
+    def __post_init__(self) -> None:
+        self.state_key = self.address
+
+    def assigned_address(self, state: ChannelState) -> str | None:
+        return state.memory.get(SDI_ADDRESS_KEY) or self.sdi_address
+
+    def opens_at(self, state: ChannelState) -> datetime | None:
+        if self.assigned_address(state) or state.first_left_at is None:
+            return None
+        return state.first_left_at + self.address_wait
+
+    def send(self, file: Outgoing, state: ChannelState, seconds: float) -> Reply:
+        recipient = self.assigned_address(state) or FIRST_ADDRESS
+        return self.outbox.submit(recipient, compose(self.address, recipient, file), seconds)
+
+    def fetch(self, context: FetchContext, seconds: float) -> FetchEnd:
+        with self.mailbox.visit(seconds) as reader:
+            used_share, reading = reader.used_share(), Reading(reader, self.sorter, context)
+            return FetchEnd(all(map(reading.from_bookmark, self.folders)), used_share)
+
+    def reread(self, context: FetchContext, since: date) -> int:
+        """Go over past mail again, leaving the bookmarks. Returns how many mails concern Varco."""
+        with self.mailbox.visit(_REREAD_SECONDS) as reader:
+            reading = Reading(reader, self.sorter, context)
+            return sum(reading.again(folder, since) for folder in self.folders)
 
 
-def compose(sender: str, label: Label, content: bytes) -> bytes:
-    file_name = label.reference.file_name
+def compose(sender: str, recipient: str, file: Outgoing) -> bytes:
+    file_name = file.file_name
     mail = EmailMessage(SMTP)
-    mail["From"], mail["To"], mail["Subject"] = sender, label.recipient, file_name
-    mail["Date"] = format_datetime(label.date.astimezone(ROME))
-    mail["Message-ID"] = label.reference.message_id(sender)
+    mail["From"], mail["To"], mail["Subject"] = sender, recipient, file_name
+    mail["Date"] = format_datetime(file.started_at.astimezone(ROME))
+    mail["Message-ID"] = Reference(file_name, file.token).message_id(sender)
     # Otherwise each delivery notice encloses the invoice, and fills the mailbox.
     mail["X-TipoRicevuta"] = "breve"
     mail.set_content(f"In allegato il file {file_name}.")
     # As base64, so that no server touches its line ends.
-    mail.add_attachment(content, "application", "octet-stream", filename=file_name)
+    mail.add_attachment(file.content, "application", "octet-stream", filename=file_name)
     return mail.as_bytes(policy=_UNFOLDED)

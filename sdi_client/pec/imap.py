@@ -14,8 +14,9 @@ from typing import Any
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError, LoginError
 
+from sdi_client.channel import ChannelFault
 from sdi_client.pec.account import CONNECT_SECONDS, Account, Server, cut_off
-from sdi_client.pec.channel import Folder, Listed, MailboxFault
+from sdi_client.pec.mailbox import Folder, Listed
 from sdi_client.pec.sorting import TELLING_HEADERS
 
 _CHOSEN_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(TELLING_HEADERS)})]"
@@ -39,7 +40,7 @@ class ImapMailbox:
         with closing(connection), cut_off(seconds, connection.socket):
             connection.open()
             yield _Reader(connection, self._clock)
-            with suppress(MailboxFault), _faults():
+            with suppress(ChannelFault), _faults():
                 connection.client.logout()
 
 
@@ -64,7 +65,7 @@ class _Connection:
         try:
             with self.briefly():
                 self.client.noop()
-        except MailboxFault:
+        except ChannelFault:
             self.open()
 
     @contextmanager
@@ -144,7 +145,7 @@ class _Reader:
             with self._connection.briefly():
                 _, quotas = self._client.get_quota_root("INBOX")
                 return max((float(q.usage / q.limit) for q in quotas if q.limit), default=None)
-        except MailboxFault:
+        except ChannelFault:
             self._connection.reopen_if_broken()
             return None
 
@@ -162,7 +163,7 @@ class _Reader:
         if missing := set(uids) - found.keys():
             existing = self._client.search(["UID", f"{min(missing)}:{max(missing)}"])
             if withheld := missing.intersection(existing):
-                raise MailboxFault(f"the server does not hand over mail {min(withheld)}")
+                raise ChannelFault(f"the server does not hand over mail {min(withheld)}")
         return found
 
     def _listed(self, uid: int, items: _Items) -> Listed:
@@ -193,10 +194,10 @@ def _section(items: _Items) -> bytes | None:
 def _faults() -> Iterator[None]:
     try:
         yield
-    except MailboxFault:
+    except ChannelFault:
         raise
     except (OSError, IMAPClientError) as error:
-        raise MailboxFault(str(error) or type(error).__name__) from error
+        raise ChannelFault(str(error) or type(error).__name__) from error
     except Exception as error:
         # imapclient's parsers raise whatever an unexpected answer makes them trip on.
-        raise MailboxFault(f"the server's answer cannot be read ({error!r})") from error
+        raise ChannelFault(f"the server's answer cannot be read ({error!r})") from error

@@ -2,37 +2,19 @@
 
 import re
 from dataclasses import dataclass
-from enum import StrEnum
 
+from sdi_client.channel import Progress
 from sdi_client.pec.envelope import Envelope, header
 
 _OUR_ID = re.compile(r"<?varco\.(?P<token>[0-9a-f]+)\.(?P<file_name>[\w.]+)@")
 
 
-class NoticeKind(StrEnum):
-    """From the weakest to the strongest. Of several about one mail, the strongest stands."""
-
-    ACCEPTED = "accepted"
-    """Our provider took the mail."""
-    LATE = "late"
-    """SdI's provider has confirmed nothing after 12 hours, or after 24."""
-    REFUSED = "refused"
-    """Our provider did not let it leave."""
-    UNDELIVERED = "undelivered"
-    DELIVERED = "delivered"
-    """It is in SdI's mailbox."""
-
-    def outranks(self, other: "NoticeKind | None") -> bool:
-        order = list(NoticeKind)
-        return other is None or order.index(self) > order.index(other)
-
-
 NOTICE_KINDS = {
-    "accettazione": NoticeKind.ACCEPTED,
-    "preavviso-errore-consegna": NoticeKind.LATE,
-    "non-accettazione": NoticeKind.REFUSED,
-    "errore-consegna": NoticeKind.UNDELIVERED,
-    "avvenuta-consegna": NoticeKind.DELIVERED,
+    "accettazione": Progress.ACCEPTED,
+    "preavviso-errore-consegna": Progress.LATE,
+    "non-accettazione": Progress.DECLINED,
+    "errore-consegna": Progress.RETURNED,
+    "avvenuta-consegna": Progress.ARRIVED,
 }
 
 
@@ -49,7 +31,7 @@ class Reference:
 
 @dataclass(frozen=True)
 class ProviderNotice:
-    kind: NoticeKind
+    kind: Progress
     about: Reference | None
     """None if other software, or a person, sent the mail."""
     provider_id: str

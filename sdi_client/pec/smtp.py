@@ -142,7 +142,7 @@ def _verdict(code: int, words: str) -> Reply:
         return Reply(Result.UNKNOWN, detail=detail)
     # Sending limits come as 5xx too, and pass.
     for_good = code == _TOO_LARGE or words.startswith(_ABOUT_THE_MESSAGE)
-    return Reply(Result.REFUSED if for_good else Result.BUSY, detail=detail)
+    return Reply(Result.DECLINED if for_good else Result.BUSY, detail=detail)
 
 
 def _expect(answer: tuple[int, bytes]) -> None:

@@ -1,7 +1,7 @@
 """Submits invoice files to SdI's web service."""
 
-from sdi_client.channel import Reply, Result
-from sdi_client.sdicoop.messages import SUBMIT_ACTION, NamedFile, read_reply, write_submission
+from sdi_client.channel import Channel, ChannelState, NamedFile, Outgoing, Reply, Result
+from sdi_client.sdicoop.messages import SUBMIT_ACTION, read_reply, write_submission
 from sdi_client.sdicoop.mtom import BadMessage
 from sdi_client.sdicoop.transport import (
     CALLER_REFUSED,
@@ -14,12 +14,17 @@ from sdi_client.sdicoop.transport import (
 _NOT_ADMITTED = "SdI refuses our certificate; check it, the url and the channel's accreditation"
 
 
-class SdICoopChannel:
+class SdICoopChannel(Channel):
+    kind = "sdicoop"
+    silence_advice = (
+        "Check that SdI can reach the callback, and look in the log for refused callers."
+    )
+
     def __init__(self, url: str, credentials: Credentials) -> None:
         self._transport = Transport(url, credentials)
 
-    def send(self, file_name: str, content: bytes, seconds: float) -> Reply:
-        submission = write_submission(NamedFile(file_name, content))
+    def send(self, file: Outgoing, state: ChannelState, seconds: float) -> Reply:
+        submission = write_submission(NamedFile(file.file_name, file.content))
         try:
             status, message = self._transport.call(SUBMIT_ACTION, submission, seconds)
         except NothingSent as error:

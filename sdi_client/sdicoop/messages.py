@@ -7,11 +7,9 @@ notification, which has no reply.
 from datetime import datetime
 from xml.sax.saxutils import escape
 
-from msgspec import Struct
-
 from schemas.receipts import ReceiptType, plain_sdi_id
 from schemas.xml import Element, child
-from sdi_client.channel import Reply, Result
+from sdi_client.channel import NamedFile, Reply, Result
 from sdi_client.sdicoop.mtom import FILE_REFERENCE, BadMessage, Message, Unpacked, pack, unpack
 
 SOAP_NAMESPACE = "http://schemas.xmlsoap.org/soap/envelope/"
@@ -27,15 +25,10 @@ _OPERATIONS = {
     ReceiptType.AT: "AttestazioneTrasmissioneFattura",
 }
 _ERRORS = {
-    "EI01": Reply(Result.REFUSED, detail="EI01: SdI found the file empty"),
+    "EI01": Reply(Result.DECLINED, detail="EI01: SdI found the file empty"),
     "EI02": Reply(Result.BUSY, detail="EI02: SdI is unavailable for now"),
     "EI03": Reply(Result.UNREACHABLE, detail="EI03: SdI has not enabled this certificate"),
 }
-
-
-class NamedFile(Struct, frozen=True):
-    name: str
-    content: bytes
 
 
 def write_submission(file: NamedFile) -> Message:

@@ -7,7 +7,7 @@ from hashlib import sha256
 from schemas.file_names import is_valid_name
 from schemas.summary import Summary
 from schemas.validation import check_schema_only
-from sdi_client.sdicoop.messages import NamedFile
+from sdi_client.channel import NamedFile
 from sdi_client.simulator.ledger import Entry, Ledger
 from sdi_client.simulator.receipts import Notice, ReceiptWriter
 

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from schemas.receipts import ReceiptType
 from schemas.summary import Document
-from sdi_client.sdicoop.messages import NamedFile
+from sdi_client.channel import NamedFile
 from sdi_client.simulator.receipts import Notice
 
 LEDGER_FILE = "ledger.db"

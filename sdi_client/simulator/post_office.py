@@ -5,9 +5,9 @@ from datetime import datetime
 from email import message_from_bytes
 
 from schemas.receipts import ReceiptType
+from sdi_client.channel import NamedFile
 from sdi_client.pec.envelope import SDI_DOMAIN, Attachment, addresses, attachments
 from sdi_client.pec.sorting import SDI_PROVIDERS
-from sdi_client.sdicoop.messages import NamedFile
 from sdi_client.simulator.authority import Identity, authority, mail_signer
 from sdi_client.simulator.envelopes import Provider, plain_mail
 from sdi_client.simulator.exchange import receive

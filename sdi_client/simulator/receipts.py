@@ -19,7 +19,7 @@ from schemas.receipts import (
 )
 from schemas.summary import Document
 from schemas.xml import Element
-from sdi_client.sdicoop.messages import NamedFile
+from sdi_client.channel import NamedFile
 
 _ERRORS = {
     "00001": "Il nome del file non rispetta la regola",

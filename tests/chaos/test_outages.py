@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sdi_client.sdicoop.messages import NamedFile, notification_action, write_notification
+from sdi_client.channel import NamedFile
+from sdi_client.sdicoop.messages import notification_action, write_notification
 from sdi_client.sdicoop.transport import Transport
 from sdi_client.simulator.certificates import ensure_certificates
 from sdi_client.simulator.receipts import ReceiptWriter

@@ -12,9 +12,9 @@ import zeep
 
 from gateway.store.core.database import Database
 from gateway.store.receipts import inbox
-from sdi_client.channel import Result
+from sdi_client.channel import NamedFile, Result
 from sdi_client.sdicoop.client import SdICoopChannel
-from sdi_client.sdicoop.messages import NamedFile, write_notification
+from sdi_client.sdicoop.messages import write_notification
 from sdi_client.sdicoop.mtom import Message
 from sdi_client.sdicoop.transport import Transport
 from sdi_client.simulator import SERVICE_PATH
@@ -23,6 +23,7 @@ from sdi_client.simulator.receipts import ReceiptWriter
 from tests.support.servers import eventually
 from tests.support.shared import OFFICIAL, needs_shared
 from tests.support.site import samples
+from tests.support.world import send_by
 from varco.cli.commands.sample import fresh_sample
 
 BINDINGS = "{http://www.fatturapa.gov.it/sdi/ws/trasmissione/v1.0}"
@@ -171,7 +172,7 @@ def test_the_simulator_fails_on_demand(sandbox, fault, result, taken):
     with session_as(credentials) as session, closing(channel):
         session.put(f"{sandbox.simulator}/faults", json={fault: 1}).raise_for_status()
         try:
-            assert channel.send(name, fresh_sample("SILENTE"), 30).result is result
+            assert send_by(channel, name, fresh_sample("SILENTE"), 30).result is result
         finally:
             session.put(f"{sandbox.simulator}/faults", json={})
     assert (name in {each["file_name"] for each in sandbox.ledger()}) is taken

@@ -9,7 +9,7 @@ import pytest
 from gateway.context import Queue
 from gateway.monitoring.alerts import concerns
 from gateway.receipts import inbox
-from gateway.store.channels import mailboxes
+from gateway.store.channels import states
 from gateway.store.core.database import Database
 from gateway.store.monitoring import certificates, heartbeats
 from gateway.store.monitoring.certificates import Known
@@ -17,6 +17,7 @@ from gateway.store.webhooks import webhooks
 from gateway.webhooks import endpoints
 from jobs.monitor import Monitor, watched_duties
 from sdi_client.channel import Result
+from sdi_client.tls import Watched
 from tests.support.history import STAFF
 from tests.support.listeners import CHAT_TOKEN, Chat, about
 from tests.support.receiver import Receiver
@@ -81,7 +82,7 @@ def test_a_cause_is_told_once_then_daily_and_afresh_once_it_has_ended(world, wat
 @on_sqlite
 def test_failures_and_overdue_receipts_share_one_message_and_one_daily_reminder(world, watch):
     world.send(invoice("1", "SILENTE"))
-    world.sdi.answer(Result.REFUSED)
+    world.sdi.answer(Result.DECLINED)
     world.send(invoice("2"))
     assert "[invoices:failed]" in watch.after()[0]
     world.wait(days=5, hours=1)
@@ -161,17 +162,15 @@ def test_failing_jobs_loose_receipts_and_dead_webhooks_are_concerns_once_they_la
 
 @on_sqlite
 def test_mailboxes_certificates_and_the_disk_are_concerns(world, monkeypatch):
-    now, address = world.clock(), "fatture@pec.example"
-    gateway = replace(world.gateway, certificates=dict.fromkeys(["soon", "far", "broken"]))
-    vars(gateway)["pec_channels"] = {"pec": SimpleNamespace(address=address)}
+    now, watched = world.clock(), dict.fromkeys(["soon", "far", "broken"], Watched(bytes))
+    gateway = replace(world.gateway, certificates=watched)
     monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=999 * 10**6))
     with gateway.db.write() as tx:
         certificates.save(tx, Known("soon", now, expires_at=now + timedelta(days=30)))
         certificates.save(tx, Known("far", now, expires_at=now + timedelta(days=31)))
         certificates.save(tx, Known("broken", now, problem="no such file"))
-        mailboxes.lock(tx, address, now)
-        mailboxes.change(tx, address, used_share=0.85, failing_since=now, problem="bad password")
-    at_once = {"certificate:soon", "certificate:broken", "mailbox_full:pec", "disk"}
+        states.change(tx, "main", used_share=0.85, failing_since=now, problem="bad password")
+    at_once = {"certificate:soon", "certificate:broken", "mailbox_full:main", "disk"}
     assert causes(gateway) == at_once
     world.clock.advance(minutes=16)
-    assert causes(gateway) == at_once | {"mailbox:pec"}
+    assert causes(gateway) == at_once | {"mailbox:main"}

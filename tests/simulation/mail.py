@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 
-from sdi_client.channel import Reply, Result
-from sdi_client.pec.channel import Folder, Listed, MailboxFault, PecChannel
+from sdi_client.channel import ChannelFault, Progress, Quota, Reply, Result
+from sdi_client.pec.channel import PecChannel
 from sdi_client.pec.envelope import Attachment
-from sdi_client.pec.notices import NoticeKind, ProviderNotice
+from sdi_client.pec.mailbox import Folder, Listed
+from sdi_client.pec.notices import ProviderNotice, Reference
 from sdi_client.pec.sdi_mail import SdiMail
 from sdi_client.receipt_files import read_receipt_file
 from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
@@ -40,7 +41,7 @@ class Mailbox:
     def _ask(self):
         self._run.stage.boundary("while fetching")
         if self._run.dice.random() < self.fault_rate:
-            raise MailboxFault("the connection broke")
+            raise ChannelFault("the connection broke")
 
 
 class _Visit:
@@ -75,8 +76,8 @@ class _Visit:
 
 
 class _Channel(PecChannel):
-    def send(self, label, content, seconds):
-        return self.outbox.mail(label, content)
+    def send(self, file, state, seconds):
+        return self.outbox.send(file.file_name, file.content, Reference(file.file_name, file.token))
 
 
 class FaultyPec(FaultySdI):
@@ -85,7 +86,10 @@ class FaultyPec(FaultySdI):
     def __init__(self, run):
         super().__init__(run)
         self._mailbox = box = Mailbox(run)
-        limits = {"per_minute": run.dice.choice([1, 20]), "address_wait": timedelta(minutes=10)}
+        limits = {
+            "quota": Quota(run.dice.choice([1, 20]), 500),
+            "address_wait": timedelta(minutes=10),
+        }
         self.channel = _Channel(MAILBOX, self, box, box, **limits)
 
     def choose_weather(self):
@@ -96,25 +100,22 @@ class FaultyPec(FaultySdI):
         super().calm_down()
         self._mailbox.fault_rate = 0
 
-    def mail(self, label, content):
-        return self.send(label.reference.file_name, content, label.reference)
-
     def _carry(self, fate, file_name, content, reference):
         notify = partial(self._notify, reference, self._run.sale_with(content))
 
         def deliver():
             self._arrive(file_name, content)
-            notify(NoticeKind.DELIVERED)
+            notify(Progress.ARRIVED)
 
         if fate == "request lost":
             return Reply(Result.UNKNOWN)
-        notify(NoticeKind.REFUSED if fate == "not accepted" else NoticeKind.ACCEPTED)
+        notify(Progress.DECLINED if fate == "not accepted" else Progress.ACCEPTED)
         if fate == "returned":
-            notify(NoticeKind.UNDELIVERED)
+            notify(Progress.RETURNED)
         elif fate in ("request delayed", "held up"):
             self.in_transit.append((file_name, deliver))
             if fate == "held up":
-                notify(NoticeKind.LATE)
+                notify(Progress.LATE)
         elif fate != "not accepted":
             deliver()
         return Reply(Result.UNKNOWN if fate in ("request delayed", "reply lost") else Result.TAKEN)

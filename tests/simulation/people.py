@@ -123,7 +123,8 @@ class People:
     def _resolve(self, sale, seen):
         """Tell Varco what the portal shows for the file or, where that is asked, for the sale."""
         name, ours = seen["file_name"], self._entries(sale)
-        first = next((entry for entry in ours if entry["file_name"] == name), None)
+        at_sdi = self._run.sdi.name_at_sdi(name)
+        first = next((entry for entry in ours if entry["file_name"] == at_sdi), None)
         outcome = first["outcome"] if first else "failed"
         is_about_the_sale = seen["attention"] in _ABOUT_THE_SALE
         if issued := self._issued(sale):
@@ -158,7 +159,7 @@ class People:
                 self._run.log(f"{notice.file.name} is given as the receipt of {sale.name}")
 
     def _fetch_receipts(self, sale, seen):
-        stem = (seen["file_name"] or "none").partition(".")[0]
+        stem = (self._run.sdi.name_at_sdi(seen["file_name"]) or "none").partition(".")[0]
         issued = self._issued(sale)
         for notice in self._run.sdi.portal:
             if notice.file.name.startswith(stem) or (issued and notice.sdi_id == issued["sdi_id"]):

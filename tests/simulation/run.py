@@ -60,16 +60,16 @@ class _NeverStopping:
 
 
 class Run:
-    """Even seeds send over SdICoop, and odd ones by PEC."""
+    """Unless `network` says otherwise, even seeds send over SdICoop, and odd ones by PEC."""
 
-    def __init__(self, db, seed, steps=200):
+    def __init__(self, db, seed, steps=200, network=None):
         self.seed, self.dice, self._steps = seed, random.Random(seed), steps
         self.clock, self.story, self.sales = Clock(), [], []
         self.clock_error = timedelta()
         """That of Varco's machines. SdI and people keep the true time."""
         self.stage, self.db = Stage(self.dice, self.log), db
         db.reset(self.stage, self.dice)
-        self.sdi = FaultyPec(self) if seed % 2 else FaultySdI(self)
+        self.sdi = (network or (FaultyPec if seed % 2 else FaultySdI))(self)
         channels = {"main": self.sdi.channel}
         self.gateway = _Gateway(db, "live", LIVE, channels, lambda _: None, bytes, self._shown_time)
         self.people, self.backups = People(self), Backups(self)

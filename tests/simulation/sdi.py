@@ -4,14 +4,23 @@ from datetime import timedelta
 from functools import partial
 
 from gateway.receipts import inbox
-from sdi_client.channel import Reply, Result
-from sdi_client.sdicoop.messages import NamedFile
+from sdi_client.channel import Channel, NamedFile, Reply, Result
 from sdi_client.simulator.exchange import receive
 from sdi_client.simulator.ledger import Ledger
 from tests.support.world import DirectChannel
 
 LEAVING = "as the file leaves"
-_NOT_TAKEN = {"unreachable": Result.UNREACHABLE, "busy": Result.BUSY, "refused": Result.REFUSED}
+_NOT_TAKEN = {"unreachable": Result.UNREACHABLE, "busy": Result.BUSY, "refused": Result.DECLINED}
+
+
+class _Channel(Channel):
+    kind = "sdicoop"
+
+    def __init__(self, network):
+        self._network = network
+
+    def send(self, file, state, seconds):
+        return self._network.send(file.file_name, file.content, None)
 
 
 class FaultySdI:
@@ -21,7 +30,7 @@ class FaultySdI:
         self._run, self._dice = run, run.dice
         self.ledger = Ledger()
         self._direct = DirectChannel(self.ledger, run.clock)
-        self.channel = self
+        self.channel = _Channel(self)
         self._fault_rate, self._fates = 0, self.FATES
         self.loss_rate = 0
         self.in_transit = []
@@ -55,6 +64,10 @@ class FaultySdI:
         stage.boundary("after a send", pause_rate=0.7)
         return reply
 
+    def name_at_sdi(self, file_name):
+        """What a person looks for on the portal."""
+        return file_name
+
     def land_one(self):
         file_name, arrive = self.in_transit.pop(self._dice.randrange(len(self.in_transit)))
         self._run.log(f"{file_name} arrives late")
@@ -76,9 +89,12 @@ class FaultySdI:
         return self.entries[-1]
 
     def _carry(self, fate, file_name, content, _):
+        return self._through_network(fate, file_name, partial(self._arrive, file_name, content))
+
+    def _through_network(self, fate, file_name, arrive):
         if fate == "request delayed":
-            self.in_transit.append((file_name, partial(self._arrive, file_name, content)))
-        reply = self._arrive(file_name, content) if fate in (None, "reply lost") else None
+            self.in_transit.append((file_name, arrive))
+        reply = arrive() if fate in (None, "reply lost") else None
         return Reply(Result.UNKNOWN) if fate else reply
 
     def _hand_in(self, notice):

@@ -5,13 +5,13 @@ from contextlib import contextmanager, suppress
 import pytest
 from msgspec.structs import replace
 
-from gateway import transaction as work
+from gateway import transaction
 from gateway.domain import transmission
 from gateway.domain.sales import Sales
 from gateway.intake import post
 from gateway.intake.same_sale import Comparison
 from gateway.receipts import inbox
-from gateway.sending import attempts as sending
+from gateway.sending import attempts
 from gateway.store.core.database import Unavailable
 from gateway.store.sending import future_times
 from sdi_client.channel import Result
@@ -19,15 +19,15 @@ from tests.simulation.run import Broken, Run
 
 
 def send_before_commit(patch):
-    start, send, replies = sending._start, sending.send, {}
+    start, send, replies = attempts._start, attempts.send, {}
 
-    def start_and_send(channel, probe, work, ids):
-        claims = start(channel, probe, work, ids)
-        replies.update({claim: send(work.gateway, claim) for claim in claims})
+    def start_and_send(name, state, claiming, ids):
+        claims = start(name, state, claiming, ids)
+        replies.update({claim.attempt: send(claiming.gateway, claim) for claim in claims})
         return claims
 
-    patch.setattr(sending, "_start", start_and_send)
-    patch.setattr(sending, "send", lambda gateway, claim: replies[claim])
+    patch.setattr(attempts, "_start", start_and_send)
+    patch.setattr(attempts, "send", lambda gateway, claim: replies[claim.attempt])
 
 
 def new_name_after_a_timeout(patch):
@@ -44,18 +44,18 @@ def a_copys_00002_taken_as_a_rejection(patch):
 
 
 def expired_lease_taken_as_unsent(patch):
-    derive = work.derive
+    derive = transaction.derive
 
     def derive_wrongly(case, now, timing):
-        attempts = tuple(
+        wrong = tuple(
             replace(each, result=Result.BUSY)
             if each.result is None and now >= each.lease_until
             else each
             for each in case.attempts
         )
-        return derive(replace(case, attempts=attempts), now, timing)
+        return derive(replace(case, attempts=wrong), now, timing)
 
-    patch.setattr(work, "derive", derive_wrongly)
+    patch.setattr(transaction, "derive", derive_wrongly)
 
 
 def invoice_acknowledged_before_it_is_stored(patch):
@@ -63,8 +63,8 @@ def invoice_acknowledged_before_it_is_stored(patch):
     def answer_whatever_the_commit_does(gateway, row_wait):
         answered = False
         try:
-            with work.begin(gateway) as transaction:
-                yield transaction
+            with transaction.begin(gateway) as begun:
+                yield begun
                 answered = True
         except Unavailable:
             if not answered:
@@ -84,13 +84,13 @@ def receipt_acknowledged_before_it_is_stored(patch):
 
 
 def late_receipt_never_flagged(patch):
-    derive = work.derive
+    derive = transaction.derive
 
     def derive_wrongly(*arguments):
         status = derive(*arguments)
         return replace(status, attention=None) if status.attention == "overdue" else status
 
-    patch.setattr(work, "derive", derive_wrongly)
+    patch.setattr(transaction, "derive", derive_wrongly)
 
 
 def another_sale_taken_for_a_correction(patch):
@@ -109,14 +109,14 @@ def renumbered_sale_taken_again_under_its_old_number(patch):
 
 
 def the_file_at_hand_taken_for_the_issued_one(patch):
-    derive = work.derive
+    derive = transaction.derive
 
     def derive_wrongly(*arguments):
         status = derive(*arguments)
         attention = None if status.attention == "file_missing" else status.attention
         return replace(status, attention=attention, file_missing=False)
 
-    patch.setattr(work, "derive", derive_wrongly)
+    patch.setattr(transaction, "derive", derive_wrongly)
 
 
 def times_of_a_wrong_clock_believed(patch):

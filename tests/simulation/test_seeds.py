@@ -1,6 +1,7 @@
 import pytest
 
 from gateway.domain.transitions import TRANSITIONS, diagram
+from tests.simulation.relay import FaultyRelay
 from tests.simulation.run import Run
 from tests.support.shared import CHECKOUT
 
@@ -14,9 +15,12 @@ def is_listed(before, event, after):
     )
 
 
-@pytest.mark.parametrize("first", range(0, 200, 25))
-def test_the_promise_holds_through_storms(faulty_db, first):
-    runs = [Run(faulty_db, seed).play() for seed in range(first, first + 25)]
+@pytest.mark.parametrize(
+    ("first", "network"),
+    [*((first, None) for first in range(0, 200, 25)), (0, FaultyRelay), (25, FaultyRelay)],
+)
+def test_the_promise_holds_through_storms(faulty_db, first, network):
+    runs = [Run(faulty_db, seed, network=network).play() for seed in range(first, first + 25)]
     assert sum(run.stage.crashes for run in runs) > 25
     assert sum(entry["issued"] for run in runs for entry in run.sdi.entries) > 25
     assert [move for run in runs for move in run.moves if not is_listed(*move)] == []

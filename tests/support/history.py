@@ -18,7 +18,7 @@ from gateway.receipts import inbox, unmatched
 from gateway.reports import projections
 from gateway.sending import attempts
 from gateway.signing import signing
-from gateway.store.channels import mailboxes
+from gateway.store.channels import states
 from gateway.store.core.database import Database
 from gateway.store.schema import whole_schema
 from gateway.webhooks import endpoints
@@ -27,7 +27,7 @@ from sdi_client.channel import Result
 from tests.support.receiver import Receiver
 from tests.support.tokens import file_signer
 from tests.support.webhooks import deliver_all
-from tests.support.world import OTHER_SELLER, broken, invoice, lot
+from tests.support.world import OTHER_SELLER, DirectChannel, broken, invoice, lot
 from tests.support.zips import zipped
 
 KEY, LOGIN, PASSWORD = "key-of-the-history", "contabile", "tre tigri contro tre tigri"
@@ -60,16 +60,15 @@ def fill(world):
     world.api.post("/v1/batches", data=zipped(batch))
     world.send(invoice("16", "SILENTE"), headers={"Idempotency-Key": "16"})
     inbox.store(world.gateway, "sdicoop", "noise.xml", b"\x00 no receipt")
-    for number, result in (("17", Result.REFUSED), ("18", Result.UNKNOWN)):
+    for number, result in (("17", Result.DECLINED), ("18", Result.UNKNOWN)):
         world.sdi.answer(result)
         world.send(invoice(number))
     world.sdi.mend()
     _use_the_console(world, resolved)
     _have_varco_sign(world)
     with world.gateway.db.write() as tx:
-        mailboxes.lock(tx, MAILBOX, world.clock())
-        mailboxes.add_sent(tx, MAILBOX, "token", world.clock())
-        mailboxes.change(tx, MAILBOX, used_share=0.5, bookmarks={"INBOX": [7, 42, 0]})
+        states.add_send(tx, MAILBOX, "token", world.clock())
+        states.change(tx, MAILBOX, used_share=0.5, memory={"bookmarks": {"INBOX": [7, 42, 0]}})
     world.context.meter.save(world.gateway.db)
     _leave_work_under_way(world)
 
@@ -106,7 +105,14 @@ def _leave_work_under_way(world):
 
 
 def opened(url):
-    return Gateway(Database(url), "live", LIVE, {"main": None}, lambda _: None, lambda: b"s" * 32)
+    return Gateway(
+        Database(url),
+        "live",
+        LIVE,
+        {"main": DirectChannel(None, None)},
+        lambda _: None,
+        lambda: b"s" * 32,
+    )
 
 
 def portrait(url):

@@ -17,7 +17,7 @@ from schemas.sample import SELLER
 from sdi_client.simulator.certificates import ensure_certificates
 from tests.support.sandbox import KEY, VARCO, Client, environment, running, varco
 from tests.support.servers import eventually, free_port, listens
-from tests.support.world import START
+from tests.support.world import START, DirectChannel
 from varco.cli.sandbox.settings import write_settings
 
 SECRET = "the-secret-of-this-installation-0123456789"
@@ -36,7 +36,7 @@ class Site(ExitStack):
         self.db = Database(settings.get("database_url") or f"sqlite:///{folder}/varco.db")
         self.callback(self.db.close)
         installation.prepare(self.db, "sandbox", START)
-        channels = {"simulator": None}
+        channels = {"simulator": DirectChannel(None, None)}
         self.gateway = Gateway(self.db, "sandbox", SANDBOX, channels, lambda _: None, SECRET.encode)
         api_keys.register(self.gateway, KEY, "test", None)
         companies.add(self.gateway, SELLER, "Officina")

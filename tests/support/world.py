@@ -19,8 +19,8 @@ from gateway.store.core.database import Database
 from jobs.context import WorkerContext
 from jobs.schedule import DUTIES
 from schemas.sample import SELLER, sample_invoice
-from sdi_client.channel import Reply, Result
-from sdi_client.sdicoop.messages import NamedFile, read_reply, write_reply
+from sdi_client.channel import Channel, ChannelState, NamedFile, Outgoing, Reply, Result
+from sdi_client.sdicoop.messages import read_reply, write_reply
 from sdi_client.simulator.exchange import receive
 from sdi_client.simulator.ledger import Ledger
 from tests.support.signing import sign_cades
@@ -51,6 +51,11 @@ def broken(content):
     return content.replace(b"<CAP>10121</CAP>", b"<CAP>1</CAP>", 1)
 
 
+def send_by(channel, file_name, content=b"<a/>", seconds=30):
+    """With no gateway behind it."""
+    return channel.send(Outgoing(file_name, content, "0a", START), ChannelState(), seconds)
+
+
 class Clock:
     def __init__(self):
         self.now = START
@@ -69,17 +74,19 @@ class InlineExecutor(Executor):
         return future
 
 
-class DirectChannel:
+class DirectChannel(Channel):
     """Hands files to the exchange. `fault` replaces that for as long as it is set."""
+
+    kind = "direct"
 
     def __init__(self, ledger, clock):
         self.ledger, self.clock = ledger, clock
         self.fault = None
         self.sent = []
 
-    def send(self, file_name, content, seconds):
-        self.sent.append(file_name)
-        return self.fault(file_name, content) if self.fault else self.hand_over(file_name, content)
+    def send(self, file, state, seconds):
+        self.sent.append(file.file_name)
+        return (self.fault or self.hand_over)(file.file_name, file.content)
 
     def hand_over(self, file_name, content):
         answer = receive(self.ledger, NamedFile(file_name, content), self.clock())
@@ -106,12 +113,14 @@ class World:
         db = Database(database_url)
         channels, wake = {"main": self.sdi}, self.wakes.append
         usual = Gateway(db, "live", LIVE, channels, wake, lambda: b"s" * 32, self.clock)
-        self.gateway = replace(usual, **parts)
-        self.context = WorkerContext(self.gateway, 16, InlineExecutor(), threading.Event())
-        self.app = create_app(self.gateway)
+        self.use(replace(usual, **parts))
         companies.add(self.gateway, SELLER, "Officina")
         companies.add(self.gateway, OTHER_SELLER, "Bottega")
         self.api = self.client_for(None)
+
+    def use(self, gateway):
+        self.gateway, self.app = gateway, create_app(gateway)
+        self.context = WorkerContext(gateway, 16, InlineExecutor(), threading.Event())
 
     def close(self):
         self.gateway.db.close()

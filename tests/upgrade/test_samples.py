@@ -1,4 +1,5 @@
 from contextlib import closing
+from datetime import timedelta
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -9,14 +10,29 @@ from gateway.accounts import sessions
 from gateway.domain.states import State
 from gateway.intake.post import post_file
 from gateway.intake.revisions import Upload
+from gateway.store.channels import states
+from gateway.store.invoices import cases
 from gateway.store.maintenance import installation
 from gateway.store.schema import whole_schema
+from gateway.store.sending import due
 from tests.support import history
 from tests.support.sandbox import varco
-from tests.support.world import invoice
+from tests.support.world import START, invoice
 from tests.upgrade.kept import load_into_postgresql, samples
 
+MAILBOX = "fatture@pec.example"
 STALE = "a released migration must not change; after changing another, run scripts/keep-sample"
+
+
+def upgraded(sample, kind, tmp_path, request):
+    file = sample.unpack(tmp_path / "varco.db")
+    url = f"sqlite:///{file}"
+    if kind == "postgresql":
+        empty = request.getfixturevalue("postgresql").new_database()
+        url = load_into_postgresql(file, sample.version, empty)
+    done = varco("init", database_url=url, secret_file=tmp_path / "secret")
+    assert done.returncode == 0, done.stderr
+    return url
 
 
 def as_far_as(old, new):
@@ -31,20 +47,12 @@ def as_far_as(old, new):
 @pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
 @pytest.mark.parametrize("sample", samples(), ids=lambda sample: sample.version)
 def test_a_kept_database_opens_whole(sample, kind, tmp_path, request):
-    file = sample.unpack(tmp_path / "varco.db")
-    url = f"sqlite:///{file}"
-    if kind == "postgresql":
-        empty = request.getfixturevalue("postgresql").new_database()
-        url = load_into_postgresql(file, sample.version, empty)
-    settings = {"database_url": url, "secret_file": tmp_path / "secret"}
-    upgraded = varco("init", **settings)
-    assert upgraded.returncode == 0, upgraded.stderr
-
+    url = upgraded(sample, kind, tmp_path, request)
     gateway = history.opened(url)
     with closing(gateway.db):
         with gateway.db.read() as tx:
             assert compare_metadata(MigrationContext.configure(tx), whole_schema()) == [], STALE
-        verified = varco("verify", **settings)
+        verified = varco("verify", database_url=url)
         assert verified.returncode == 0, verified.stdout + verified.stderr
         then = sample.portrait()
         assert as_far_as(then, history.portrait(url)) == then
@@ -62,3 +70,14 @@ def test_the_present_schema_has_a_sample_with_an_invoice_in_every_state():
     ), STALE
     shown = latest.portrait()["/v1/invoices?limit=100"]["items"]
     assert {each["state"] for each in shown} == set(State)
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_a_mailboxs_state_and_the_channel_of_open_sends_survive(kind, tmp_path, request):
+    gateway = history.opened(upgraded(samples()[0], kind, tmp_path, request))
+    with closing(gateway.db), gateway.db.read() as tx:
+        [state] = states.of(tx, {"pec": MAILBOX}).values()
+        assert (state.used_share, state.memory["bookmarks"]) == (0.5, {"INBOX": [7, 42, 0]})
+        assert states.count_sends(tx, MAILBOX, START - timedelta(days=1)) == 1
+        uncertain = cases.lock(tx, due.in_states(tx, [State.UNCERTAIN])).values()
+        assert {attempt.channel for case in uncertain for attempt in case.attempts} == {"main"}

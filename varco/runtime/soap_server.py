@@ -5,8 +5,8 @@ import ssl
 import uvloop
 from aiohttp import web
 
+from sdi_client.settings import host_and_port
 from varco.runtime.supervisor import require_free
-from varco.settings.sections import host_and_port
 
 
 def serve_soap(app: web.Application, bind: str, tls: ssl.SSLContext) -> None:

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from types import TracebackType
 from typing import Self
 
+from sdi_client.settings import host_and_port
 from varco.runtime.memory_limit import MemoryLimit
 from varco.settings import BadSettings, load_settings
-from varco.settings.sections import host_and_port
 
 log = logging.getLogger(__name__)
 

@@ -1,27 +1,32 @@
 """Settings, from varco.toml and VARCO_* variables. The variables win."""
 
 import os
+import ssl
 import tomllib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, ValidationError, model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from gateway.context import DEFAULT_REQUESTS_PER_MINUTE, Environment
-from varco.settings.sections import (
+from gateway.context import DEFAULT_REQUESTS_PER_MINUTE, system_clock
+from sdi_client.channel import Channel
+from sdi_client.kinds import settings_of
+from sdi_client.sdicoop.settings import CallbackSettings
+from sdi_client.settings import (
     Address,
-    CallbackSettings,
     ChannelSettings,
+    Environment,
     LocalPath,
-    PecSettings,
-    SignerSettings,
-    SimulatorSettings,
     beside_config,
+    config_file,
 )
-from varco.settings.sections import config_file as config_file
+from sdi_client.simulator.settings import SimulatorSettings
+from varco.settings.signers import SignerSettings
 
 
 class BadSettings(Exception):
@@ -31,6 +36,11 @@ class BadSettings(Exception):
 def _anchor_sqlite(url: str) -> str:
     file = url.removeprefix("sqlite:///")
     return url if file in (url, "", ":memory:") else f"sqlite:///{beside_config(Path(file))}"
+
+
+def _by_its_kind(section: object) -> ChannelSettings:
+    kind = section.get("kind") if isinstance(section, dict) else None
+    return settings_of(kind).model_validate(section)
 
 
 class Settings(BaseSettings):
@@ -54,7 +64,7 @@ class Settings(BaseSettings):
     metrics_token: Annotated[str | None, Field(min_length=16, repr=False)] = None
     alert_urls: Annotated[tuple[str, ...], Field(repr=False)] = ()
     max_memory_mb: Annotated[int, Field(ge=64)] = 1024
-    channels: dict[str, ChannelSettings] = {}
+    channels: dict[str, Annotated[ChannelSettings, PlainValidator(_by_its_kind)]] = {}
     callback: CallbackSettings | None = None
     signers: dict[str, SignerSettings] = {}
 
@@ -69,20 +79,26 @@ class Settings(BaseSettings):
 
     @property
     def is_simulated(self) -> bool:
-        """Not so with SdI's test system, which is a sandbox too but as slow as the real one."""
-        return bool(self.simulator) or all(
-            isinstance(each, PecSettings) and each.simulated for each in self.channels.values()
-        )
+        return all(channel.is_simulated for channel in self.channels.values())
+
+    def open_channel(self, name: str) -> Channel:
+        with _usable(f"channel {name}"):
+            return self.channels[name].open(system_clock)
+
+    def callback_context(self) -> ssl.SSLContext:
+        if self.callback is None:
+            raise BadSettings("[callback] is not configured")
+        with _usable("[callback]"):
+            return self.callback.context(self.environment)
 
     @model_validator(mode="after")
     def _channels_can_work(self) -> Self:
         if len({channel.environment for channel in self.channels.values()}) > 1:
             raise ValueError("sandbox and live channels cannot share a gateway")
-        mailboxes = [c.address for c in self.channels.values() if isinstance(c, PecSettings)]
-        if len(self.channels) > len(mailboxes) and not self.callback:
-            raise ValueError("SdICoop sends receipts to a callback, so [callback] is needed")
-        if address := _repeated(mailboxes):
-            raise ValueError(f"two channels have the mailbox {address}; let companies share one")
+        if any(each.needs_callback for each in self.channels.values()) and not self.callback:
+            raise ValueError("receipts come to a callback, so [callback] is needed")
+        if account := _repeated([each.account for each in self.channels.values() if each.account]):
+            raise ValueError(f"two channels have {account}; let companies share one")
         if company := _repeated([c for each in self.signers.values() for c in set(each.companies)]):
             raise ValueError(f"{company} has two signers")
         return self
@@ -126,3 +142,11 @@ def settings_from(toml: str) -> Settings:
 
 def _repeated(values: list[str]) -> str | None:
     return next((value for value, count in Counter(values).items() if count > 1), None)
+
+
+@contextmanager
+def _usable(what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadSettings(f"the settings of {what} cannot be used: {error}") from error

@@ -17,7 +17,7 @@ from schemas.structure import compiled_schema
 from varco.runtime.logs import start_logging
 from varco.settings import BadSettings, Settings, load_settings
 from varco.settings.secret import read_secret, withdrawals_beside
-from varco.wiring.channels import open_channel, signers_by_company, watched_certificates
+from varco.wiring.certificates import signers_by_company, watched_certificates
 
 if TYPE_CHECKING:
     from jobs.runners.queues import RedisQueues
@@ -57,7 +57,7 @@ def assemble() -> Parts:
         db=db,
         environment="sandbox" if is_sandbox else "live",
         timing=pace,
-        channels={name: open_channel(name, each) for name, each in settings.channels.items()},
+        channels={name: settings.open_channel(name) for name in settings.channels},
         wake=waker.wake,
         secret=partial(read_secret, settings.secret_file),
         xsd_folder=settings.xsd_folder,

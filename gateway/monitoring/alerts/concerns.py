@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from gateway.channels import status
 from gateway.context import Gateway
 from gateway.monitoring.alerts.unanswered import unanswered_channels
 from gateway.signing import certificates
@@ -66,14 +65,14 @@ def present(gateway: Gateway, duties: Collection[str]) -> list[Concern]:
     with gateway.db.read() as tx:
         found = [
             *_silent_duties(tx, duties, now),
-            *_paused_channels(gateway, tx, now),
+            *_troubled_channels(gateway, tx, now),
             *_unanswered_channels(gateway, tx, now),
             *_failing_jobs(tx, now),
             *_flagged_invoices(tx),
             *_loose_receipts(gateway, tx, now),
             *_failing_webhooks(gateway, tx, now),
         ]
-    return [*found, *_mailboxes(gateway, now), *_certificates(gateway, now), *_full_disk(gateway)]
+    return [*found, *_certificates(gateway, now), *_full_disk(gateway)]
 
 
 def _silent_duties(tx: Tx, duties: Collection[str], now: datetime) -> Iterator[Concern]:
@@ -84,21 +83,23 @@ def _silent_duties(tx: Tx, duties: Collection[str], now: datetime) -> Iterator[C
             yield Concern(Kind.SILENT, duty, f"No worker is running the {duty} job", detail)
 
 
-def _paused_channels(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
+def _troubled_channels(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
     before = now - _PROBES_BEFORE_ALERT * gateway.timing.probe_interval
-    for name, state in states.of_channels(tx).items():
-        if name in gateway.channels and state.paused_since and state.paused_since <= before:
+    for name, state in states.of(tx, gateway.state_keys).items():
+        if state.paused_since and state.paused_since <= before:
             detail = f"Since {_local(state.paused_since)}: {state.cause}"
             yield Concern(Kind.CHANNEL, name, f"Channel {name} is paused", detail)
+        if state.failing_since and now - state.failing_since > gateway.timing.patience / 4:
+            detail = f"Since {_local(state.failing_since)}: {state.problem}"
+            yield Concern(Kind.MAILBOX, name, f"The mailbox of {name} cannot be read", detail)
+        if state.nearly_full:
+            detail = f"{state.used_share:.0%} is used, and a full mailbox loses receipts."
+            yield Concern(Kind.MAILBOX_FULL, name, f"The mailbox of {name} is nearly full", detail)
 
 
 def _unanswered_channels(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
     for name, since in unanswered_channels(gateway, tx, now).items():
-        advice = (
-            "Run `varco doctor`, and look for mail that was not believed."
-            if name in gateway.pec_channels
-            else "Check that SdI can reach the callback, and look in the log for refused callers."
-        )
+        advice = gateway.channels[name].silence_advice
         detail = f"Files were taken, and no receipt has come since {_local(since)}. {advice}"
         yield Concern(Kind.UNANSWERED, name, f"Nothing comes back on channel {name}", detail)
 
@@ -142,16 +143,6 @@ def _failing_webhooks(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Conce
             yield Concern(Kind.WEBHOOK, hook.public_id, title, f"Since {_local(since)}.")
 
 
-def _mailboxes(gateway: Gateway, now: datetime) -> Iterator[Concern]:
-    for name, box in status.every(gateway).items():
-        if box.failing_since and now - box.failing_since > gateway.timing.patience / 4:
-            detail = f"Since {_local(box.failing_since)}: {box.problem}"
-            yield Concern(Kind.MAILBOX, name, f"The mailbox of {name} cannot be read", detail)
-        if box.nearly_full:
-            detail = f"{box.used_share:.0%} is used, and a full mailbox loses receipts."
-            yield Concern(Kind.MAILBOX_FULL, name, f"The mailbox of {name} is nearly full", detail)
-
-
 def _certificates(gateway: Gateway, now: datetime) -> Iterator[Concern]:
     for each in certificates.known(gateway):
         title = f"The certificate of {each.name} needs attention"
@@ -159,7 +150,7 @@ def _certificates(gateway: Gateway, now: datetime) -> Iterator[Concern]:
             yield Concern(Kind.CERTIFICATE, each.name, title, f"It is unreadable: {each.problem}")
         elif each.expires_at and each.expires_soon(now):
             expiry = f"Expiry of {each.subject}: {_local(each.expires_at)}."
-            detail = f"{expiry} {certificates.remedy(each.name)}"
+            detail = f"{expiry} {gateway.certificates[each.name].remedy}"
             yield Concern(Kind.CERTIFICATE, each.name, title, detail)
 
 

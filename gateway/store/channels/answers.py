@@ -6,15 +6,16 @@ Both queries read only the invoices that are open, and one settled invoice of ea
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, ScalarSelect, exists, func, or_, select
+from sqlalchemy import ColumnElement, ScalarSelect, exists, func, select
 
 from gateway.domain.states import State
 from gateway.store.accounts.tables import companies
 from gateway.store.core.database import Tx
 from gateway.store.invoices.tables import attempts, invoices, receipts
+from gateway.store.receipts.inbox import BY_HAND
 
 # A receipt that a person uploaded shows nothing about the channel.
-_BY_CHANNEL = or_(receipts.c.source == "sdicoop", receipts.c.source.startswith("pec:"))
+_BY_CHANNEL = receipts.c.source != BY_HAND
 
 
 class Answered(NamedTuple):

@@ -1,35 +1,12 @@
-"""What all workers share about each PEC mailbox."""
+"""What all workers share about each channel."""
 
-from sqlalchemy import JSON, Column, Float, Index, Integer, Table, Text
+from typing import Any
 
-from gateway.store.core.columns import Moment, metadata, required
+from sqlalchemy import Column, Float, Index, Integer, Table, Text
 
-mailboxes = Table(
-    "mailboxes",
-    metadata,
-    Column("address", Text, primary_key=True),
-    Column("sdi_address", Text),
-    Column("first_mail_at", Moment),
-    Column("asked_at", Moment),
-    required("fetch_at", Moment),
-    Column("read_at", Moment),
-    Column("failing_since", Moment),
-    Column("problem", Text),
-    Column("used_share", Float),
-    required("bookmarks", JSON),
-)
+from gateway.store.core.columns import Moment, Typed, metadata, required
 
-# The last day's mails, which count against the provider's limits.
-mailings = Table(
-    "mailings",
-    metadata,
-    Column("token", Text, primary_key=True),
-    required("address", Text),
-    required("at", Moment),
-    Index("mailings_by_address", "address", "at"),
-)
-
-
+# A `ChannelState`, under the channel's state key.
 channels = Table(
     "channels",
     metadata,
@@ -38,4 +15,22 @@ channels = Table(
     Column("paused_since", Moment),
     Column("probe_at", Moment),
     Column("cause", Text),
+    Column("first_sent_at", Moment),
+    Column("first_left_at", Moment),
+    Column("fetch_at", Moment),
+    Column("read_at", Moment),
+    Column("failing_since", Moment),
+    Column("problem", Text),
+    Column("used_share", Float),
+    required("memory", Typed(dict[str, Any]), server_default="{}"),
+)
+
+# The last day's sends on the channels that have a quota.
+recent_sends = Table(
+    "recent_sends",
+    metadata,
+    Column("token", Text, primary_key=True),
+    required("channel", Text),
+    required("at", Moment),
+    Index("recent_sends_by_channel", "channel", "at"),
 )

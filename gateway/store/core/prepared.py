@@ -16,6 +16,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Dialect,
+    Float,
     Table,
     bindparam,
 )
@@ -104,7 +105,10 @@ def _compile(statement: Any, dialect: Any, keys: list[str]) -> _Plan:
     columns = getattr(statement, "exported_columns", {})
     make = partial(tuple.__new__, namedtuple("Record", columns.keys(), rename=True))
     types = [column.type.dialect_impl(dialect) for column in columns]
-    read = _converter([each.result_processor(dialect, None) for each in types])
+    # Both drivers give floats as they are, and SQLAlchemy could not tell without a result.
+    read = _converter(
+        [None if isinstance(t, Float) else t.result_processor(dialect, None) for t in types]
+    )
 
     def parameters(rows: Sequence[Values]) -> list[list[Any]]:
         return write(map(pick, [{**constants, **row} for row in rows] if constants else rows))

@@ -67,7 +67,7 @@ _UPDATE_REVISION, _UPDATE_ATTEMPT = (
     )
     for each in (revisions, attempts)
 )
-_ENDING = ("result", "ended_at", "sdi_id", "detail", "notice", "noticed_at")
+_ENDING = ("result", "ended_at", "sdi_id", "detail", "progress", "progress_at", "remote_id")
 
 _Write = tuple[Prepared, dict[str, Any]]
 
@@ -155,7 +155,7 @@ def _invoice_row(case: Case) -> dict[str, Any]:
 
 
 def _updates(changes: Sequence[Change], now: datetime) -> Iterator[_Write]:
-    """One for each invoice, and only of the columns that differ: the others' indexes then rest."""
+    """One for each invoice. Setting only the columns that differ spares the other indexes."""
     stored = {each.after.invoice.id: each.before for each in reversed(changes)}
     for id, after in {each.after.invoice.id: each.after for each in changes}.items():
         if before := stored[id]:
@@ -189,6 +189,8 @@ def _new_facts(change: Change) -> Iterator[_Write]:
     for was, attempt in zip(before.attempts, after.attempts, strict=False):
         if attempt is not was:
             ending = {key: getattr(attempt, key) for key in _ENDING}
+            if remote := attempt.remote_name:
+                ending |= {"remote_name": remote, "remote_stem": stem(remote)}
             yield _UPDATE_ATTEMPT, ending | {"of": id, "nth": attempt.number}
 
 

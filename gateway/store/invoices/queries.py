@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, bindparam, select
+from sqlalchemy import ColumnElement, bindparam, select, union_all
 
 from gateway.domain.access import Access
 from gateway.domain.case import Invoice, Revision, Status
@@ -17,7 +17,7 @@ from gateway.store.core.columns import within
 from gateway.store.core.database import Tx
 from gateway.store.invoices import records
 from gateway.store.invoices.records import SHOWN_REVISION, AnyRow
-from gateway.store.invoices.tables import documents, file_names, invoices, revisions
+from gateway.store.invoices.tables import STEMS, documents, invoices, revisions
 from schemas.file_names import stem
 from schemas.findings import Finding
 from schemas.summary import loose_number
@@ -53,7 +53,7 @@ class Filters:
     number: str | None = None
     reference: str | None = None
     file_name: str | None = None
-    """Any name that Varco gave the invoice."""
+    """Any name that Varco or a channel gave the invoice."""
     original_name: str | None = None
     sdi_id: str | None = None
 
@@ -100,8 +100,9 @@ def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int
 
 
 def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
-    def has(column: Any, value: str) -> ColumnElement[bool]:
-        return invoices.c.id.in_(select(column.table.c.invoice_id).where(column == value))
+    def has(value: str, *columns: Any) -> ColumnElement[bool]:
+        found = (select(each.table.c.invoice_id).where(each == value) for each in columns)
+        return invoices.c.id.in_(union_all(*found))
 
     conditions: list[ColumnElement[bool]] = []
     if filters.attention is False:
@@ -114,13 +115,13 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
         named = select(companies.c.id).where(companies.c.vat_number == filters.company)
         conditions.append(invoices.c.company_id == named.scalar_subquery())
     if filters.number:
-        conditions.append(has(documents.c.loose_number, loose_number(filters.number)))
+        conditions.append(has(loose_number(filters.number), documents.c.loose_number))
     if filters.reference:
         conditions.append(invoices.c.reference == filters.reference)
     if filters.file_name:
-        conditions.append(has(file_names.c.stem, stem(filters.file_name)))
+        conditions.append(has(stem(filters.file_name), *STEMS))
     if filters.original_name:
-        conditions.append(has(revisions.alias().c.original_name, filters.original_name))
+        conditions.append(has(filters.original_name, revisions.alias().c.original_name))
     if filters.sdi_id:
         conditions.append(invoices.c.sdi_id == filters.sdi_id)
     return conditions

@@ -9,8 +9,7 @@ from gateway.domain.case import Attempt, Company, Decision, Invoice, Revision, S
 from gateway.domain.states import Attention, Command, State
 from gateway.store.accounts.tables import companies
 from gateway.store.invoices.tables import invoices, revisions
-from sdi_client.channel import Result
-from sdi_client.pec.notices import NoticeKind
+from sdi_client.channel import Progress, Result
 
 AnyRow = Row[*tuple[Any, ...]]
 
@@ -65,6 +64,7 @@ def read_status(row: AnyRow) -> Status:
         row.errors or (),
         row.verdicts or (),
         row.file_missing,
+        row.copy_channel,
     )
 
 
@@ -90,6 +90,7 @@ def read_attempt(row: AnyRow) -> Attempt:
     return Attempt(
         row.number,
         row.file_name,
+        row.channel,
         row.started_at,
         row.lease_until,
         row.probe,
@@ -97,8 +98,10 @@ def read_attempt(row: AnyRow) -> Attempt:
         row.ended_at,
         row.sdi_id,
         row.detail,
-        row.notice and NoticeKind(row.notice),
-        row.noticed_at,
+        row.progress and Progress(row.progress),
+        row.progress_at,
+        row.remote_id,
+        row.remote_name,
     )
 
 

@@ -15,7 +15,7 @@ from gateway.domain.access import Access
 from gateway.domain.states import State
 from gateway.store.accounts.tables import companies
 from gateway.store.core.database import Tx
-from gateway.store.invoices.tables import documents, file_names, invoices, revisions
+from gateway.store.invoices.tables import STEMS, documents, invoices, revisions
 from gateway.store.reports.tables import counterparty_names
 from schemas.file_names import stem
 from schemas.receipts import plain_sdi_id
@@ -113,7 +113,7 @@ def _text(tx: Tx, text: str) -> _Criterion:
         _own(invoices.c.sdi_id, plain_sdi_id(text)),
         _own(invoices.c.counterparty_vat_number, *vat_numbers),
         _own(invoices.c.counterparty_fiscal_code, tax_id),
-        _related(file_names.c.stem, stem(text)),
+        *(_related(column, stem(text)) for column in STEMS),
         _related(revisions.c.original_name, text),
         _named(text.casefold().split()[:10]),
     ]

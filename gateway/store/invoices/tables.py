@@ -63,6 +63,8 @@ invoices = Table(
     Column("counterparty_fiscal_code", Text),
     required("file_missing", Boolean, server_default=false()),
     required("needed_attention", Boolean, server_default=false()),
+    Column("copy_channel", Text),
+    partial_index("invoices_to_copy", "copy_channel", "send_at", where="copy_channel IS NOT NULL"),
     Index("invoices_by_company", "company_id", "id"),
     Index("invoices_by_state", "state", "id"),
     partial_index(
@@ -159,9 +161,17 @@ attempts = Table(
     Column("ended_at", Moment),
     Column("sdi_id", Text),
     Column("detail", Text),
-    Column("notice", Text),
-    Column("noticed_at", Moment),
+    Column("progress", Text),
+    Column("progress_at", Moment),
+    Column("channel", Text),
+    Column("remote_id", Text),
+    Column("remote_name", Text),
+    Column("remote_stem", Text),
+    partial_index("attempts_by_remote_stem", "remote_stem", where="remote_stem IS NOT NULL"),
 )
+
+STEMS = (attempts.c.remote_stem, file_names.c.stem)
+"""The columns that have a name which SdI may know an invoice by."""
 
 decisions = Table(
     "decisions",

@@ -10,7 +10,13 @@ from gateway.domain.states import State
 from gateway.store.core.database import Tx
 from gateway.store.intake import batches, idempotency
 from gateway.store.invoices.records import AnyRow
-from gateway.store.invoices.tables import documents, file_names, invoices, receipts, revisions
+from gateway.store.invoices.tables import (
+    STEMS,
+    documents,
+    invoices,
+    receipts,
+    revisions,
+)
 from gateway.store.reports.tables import counterparty_names
 from gateway.store.schema import whole_schema
 from schemas.file_names import stem
@@ -39,10 +45,8 @@ class Mentions:
 
     def of(self, tx: Tx, invoice_ids: Collection[int]) -> set[str]:
         """The receipts' digests. SQLite could give the id of one that is removed to a new one."""
-        clues = (
-            select(file_names.c.stem).where(file_names.c.invoice_id.in_(invoice_ids)),
-            select(revisions.c.sha256).where(revisions.c.invoice_id.in_(invoice_ids)),
-        )
+        columns = (*STEMS, revisions.c.sha256)
+        clues = (select(c).where(c.table.c.invoice_id.in_(invoice_ids)) for c in columns)
         found = (clue for query in clues for clue in tx.scalars(query))
         return {digest for clue in found for digest in self._by_clue.get(clue, ())}
 

@@ -17,6 +17,10 @@ from gateway.store.invoices.tables import invoices, receipts
 from schemas.grouping import in_groups
 from schemas.receipts import Receipt
 from schemas.text import printable
+from sdi_client.channel import NamedFile
+
+BY_HAND = "upload"
+"""The source of a receipt that a person brought."""
 
 
 class Standing(StrEnum):
@@ -40,9 +44,9 @@ class Incoming(NamedTuple):
     content: bytes
 
     @classmethod
-    def named(cls, source: str, name: str, content: bytes) -> Self:
+    def of(cls, source: str, file: NamedFile) -> Self:
         """Under whatever name its sender gave it."""
-        return cls(source, printable(name[:200]), content)
+        return cls(source, printable(file.name[:200]), file.content)
 
 
 class Filing(Struct, frozen=True):
@@ -112,13 +116,11 @@ def add(tx: Tx, files: Sequence[Incoming], now: datetime) -> list[str]:
     return digests
 
 
-def add_unreadable(
-    tx: Tx, source: str, name: str, content: bytes, problem: str, now: datetime
-) -> None:
+def add_unreadable(tx: Tx, file: Incoming, problem: str, now: datetime) -> None:
     """For staff to see. The poller never reads it."""
-    row = {"sha256": sha256(content).hexdigest(), "source": source, "name": name}
+    row = file._asdict() | {"sha256": sha256(file.content).hexdigest()}
     shown = {"arrived_at": now, "standing": Standing.UNREADABLE, "problem": problem}
-    insert_if_new(tx, receipts, row | shown | {"content": content})
+    insert_if_new(tx, receipts, row | shown)
 
 
 def withdraw(tx: Tx, contents: Collection[bytes]) -> None:

@@ -3,7 +3,19 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, bindparam, exists, false, func, or_, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    bindparam,
+    exists,
+    false,
+    func,
+    literal,
+    or_,
+    select,
+    true,
+    union,
+    update,
+)
 
 from gateway.domain.access import Access
 from gateway.domain.events import VARCO, EventType
@@ -26,27 +38,37 @@ _TO_SIGN = (
 _LOCK_TO_SIGN = _TO_SIGN.with_for_update(skip_locked=True, key_share=True)
 
 
+COPIES = 0
+"""Stands in the place of a company for the copies that must leave by one channel."""
+
+
 def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> ColumnElement[bool]:
     """Names every column of the index up to the time, so that a backlog is never scanned."""
     theirs = (invoices.c.company_id == company_id) & (invoices.c.bulk == bulk)
-    return theirs & (invoices.c.send_at <= bindparam("now"))
+    return theirs & _HAS_COME & invoices.c.copy_channel.is_(None)
 
 
-_COMPANIES = Prepared(
-    select(companies.c.id, companies.c.channel)
-    .where(
-        ~companies.c.on_hold,
-        or_(*(exists().where(_is_due(companies.c.id, bulk)) for bulk in (false(), true()))),
+def _locking(*conditions: ColumnElement[bool]) -> Prepared:
+    oldest = select(invoices.c.id).where(*conditions).order_by(invoices.c.send_at, invoices.c.id)
+    first = oldest.limit(bindparam("most"))
+    return Prepared(first.with_for_update(skip_locked=True, key_share=True))
+
+
+_HAS_COME = invoices.c.send_at <= bindparam("now")
+_IS_COPY = invoices.c.copy_channel.is_not(None)
+# The sum keeps the planner from the index by company, which also holds whole backlogs.
+_NOT_ON_HOLD = (invoices.c.company_id + 0).in_(select(companies.c.id).where(~companies.c.on_hold))
+_SENDERS = Prepared(
+    union(
+        select(companies.c.id, companies.c.channel).where(
+            ~companies.c.on_hold,
+            or_(*(exists().where(_is_due(companies.c.id, bulk)) for bulk in (false(), true()))),
+        ),
+        select(literal(COPIES), invoices.c.copy_channel).where(_IS_COPY, _HAS_COME, _NOT_ON_HOLD),
     )
-    .order_by(companies.c.id)
 )
-_TO_SEND = Prepared(
-    select(invoices.c.id)
-    .where(_is_due(bindparam("company"), bindparam("bulk")))
-    .order_by(invoices.c.send_at, invoices.c.id)
-    .limit(bindparam("most"))
-    .with_for_update(skip_locked=True, key_share=True)
-)
+_TO_SEND = _locking(_is_due(bindparam("company"), bindparam("bulk")))
+_TO_COPY = _locking(invoices.c.copy_channel == bindparam("channel"), _HAS_COME, _NOT_ON_HOLD)
 _TO_REVIEW = Prepared(
     select(invoices.c.id)
     .where(invoices.c.review_at <= bindparam("now"))
@@ -56,20 +78,35 @@ _TO_REVIEW = Prepared(
 
 
 def companies_by_channel(tx: Tx, now: datetime) -> dict[str, list[int]]:
-    """Those that have something to send."""
+    """Those that have something to send, and `COPIES` if a copy is due."""
     found: dict[str, list[int]] = {}
-    for company_id, channel in _COMPANIES.rows(tx, now=now):
+    for company_id, channel in sorted(_SENDERS.rows(tx, now=now)):
         found.setdefault(channel, []).append(company_id)
     return found
 
 
-def lock_to_send(tx: Tx, company_id: int, now: datetime, most: int) -> list[int]:
+def lock_to_send(tx: Tx, channel: str, company_id: int, now: datetime, most: int) -> list[int]:
     """The company's longest-waiting invoices that no other worker is claiming, batches last."""
+    if company_id == COPIES:
+        return _TO_COPY.column(tx, channel=channel, now=now, most=most)
     ids: list[int] = []
     for bulk in (False, True):
         if len(ids) < most:
             ids += _TO_SEND.column(tx, company=company_id, bulk=bulk, now=now, most=most - len(ids))
     return ids
+
+
+def channels_of_copies(tx: Tx) -> set[str]:
+    return set(tx.scalars(select(invoices.c.copy_channel).where(_IS_COPY).distinct()))
+
+
+def count_waiting(tx: Tx, channel: str) -> int:
+    """Invoices that are to be sent over this channel, now or at their next try."""
+    its = func.coalesce(invoices.c.copy_channel, companies.c.channel) == channel
+    waiting = its, ~companies.c.on_hold, invoices.c.send_at.is_not(None)
+    return tx.execute(
+        select(func.count()).join_from(invoices, companies).where(*waiting)
+    ).scalar_one()
 
 
 def to_review(tx: Tx, now: datetime, most: int) -> list[int]:

@@ -2,18 +2,18 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import case, select, text, update
+from sqlalchemy import case, select, text, union_all, update
 
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared, among
-from gateway.store.invoices.tables import file_names, name_counters
+from gateway.store.invoices.tables import STEMS, name_counters
 from schemas.file_names import stem
 
 # The row from which a new counter starts, once a backup has been restored.
 _ANY_OTHER = "*"
 
 _HOLDERS = Prepared(
-    select(file_names.c.stem, file_names.c.invoice_id).where(among(file_names.c.stem, "stems"))
+    union_all(*(select(c, c.table.c.invoice_id).where(among(c, "stems")) for c in STEMS))
 )
 _ADVANCE = Prepared(
     text(f"""

@@ -18,7 +18,7 @@ from sqlalchemy import (
 from gateway.domain.states import State
 from gateway.domain.timing import CLOCK_DRIFT, Timing
 from gateway.store.accounts.tables import companies, password_tries
-from gateway.store.channels.tables import channels, mailboxes, mailings
+from gateway.store.channels.tables import channels, recent_sends
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared
 from gateway.store.invoices.tables import invoices, receipts
@@ -50,8 +50,8 @@ _SCHEDULES = (
     _Stored(webhooks.c.resume_at, "hour"),
     _Stored(webhooks.c.failing_since),
     _Stored(deliveries.c.due_at, "hour", deliveries.c.webhook_id.in_(select(webhooks.c.id))),
-    *map(_Stored, mailboxes.c["first_mail_at", "asked_at", "read_at", "failing_since"]),
-    _Stored(mailings.c.at, only=mailings.c.address.in_(select(mailboxes.c.address))),
+    *map(_Stored, channels.c["first_sent_at", "first_left_at", "read_at", "failing_since"]),
+    _Stored(recent_sends.c.at, only=recent_sends.c.channel.in_(select(channels.c.name))),
     *map(_Stored, (heartbeats.c.at, alerts.c.told_at, job_failures.c.last_at, password_tries.c.at)),
 )
 _ANY_AHEAD = Prepared(select(*(exists().where(each.is_ahead) for each in _SCHEDULES)))

@@ -112,7 +112,7 @@ def test_other_bytes_with_the_same_keys_and_buyer_are_a_correction(world, state)
     )
     id = world.post(first).json["id"]
     if state == "failed":
-        world.sdi.answer(Result.REFUSED)
+        world.sdi.answer(Result.DECLINED)
     world.settle()
     assert world.get(id)["state"] == state
     world.sdi.mend()

@@ -15,7 +15,7 @@ OTHER_SALE = {"day": 14, "goods": "Consulenza", "lines": 1}
 def stopped(world, state, **query):
     first = broken(invoice()) if state == "invalid" else invoice(code="SCARTO0")
     if state == "failed":
-        world.sdi.answer(Result.REFUSED)
+        world.sdi.answer(Result.DECLINED)
     id = world.post(first, query_string=query).json["id"]
     world.settle()
     world.sdi.mend()

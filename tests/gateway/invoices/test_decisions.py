@@ -70,7 +70,7 @@ def test_retrying_a_rejected_invoice_takes_a_new_name(world):
 
 
 def test_retrying_a_failed_invoice_keeps_its_unspent_name(world):
-    world.sdi.answer(Result.REFUSED)
+    world.sdi.answer(Result.DECLINED)
     id = world.send(invoice())
     assert world.look(id) == ("failed", "failed")
     world.sdi.mend()

@@ -95,7 +95,9 @@ def test_loose_receipts_about_a_purged_invoice_go_and_the_others_stay(world):
     ):
         inbox.store(world.gateway, "upload", title, loose_content)
     with world.gateway.db.write() as tx:
-        stored_inbox.add_unreadable(tx, "pec", "mail", b"x", f"SdI wrote: {name}?", world.clock())
+        stored_inbox.add_unreadable(
+            tx, stored_inbox.Incoming("pec", "mail", b"x"), f"SdI wrote: {name}?", world.clock()
+        )
     world.deliver(*world.used_elsewhere(f"{SELLER}_SAME.xml", old("1")))
     [theirs] = world.used_elsewhere(f"{SELLER}_OTHER.xml", old("2", buyer="Altro"))
     world.deliver(theirs)

@@ -23,7 +23,7 @@ def in_state(world, state):
     if state == "cancelled":
         world.command(id, "cancel")
     if state == "failed":
-        world.sdi.answer(Result.REFUSED)
+        world.sdi.answer(Result.DECLINED)
     if state != "pending":
         world.settle()
     world.sdi.mend()

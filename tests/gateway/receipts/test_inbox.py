@@ -10,8 +10,7 @@ from gateway.errors import Conflict
 from gateway.receipts import by_hand, inbox
 from gateway.store.receipts import inbox as stored_inbox
 from schemas import validate
-from sdi_client.channel import Result
-from sdi_client.sdicoop.messages import NamedFile
+from sdi_client.channel import NamedFile, Result
 from sdi_client.simulator.receipts import ReceiptWriter
 from tests.support.world import START, invoice, lot
 

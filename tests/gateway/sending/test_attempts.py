@@ -27,7 +27,7 @@ def claim_one(world):
 
 def is_paused(world):
     with world.gateway.db.read() as tx:
-        return bool(states.of_channels(tx)["main"].paused_since)
+        return bool(states.of(tx, world.gateway.state_keys)["main"].paused_since)
 
 
 def keep_working(world, *, hours, every=60):
@@ -220,7 +220,7 @@ def test_a_single_invoice_is_in_the_next_claim_whatever_batch_is_waiting(world, 
     world.clock.advance(seconds=1)
     single = invoice("1", seller=seller)
     world.accept(single)
-    assert single in [claim.content for claim in attempts.claim(world.gateway, {"main": 4})]
+    assert single in [claim.file.content for claim in attempts.claim(world.gateway, {"main": 4})]
 
 
 def test_a_company_whose_channel_is_gone_holds_up_no_other(world):

@@ -4,17 +4,17 @@ from dataclasses import replace
 from gateway.accounts import companies
 from jobs.context import new_context
 from jobs.duties.submit import submit
-from sdi_client.channel import Reply, Result
+from sdi_client.channel import Channel, Reply, Result
 from tests.support.servers import eventually
 from tests.support.world import OTHER_SELLER, invoice
 
 
-class HangingChannel:
+class HangingChannel(Channel):
     def __init__(self):
         self.calls, self.released = [], threading.Event()
 
-    def send(self, file_name, content, seconds):
-        self.calls.append(file_name)
+    def send(self, file, state, seconds):
+        self.calls.append(file.file_name)
         self.released.wait()
         return Reply(Result.UNKNOWN)
 

@@ -5,9 +5,9 @@ from email import message_from_bytes
 
 import pytest
 
-from sdi_client.channel import Result
+from sdi_client.channel import Outgoing, Result
 from sdi_client.pec.account import Server
-from sdi_client.pec.channel import Label, compose
+from sdi_client.pec.channel import compose
 from sdi_client.pec.envelope import attachments
 from sdi_client.pec.notices import Reference, reference_in
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
@@ -17,11 +17,11 @@ from tests.support.pec import PASSWORD, Provider
 from tests.support.world import START, invoice
 
 REFERENCE = Reference("ITRSSMRA80A01H501U_G0001.xml.p7m", "0123456789abcdef01234567")
-LABEL = Label(FIRST_ADDRESS, REFERENCE, START)
 
 
 def submit(outbox, content=None, seconds=60):
-    return outbox.submit(FIRST_ADDRESS, compose(MAILBOX, LABEL, content or invoice()), seconds)
+    file = Outgoing(REFERENCE.file_name, content or invoice(), REFERENCE.token, START)
+    return outbox.submit(FIRST_ADDRESS, compose(MAILBOX, FIRST_ADDRESS, file), seconds)
 
 
 def test_a_mail_has_one_file_under_its_name_and_asks_for_short_notices(provider):
@@ -56,7 +56,7 @@ def test_starttls_and_an_accented_password_work(dovecot):
         ("RCPT", "550 5.7.1 Mailbox suspended", Result.UNREACHABLE),
         ("DATA", "451 4.3.0 Try later", Result.BUSY),
         ("DATA", "554 5.7.1 Daily limit reached", Result.BUSY),
-        ("DATA", "552 5.3.4 Too large", Result.REFUSED),
+        ("DATA", "552 5.3.4 Too large", Result.DECLINED),
         ("DATA", "what?", Result.UNKNOWN),
     ],
 )

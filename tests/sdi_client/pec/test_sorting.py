@@ -10,14 +10,14 @@ from cryptography.hazmat.primitives import serialization
 
 from schemas.receipts import NotAReceipt, ReceiptType
 from sdi_client.authorities import AGID
-from sdi_client.pec.channel import Label, compose
+from sdi_client.channel import NamedFile, Outgoing, Progress
+from sdi_client.pec.channel import compose
 from sdi_client.pec.envelope import Attachment, BadEnvelope, head_of, open_envelope
-from sdi_client.pec.notices import NOTICE_KINDS, NoticeKind, Reference, read_notice
+from sdi_client.pec.notices import NOTICE_KINDS, Reference, read_notice
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS, read_sdi_mail
 from sdi_client.pec.smime import Authorities
 from sdi_client.pec.sorting import SDI_PROVIDERS, Doubtful, Sorter, concerns_us
 from sdi_client.receipt_files import read_receipt_file
-from sdi_client.sdicoop.messages import NamedFile
 from sdi_client.simulator.authority import authority, certify, mail_signer
 from sdi_client.simulator.envelopes import Provider, plain_mail
 from sdi_client.simulator.ledger import Ledger
@@ -33,7 +33,9 @@ NAME = "IT01234560017_G0001.xml"
 RECEIPT = ReceiptWriter("42", NamedFile(NAME, b"<x/>"), START, "ABC1234").delivered()
 FILES = [Attachment(RECEIPT.file.name, RECEIPT.file.content)]
 REFERENCE = Reference(NAME, "abc123")
-OURS = compose(MAILBOX, Label(FIRST_ADDRESS, REFERENCE, START), b"<x/>")
+OURS = compose(
+    MAILBOX, FIRST_ADDRESS, Outgoing(REFERENCE.file_name, b"<x/>", REFERENCE.token, START)
+)
 PEM = serialization.Encoding.PEM
 
 
@@ -184,7 +186,7 @@ def from_corpus(name):
 @needs_shared
 def test_the_corpus_notices_are_an_acceptance_and_a_non_delivery():
     accepted, undelivered = map(read_notice, map(from_corpus, ["accettazione.eml", "consegna.eml"]))
-    assert (accepted.kind, undelivered.kind) == (NoticeKind.ACCEPTED, NoticeKind.UNDELIVERED)
+    assert (accepted.kind, undelivered.kind) == (Progress.ACCEPTED, Progress.RETURNED)
     assert accepted.provider_id == "opec210312.20241115182038.288127.606.1.53@fakepec.it"
     assert undelivered.error.endswith("indirizzo non valido")
     assert accepted.about is undelivered.about is None

@@ -10,13 +10,13 @@ import pytest
 
 from gateway.monitoring.alerts import concerns
 from schemas.validation import MAX_FILE_SIZE
-from sdi_client.channel import Reply, Result
+from sdi_client.channel import NamedFile, Reply, Result
 from sdi_client.sdicoop.client import SdICoopChannel
-from sdi_client.sdicoop.messages import NamedFile, read_file, write_fault, write_reply
+from sdi_client.sdicoop.messages import read_file, write_fault, write_reply
 from sdi_client.sdicoop.mtom import Message
 from sdi_client.simulator.certificates import ensure_certificates
 from tests.support.scripted_tls import scripted_server
-from tests.support.world import START, World, invoice
+from tests.support.world import START, World, invoice, send_by
 
 NAME = "IT01234560017_G0000.xml"
 TAKEN = write_reply("7", START)
@@ -54,7 +54,7 @@ def take(exchange):
 
 
 def send(channel, seconds=30):
-    return channel.send(NAME, b"<a/>", seconds)
+    return send_by(channel, NAME, b"<a/>", seconds)
 
 
 def test_the_largest_file_arrives_whole_with_its_action(connected):
@@ -65,7 +65,7 @@ def test_the_largest_file_arrives_whole_with_its_action(connected):
         take(exchange)
 
     with connected(note_action) as (channel, server):
-        assert channel.send(file.name, file.content, 30) == Reply(Result.TAKEN, "7")
+        assert send_by(channel, file.name, file.content, 30) == Reply(Result.TAKEN, "7")
     assert [read_file(each) for each in server.requests] == [file]
     assert actions == ['"http://www.fatturapa.it/SdIRiceviFile/RiceviFile"']
 
@@ -86,7 +86,7 @@ def test_a_reply_may_come_in_chunks_with_its_headers_folded_and_in_any_case(conn
 @pytest.mark.parametrize(
     ("status", "message", "result", "said"),
     [
-        (200, write_reply("0", START, "EI01"), Result.REFUSED, "EI01"),
+        (200, write_reply("0", START, "EI01"), Result.DECLINED, "EI01"),
         (200, write_reply("0", START, "EI02"), Result.BUSY, "EI02"),
         (200, write_reply("0", START, "EI03"), Result.UNREACHABLE, "EI03"),
         (200, write_reply("0", START, "EI09"), Result.UNKNOWN, "unknown error code EI09"),
@@ -129,7 +129,7 @@ def test_a_refusal_counts_even_if_the_server_hangs_up_without_reading(
 
     with connected(refuse, version=version) as (channel, server):
         server.reads = False
-        assert channel.send(NAME, b"a" * size, 30).result is result
+        assert send_by(channel, NAME, b"a" * size, 30).result is result
 
 
 def test_a_403_pauses_the_channel_and_leaves_invoices_pending_and_cancellable(
@@ -246,6 +246,6 @@ def test_threads_share_connections_and_each_gets_its_own_reply(connected):
 
     numbers = [str(number) for number in range(1, 61)]
     with connected(echo_number) as (channel, server), ThreadPoolExecutor(4) as pool:
-        replies = pool.map(lambda number: channel.send(NAME, number.encode(), 30), numbers)
+        replies = pool.map(lambda number: send_by(channel, NAME, number.encode(), 30), numbers)
         assert [reply.sdi_id for reply in replies] == numbers
     assert server.connections <= 4

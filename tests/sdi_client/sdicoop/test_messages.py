@@ -6,8 +6,8 @@ import pytest
 from lxml import etree
 
 from schemas.receipts import ReceiptType
+from sdi_client.channel import NamedFile
 from sdi_client.sdicoop import messages
-from sdi_client.sdicoop.messages import NamedFile
 from sdi_client.sdicoop.mtom import unpack
 from tests.support.official import official_schema
 from tests.support.shared import OFFICIAL, needs_shared

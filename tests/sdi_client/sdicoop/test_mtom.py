@@ -6,13 +6,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from sdi_client.sdicoop.messages import (
-    SOAP_NAMESPACE,
-    TYPES_NAMESPACE,
-    NamedFile,
-    read_file,
-    write_submission,
-)
+from sdi_client.channel import NamedFile
+from sdi_client.sdicoop.messages import SOAP_NAMESPACE, TYPES_NAMESPACE, read_file, write_submission
 from sdi_client.sdicoop.mtom import BadMessage, Message
 
 FILE = NamedFile("IT01234560017_A_RC_001.xml", b"\x00\xff<a/>\r\n--\r")

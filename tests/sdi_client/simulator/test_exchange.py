@@ -10,7 +10,7 @@ from schemas.archive import Archive, is_zip
 from schemas.format.model import SIGNATURE_TAG
 from schemas.receipts import PUBLIC_NAMESPACE, read_receipt
 from schemas.xml import namespace, parse_xml
-from sdi_client.sdicoop.messages import NamedFile
+from sdi_client.channel import NamedFile
 from sdi_client.simulator.exchange import Answer, receive
 from sdi_client.simulator.ledger import Ledger
 from tests.support import invoices

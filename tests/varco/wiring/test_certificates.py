@@ -13,17 +13,14 @@ from cryptography.hazmat.primitives import serialization as forms
 from sdi_client import authorities
 from sdi_client.channel import Result
 from sdi_client.sdicoop.messages import write_reply
+from sdi_client.sdicoop.settings import SDI_URL
 from sdi_client.sdicoop.transport import client_context
 from sdi_client.simulator.certificates import ensure_certificates
 from sdi_client.tls import read_certificates
 from tests.support.command_line import run
 from tests.support.scripted_tls import scripted_server
-from tests.support.world import START
-from varco.cli.doctor import channels as channel_checks
-from varco.settings import BadSettings, load_settings
-from varco.settings.sections import SDI_URL
-from varco.wiring.channels import open_channel
-from varco.wiring.sdicoop_tls import callback_context, channel_credentials
+from tests.support.world import START, send_by
+from varco.settings import BadSettings, Settings, load_settings
 
 # Nothing that contacts a channel is run with this, or with the default address.
 TEST_URL = "https://testservizi.fatturapa.it/ricevi_file"
@@ -63,13 +60,13 @@ def take(exchange):
 
 
 def send():
-    with closing(open_channel("sdicoop", load_settings().channels["sdicoop"])) as channel:
-        return channel.send("IT01234560017_G0000.xml", b"<a/>", 30).result
+    with closing(load_settings().open_channel("sdicoop")) as channel:
+        return send_by(channel, "IT01234560017_G0000.xml", b"<a/>", 30).result
 
 
 def listener():
     settings = load_settings()
-    return callback_context(settings.callback, settings.environment)
+    return settings.callback_context()
 
 
 def doctor(subject="channel sdicoop"):
@@ -114,7 +111,7 @@ def test_the_agenzias_authorities_are_chosen_by_the_kind_of_database(url, is_liv
     assert init(url).exit_code == 0
     [real], [test] = map(read_certificates, (authorities.AGENZIA, authorities.AGENZIA_TEST))
     assert trusted(listener()) == {real if is_live else test}
-    by_client = trusted(client_context(channel_credentials(load_settings().channels["sdicoop"])))
+    by_client = trusted(client_context(load_settings().channels["sdicoop"].credentials()))
     assert (real in by_client, test in by_client, len(by_client) > 50) == (not is_live, False, True)
 
 
@@ -147,7 +144,7 @@ def test_the_doctor_says_that_our_certificate_is_taken_only_where_one_is_needed(
 
 
 def test_a_check_that_raises_is_a_fault_and_no_traceback(kit, monkeypatch):
-    monkeypatch.setattr(channel_checks, "open_channel", lambda *_: [][0])
+    monkeypatch.setattr(Settings, "open_channel", lambda *_: [][0])
     init("https://127.0.0.1:1/")
     assert doctor("channels") == [("fault", "the check itself failed with IndexError")]
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 import click
 
 from schemas.text import printable
-from varco.cli.doctor import Finding, certificates, channels, fault, machine, well
+from sdi_client.checks import Check, fault, well
+from sdi_client.settings import config_file
+from varco.cli.doctor import certificates, channels, machine
 from varco.settings import BadSettings, load_settings
-from varco.settings.sections import config_file
 
 _CHECKS = (
     machine.check_secrets,
@@ -41,7 +42,7 @@ def doctor(as_json: bool) -> None:
     raise SystemExit(int(is_faulty))
 
 
-def _examine() -> Iterator[Finding]:
+def _examine() -> Iterator[Check]:
     try:
         settings = load_settings()
     except BadSettings as error:

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -10,13 +11,13 @@ from gateway.errors import Refusal
 from gateway.sending.timeouts import review_upgraded
 from gateway.store.core.database import Database
 from gateway.store.maintenance import installation
+from sdi_client.settings import config_file
 from varco.cli.errors import explained
-from varco.cli.init.first_settings import CHANNEL_KINDS, write_first_settings
+from varco.cli.init.first_settings import questions_by_kind, write_first_settings
 from varco.cli.init.interview import Interview
 from varco.cli.output import say
 from varco.settings import Settings, load_settings, settings_from
 from varco.settings.secret import create_secret
-from varco.settings.sections import config_file
 from varco.wiring import Parts, assemble
 from varco.wiring.offline import without_channels
 
@@ -34,28 +35,29 @@ def prepare_database(settings: Settings) -> installation.Installation:
         db.close()
 
 
+def _channel_flags(command: Callable[..., None]) -> Callable[..., None]:
+    askers = defaultdict(list)
+    for kind, questions in questions_by_kind().items():
+        for question in questions:
+            askers[question].append(kind)
+    for question, kinds in reversed(askers.items()):
+        command = click.option(
+            f"--{question.flag.replace('_', '-')}",
+            type=str if question.type == "text" else _FILE,
+            multiple=question.type == "files",
+            help=f"For {' or '.join(kinds)}. {question.help}",
+        )(command)
+    return command
+
+
 @click.command()
-@click.option("--channel", type=click.Choice(CHANNEL_KINDS))
+@click.option("--channel", type=click.Choice(list(questions_by_kind())))
 @click.option("--company", metavar="VAT_NUMBER")
 @click.option("--company-name")
 @click.option("--admin", metavar="LOGIN", help="The first user of the console.")
 @click.option("--admin-password-file", type=_FILE, help="Without it, a link to set one is printed.")
 @click.option("--public-url", help="Where people reach the console, such as https://varco.example")
-@click.option("--ca", type=_FILE, help="Who vouches for the channel's servers, if no public CA.")
-@click.option("--pec-address", help="PEC: the mailbox.")
-@click.option("--pec-username", help="PEC: if it is not the address.")
-@click.option("--pec-password-file", type=_FILE, help="PEC: a file with the mailbox's password.")
-@click.option("--smtp", metavar="HOST[:PORT]", help="PEC: port 465 unless given.")
-@click.option("--imap", metavar="HOST[:PORT]", help="PEC: port 993 unless given.")
-@click.option("--envelope-ca", type=_FILE, multiple=True, help="PEC: a CA besides AgID's two.")
-@click.option("--sdi-address", help="PEC: the one that SdI has assigned to the mailbox, if any.")
-@click.option("--sdi-url", help="SdICoop: production unless given.")
-@click.option("--certificate", type=_FILE, help="SdICoop: the client certificate, in PEM or DER.")
-@click.option("--key", type=_FILE, help="SdICoop: its key.")
-@click.option("--callback-bind", metavar="HOST:PORT", help="SdICoop: 0.0.0.0:8443 unless given.")
-@click.option("--callback-certificate", type=_FILE, help="SdICoop: the server certificate.")
-@click.option("--callback-key", type=_FILE, help="SdICoop: its key.")
-@click.option("--callback-ca", type=_FILE, help="SdICoop: the CA of callers, if not the Agenzia's.")
+@_channel_flags
 @explained()
 def init(**flags: Any) -> None:
     """Set up a live gateway: its settings, database, first company and first admin.

@@ -2,21 +2,23 @@ from datetime import timedelta
 
 import click
 
-from gateway.channels import fetch, quota
-from gateway.channels.status import every
+from gateway.channels import status
+from gateway.channels.fetch import Fetch
+from gateway.channels.quota import Limit
 from gateway.context import Gateway
 from schemas.days import ROME, tax_day
-from sdi_client.pec.channel import MailboxFault
+from sdi_client.channel import ChannelFault
+from sdi_client.pec.channel import PecChannel
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from varco.cli.errors import explained
 from varco.cli.output import say
 from varco.settings import BadSettings
 from varco.wiring import assemble
 
-_HOLDS = {
-    quota.Hold.ADDRESS: "SdI's answer to the first mail",
-    quota.Hold.QUOTA: "mails_per_day",
-    quota.Hold.RATE: "mails_per_minute",
+_LIMITS = {
+    Limit.CHANNEL: "SdI's answer to the first mail",
+    Limit.PER_DAY: "mails_per_day",
+    Limit.PER_MINUTE: "mails_per_minute",
 }
 
 
@@ -25,22 +27,23 @@ def mailbox() -> None:
     """Look after the PEC mailboxes."""
 
 
-@mailbox.command()
+@mailbox.command("status")
 @explained()
-def status() -> None:
+def show() -> None:
     """Show when each was read, how full it is, and when its backlog will have left."""
-    gateway = _with_mailboxes()
-    backlogs = quota.of_channels(gateway)
-    for name, state in every(gateway).items():
-        queue, told = backlogs[name], gateway.pec_channels[name].sdi_address
-        say(f"{name}: {state.address}, writing to {state.sdi_address or told or FIRST_ADDRESS}")
+    gateway = assemble().gateway
+    states, backlogs = status.every(gateway), status.backlogs(gateway)
+    for name, channel in _mailboxes(gateway).items():
+        state, queue = states[name], backlogs[name]
+        recipient = channel.assigned_address(state) or FIRST_ADDRESS
+        say(f"{name}: {channel.address}, writing to {recipient}")
         read = f"read at {state.read_at.astimezone(ROME):%F %T}" if state.read_at else "never read"
         say(f"  {read}" + ("" if state.used_share is None else f", {state.used_share:.0%} full"))
         if state.problem:
             say(f"  cannot be read now: {state.problem}")
-        say(f"  {queue.sent_today} of {queue.per_day} mails sent in the last 24 hours")
+        say(f"  {queue.sent_today} of {channel.quota.per_day} mails sent in the last 24 hours")
         if queue.drains_at:
-            held = f", held by {_HOLDS[queue.held_by]}" if queue.held_by else ""
+            held = f", held by {_LIMITS[queue.held_by]}" if queue.held_by else ""
             last = queue.drains_at.astimezone(ROME)
             say(f"  {queue.waiting} waiting{held}; the last leaves at about {last:%F %H:%M}")
 
@@ -50,17 +53,17 @@ def status() -> None:
 @explained()
 def reread(days: int) -> None:
     """Read past mail again, such as after mending envelope_ca. Nothing is applied twice."""
-    gateway = _with_mailboxes()
-    for name in gateway.pec_channels:
-        try:
-            count = fetch.reread(gateway, name, tax_day(gateway.clock()) - timedelta(days=days))
-        except MailboxFault as error:
-            raise click.ClickException(f"{name} cannot be read: {error}") from error
-        say(f"{name}: {count} mails concern Varco")
-
-
-def _with_mailboxes() -> Gateway:
     gateway = assemble().gateway
-    if not gateway.pec_channels:
+    since = tax_day(gateway.clock()) - timedelta(days=days)
+    for name, channel in _mailboxes(gateway).items():
+        try:
+            say(f"{name}: {channel.reread(Fetch(gateway, name), since)} mails concern Varco")
+        except ChannelFault as error:
+            raise click.ClickException(f"{name} cannot be read: {error}") from error
+
+
+def _mailboxes(gateway: Gateway) -> dict[str, PecChannel]:
+    found = {name: each for name, each in gateway.channels.items() if isinstance(each, PecChannel)}
+    if not found:
         raise BadSettings("no PEC channel is configured")
-    return gateway
+    return found

@@ -8,7 +8,6 @@ from varco.cli.errors import explained
 from varco.runtime.supervisor import Role, Supervisor, require_free
 from varco.settings import Settings
 from varco.wiring import assemble_to_run
-from varco.wiring.sdicoop_tls import callback_context
 
 
 def gateway_roles(settings: Settings) -> list[Role]:
@@ -28,7 +27,7 @@ def serve() -> None:
     require_free(settings.bind)
     if settings.callback:
         require_free(settings.callback.bind)
-        callback_context(settings.callback, settings.environment)
+        settings.callback_context()
     with Supervisor(gateway_roles(settings)) as supervisor:
         click.echo(f"Varco is starting on http://{settings.bind}")
         # Here, since this process outlives any worker, and needs no Redis.

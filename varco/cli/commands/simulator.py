@@ -5,6 +5,7 @@ import click
 from gateway.context import system_clock
 from sdi_client.sdicoop.listener import server_context
 from sdi_client.sdicoop.transport import client_context
+from sdi_client.settings import host_and_port
 from sdi_client.simulator.certificates import ensure_certificates
 from sdi_client.simulator.courier import Courier
 from sdi_client.simulator.ledger import LEDGER_FILE, Ledger
@@ -14,7 +15,6 @@ from varco.runtime.logs import start_logging
 from varco.runtime.soap_server import serve_soap
 from varco.runtime.supervisor import follow_supervisor
 from varco.settings import BadSettings, load_settings
-from varco.settings.sections import host_and_port
 
 
 @click.command()

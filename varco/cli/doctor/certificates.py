@@ -3,45 +3,44 @@
 from collections.abc import Iterator
 
 from gateway.context import system_clock
-from gateway.signing.certificates import inspect, remedy
+from gateway.signing.certificates import inspect
 from gateway.signing.signers import SignerFault
 from gateway.signing.signing import sign_and_verify
 from schemas.days import tax_day
 from schemas.sample import sample_invoice
-from varco.cli.doctor import Finding, fault, warning, well
+from sdi_client.checks import Check, fault, warning, well
 from varco.settings import BadSettings, Settings
-from varco.wiring.channels import open_signer, watched_certificates
-from varco.wiring.sdicoop_tls import callback_context
+from varco.wiring.certificates import open_signer, watched_certificates
 
 
-def check_certificates(settings: Settings) -> Iterator[Finding]:
+def check_certificates(settings: Settings) -> Iterator[Check]:
     now = system_clock()
-    for name, read in watched_certificates(settings).items():
-        known = inspect(name, read, now)
+    for name, watched in watched_certificates(settings).items():
+        known = inspect(name, watched.read, now)
         if known.expires_at is None:
             fix = "Check its file or token, its password, and that this user may read them."
             yield fault(name, f"its certificate cannot be read: {known.problem}", fix)
         elif known.expires_at < now:
             message = f"the certificate of {known.subject} expired on {known.expires_at:%F}"
-            yield fault(name, message, remedy(name))
+            yield fault(name, message, watched.remedy)
         elif known.expires_soon(now):
             message = f"the certificate of {known.subject} expires on {known.expires_at:%F}"
-            yield warning(name, message, remedy(name))
+            yield warning(name, message, watched.remedy)
         else:
             yield well(name, f"certificate of {known.subject}, until {known.expires_at:%F}")
 
 
-def check_callback(settings: Settings) -> Iterator[Finding]:
+def check_callback(settings: Settings) -> Iterator[Check]:
     if settings.callback:
         try:
-            callback_context(settings.callback, settings.environment)
+            settings.callback_context()
         except BadSettings as error:
             yield fault("callback", str(error), "Correct that file, or [callback].")
         else:
             yield well("callback", "its certificate, key and ca can be used")
 
 
-def check_signers(settings: Settings) -> Iterator[Finding]:
+def check_signers(settings: Settings) -> Iterator[Check]:
     now = system_clock()
     for name, each in settings.signers.items():
         try:

@@ -8,21 +8,23 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gateway.accounts import withdrawals
+from gateway.context import system_clock
 from gateway.store.accounts import companies, users
 from gateway.store.core.database import Database, Tx, Unavailable, UnusableDatabase, server_time
 from gateway.store.core.postgresql_settings import is_behind_pooler
 from gateway.store.maintenance import installation
-from varco.cli.doctor import Finding, compare_clock, fault, warning, well
+from gateway.store.sending import due
+from sdi_client.checks import Check, compare_clock, fault, warning, well
+from sdi_client.settings import config_file
 from varco.settings import BadSettings, Settings
 from varco.settings.secret import read_secret, withdrawals_beside
-from varco.settings.sections import config_file
 
 _REDIS_SECONDS = 5
 _TIME_ERROR = 5
 _OTHERS_MAY_READ = 0o004
 
 
-def check_database(settings: Settings) -> Iterator[Finding]:
+def check_database(settings: Settings) -> Iterator[Check]:
     try:
         with closing(Database(settings.database_url)) as db:
             found = installation.verify(db, settings.environment)
@@ -38,10 +40,10 @@ def check_database(settings: Settings) -> Iterator[Finding]:
         yield well("database", f"is {found.environment}, up to date and writable{way}")
         yield from contents
         if theirs:
-            yield compare_clock("the database's", theirs)
+            yield compare_clock("the database's", theirs, system_clock())
 
 
-def check_redis(settings: Settings) -> Iterator[Finding]:
+def check_redis(settings: Settings) -> Iterator[Check]:
     if not settings.redis_url:
         yield well("redis", "is not configured, so jobs run in the embedded loop")
         return
@@ -57,10 +59,10 @@ def check_redis(settings: Settings) -> Iterator[Finding]:
         yield fault("redis", str(error), fix)
     else:
         yield well("redis", "answers and is writable")
-        yield compare_clock("Redis's", datetime.fromtimestamp(seconds, UTC))
+        yield compare_clock("Redis's", datetime.fromtimestamp(seconds, UTC), system_clock())
 
 
-def check_clock(settings: Settings) -> Iterator[Finding]:
+def check_clock(settings: Settings) -> Iterator[Check]:
     # A zeroed request only reads the kernel's state, and works in a container too.
     read_state = getattr(ctypes.CDLL(None), "adjtimex", None)
     if read_state and read_state(ctypes.create_string_buffer(512)) not in (-1, _TIME_ERROR):
@@ -70,7 +72,7 @@ def check_clock(settings: Settings) -> Iterator[Finding]:
         yield warning("clock", "is not known to be synchronised", fix)
 
 
-def check_secrets(settings: Settings) -> Iterator[Finding]:
+def check_secrets(settings: Settings) -> Iterator[Check]:
     try:
         read_secret(settings.secret_file)
     except BadSettings as error:
@@ -85,7 +87,7 @@ def check_secrets(settings: Settings) -> Iterator[Finding]:
     yield from check_withdrawals(settings)
 
 
-def check_withdrawals(settings: Settings) -> Iterator[Finding]:
+def check_withdrawals(settings: Settings) -> Iterator[Check]:
     file = withdrawals_beside(settings.secret_file)
     # It is not made here, since it would then belong to whoever runs the doctor.
     if file.exists():
@@ -112,13 +114,16 @@ def _secret_files(settings: Settings) -> Iterator[Path | None]:
             yield config_file()
 
 
-def _check_contents(settings: Settings, tx: Tx) -> Iterator[Finding]:
+def _check_contents(settings: Settings, tx: Tx) -> Iterator[Check]:
     registered = {each.vat_number: each for each in companies.every(tx)}
     for company in registered.values():
         if company.channel not in settings.channels:
             message = f"{company.vat_number} uses channel {company.channel}, which does not exist"
             fix = f"Run `varco company set {company.vat_number} --channel NAME`."
             yield fault("companies", message, fix)
+    for name in sorted(due.channels_of_copies(tx) - settings.channels.keys()):
+        message = f"uncertain invoices left by channel {name}, and their copies can use no other"
+        yield fault("channels", message, f"Put [channels.{name}] back until they are settled.")
     for name, signer in settings.signers.items():
         for vat_number in sorted(set(signer.companies) - registered.keys()):
             fix = "Correct its `companies`, or run `varco company add`."

@@ -2,96 +2,60 @@
 
 import json
 import os
-import re
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
+from sdi_client.kinds import KINDS, settings_of
+from sdi_client.settings import Question, beside_config, config_file
 from varco.cli.init.interview import Interview
 from varco.settings import BadSettings, settings_from
-from varco.settings.sections import MAIL_ADDRESS, SDI_URL, beside_config, config_file
-from varco.wiring.channels import open_channel
-from varco.wiring.sdicoop_tls import callback_context
 
-CHANNEL_KINDS = ("pec", "sdicoop")
-
-_PASSWORD_FILE = "pec.password"
 _HEADING = "# Varco's settings. VARCO_ variables override them, and `varco doctor` checks them.\n"
 
 _Table = dict[str, Any]
 
 
+def questions_by_kind() -> dict[str, Sequence[Question]]:
+    return {kind: questions for kind in KINDS if (questions := settings_of(kind).questions)}
+
+
 def write_first_settings(interview: Interview) -> None:
     """Nothing is written unless all of it can be used."""
-    kind = interview.text("channel", "Channel to SdI (pec or sdicoop)", _kind, "pec")
-    top = {"public_url": (interview.flags["public_url"] or "").rstrip("/")}
-    channel, callback = (_pec(interview), {}) if kind == "pec" else _sdicoop(interview)
-    password = kind == "pec" and interview.password("pec_password_file", "Password of the mailbox")
-    text = _HEADING + _toml(None, top) + _toml(f"channels.{kind}", channel)
-    text += _toml("callback", callback)
+    kinds = questions_by_kind()
+    choice = " or ".join(kinds)
+
+    def known(answer: str) -> str:
+        if answer.lower() not in kinds:
+            raise ValueError(f"Answer {choice}.")
+        return answer.lower()
+
+    kind = interview.text("channel", f"Channel to SdI ({choice})", known, next(iter(kinds)))
+    tables: dict[str, _Table] = defaultdict(dict)
+    private_files = {}
+    for question in kinds[kind]:
+        answer = interview.answer(question)
+        if question.type == "password":
+            password, answer = answer, f"{kind}.password"
+            private_files[beside_config(Path(answer))] = password
+        section, _, name = question.setting.rpartition(".")
+        tables[section][name] = answer
+    channel = {"kind": kind} | settings_of(kind).from_answers(tables.pop(""))
+    text = _HEADING + _toml(None, {"public_url": (interview.flags["public_url"] or "").rstrip("/")})
+    text += "".join(starmap(_toml, ({f"channels.{kind}": channel} | tables).items()))
     settings = settings_from(text)
-    open_channel(kind, settings.channels[kind])
+    settings.open_channel(kind)
     if settings.callback:
-        callback_context(settings.callback, settings.environment)
+        settings.callback_context()
     try:
         config_file().parent.mkdir(parents=True, exist_ok=True)
-        if isinstance(password, str):
-            _write_private(beside_config(Path(_PASSWORD_FILE)), password)
-        _write_private(config_file(), text)
+        for file, content in (private_files | {config_file(): text}).items():
+            _write_private(file, content)
     except OSError as error:
         raise BadSettings(f"the settings cannot be written: {error}") from error
-
-
-def _pec(interview: Interview) -> _Table:
-    ask, flags = interview.text, interview.flags
-    address = ask("pec_address", "PEC address", _mail_address)
-    smtp = ask("smtp", "Its provider's SMTP server (host, or host:port)", partial(_with_port, 465))
-    return {
-        "kind": "pec",
-        "address": address,
-        "username": flags["pec_username"],
-        "password_file": _PASSWORD_FILE,
-        "smtp": smtp,
-        "starttls": smtp.endswith((":25", ":587")),
-        "imap": ask("imap", "Its IMAP server (host, or host:port)", partial(_with_port, 993)),
-        "ca": flags["ca"],
-        "envelope_ca": flags["envelope_ca"],
-        "sdi_address": flags["sdi_address"],
-    }
-
-
-def _sdicoop(interview: Interview) -> tuple[_Table, _Table]:
-    channel = {
-        "kind": "sdicoop",
-        "url": interview.text("sdi_url", "SdI's address", default=SDI_URL),
-        "certificate": interview.file("certificate", "Client certificate from the Agenzia"),
-        "key": interview.file("key", "Its private key"),
-        "ca": interview.flags["ca"],
-    }
-    return channel, {
-        "bind": interview.text("callback_bind", "Where to listen for SdI", default="0.0.0.0:8443"),
-        "certificate": interview.file("callback_certificate", "Server certificate"),
-        "key": interview.file("callback_key", "Its private key"),
-        "ca": interview.flags["callback_ca"],
-    }
-
-
-def _kind(answer: str) -> str:
-    if answer.lower() not in CHANNEL_KINDS:
-        raise ValueError(f"Answer {' or '.join(CHANNEL_KINDS)}.")
-    return answer.lower()
-
-
-def _mail_address(answer: str) -> str:
-    if not re.match(MAIL_ADDRESS, answer):
-        raise ValueError("An address looks like azienda@pec.example.")
-    return answer.lower()
-
-
-def _with_port(usual: int, answer: str) -> str:
-    if not re.fullmatch(r"[\w.-]+(:[0-9]{1,5})?", answer):
-        raise ValueError(f"A server looks like mail.pec.example or mail.pec.example:{usual}.")
-    return answer if ":" in answer else f"{answer}:{usual}"
 
 
 def _toml(title: str | None, table: _Table) -> str:

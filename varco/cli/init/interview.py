@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from gateway.errors import Refusal
-from varco.settings.sections import read_password_file
+from sdi_client.settings import Question, read_password_file
 
 
 class Interview:
@@ -32,8 +32,13 @@ class Interview:
             click.prompt(question, default, value_proc=lambda said: _checked(check, said.strip()))
         )
 
-    def file(self, flag: str, question: str) -> str:
-        return self.text(flag, question, _existing)
+    def answer(self, question: Question) -> Any:
+        if question.prompt is None:
+            return self.flags[question.flag]
+        if question.type == "password":
+            return self.password(question.flag, question.prompt)
+        check = _existing if question.type == "file" else question.check
+        return self.text(question.flag, question.prompt, check, question.default)
 
     def password(self, flag: str, question: str, check: Callable[[str], str] = str) -> str:
         """The flag names a file: the process list and the shell's history would show a password."""

@@ -9,7 +9,9 @@ from cryptography import x509
 from gateway.channels import fetch
 from gateway.monitoring.alerts import concerns
 from gateway.monitoring.metrics import exposition
-from gateway.signing import certificates
+from gateway.signing.certificates import refresh, subject_of
+from sdi_client.authorities import AGID
+from sdi_client.pec import settings as pec_settings
 from sdi_client.pec.envelope import BadEnvelope, open_envelope
 from sdi_client.pec.sorting import SDI_PROVIDERS
 from sdi_client.simulator.authority import authority, certify, mail_signer
@@ -24,7 +26,7 @@ from varco.cli.commands import mailbox as mailbox_command
 from varco.cli.doctor import certificates as certificate_checks
 from varco.cli.doctor.channels import check_channels
 from varco.settings import load_settings
-from varco.wiring import channels
+from varco.wiring.certificates import watched_certificates
 
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 WATCHED = "PEC authority of channel pec"
@@ -61,12 +63,12 @@ def test_agids_two_are_the_only_defaults_and_envelope_ca_adds_to_them(settings_w
         seen = []
 
         def note(given):
-            seen.extend(map(certificates.subject_of, given))
+            seen.extend(map(subject_of, given))
             raise BadEnvelope
 
         monkeypatch.setattr("sdi_client.pec.smime.Authorities", note)
         with pytest.raises(BadEnvelope):
-            channels.open_pec(settings_with(*added).channels["pec"]).sorter.signer_of(None, START)
+            settings_with(*added).open_channel("pec").sorter.signer_of(None, START)
         return seen
 
     assert trusted() == ["AgID CA1", "AgID CA SMIME RSA 2026"]
@@ -75,7 +77,7 @@ def test_agids_two_are_the_only_defaults_and_envelope_ca_adds_to_them(settings_w
 
 def test_an_intermediate_authority_vouches_without_its_root_and_until_its_end(settings_with):
     issuer = authority_under(authority("Unknown root"), valid_until=START + timedelta(days=1))
-    signer_of = channels.open_pec(settings_with(issuer).channels["pec"]).sorter.signer_of
+    signer_of = settings_with(issuer).open_channel("pec").sorter.signer_of
     envelope = open_envelope(mail_under(issuer))
     assert signer_of(envelope, START) == set(SDI_PROVIDERS)
     with pytest.raises(BadEnvelope, match="has expired or is not trusted"):
@@ -86,7 +88,7 @@ def test_mail_doubted_before_an_upgrade_is_applied_by_reread(
     world, settings_with, tmp_path, monkeypatch
 ):
     def use_settings():
-        channel = channels.open_pec(settings_with().channels["pec"])
+        channel = settings_with().open_channel("pec")
         return replace(world.gateway, channels={"main": channel})
 
     id = world.send(invoice())
@@ -98,7 +100,7 @@ def test_mail_doubted_before_an_upgrade_is_applied_by_reread(
     causes = {each.cause for each in concerns.present(world.gateway, ())}
     assert causes >= {"unanswered:main", "receipts"}
 
-    monkeypatch.setattr(channels, "AGID", (*channels.AGID, tmp_path / "envelope-ca.pem"))
+    monkeypatch.setattr(pec_settings, "AGID", (*AGID, tmp_path / "envelope-ca.pem"))
     world.gateway = use_settings()
     connect(monkeypatch, mailbox_command, world)
     assert run("mailbox", "reread").exit_code == 0
@@ -112,8 +114,8 @@ def test_an_authority_that_ends_is_told_until_it_has_a_successor(world, settings
     monkeypatch.setattr(certificate_checks, "system_clock", world.clock)
 
     def told(settings):
-        gateway = replace(world.gateway, certificates=channels.watched_certificates(settings))
-        certificates.refresh(gateway)
+        gateway = replace(world.gateway, certificates=watched_certificates(settings))
+        refresh(gateway)
         alerts = [each for each in concerns.present(gateway, ()) if each.subject == WATCHED]
         [finding] = certificate_checks.check_certificates(settings)
         scraped = samples(exposition(gateway).decode())

@@ -8,8 +8,8 @@ import pytest
 from gateway.channels import fetch, status
 from gateway.store.receipts import inbox
 from jobs.duties.submit import submit
+from sdi_client.channel import ChannelFault
 from sdi_client.pec import imap
-from sdi_client.pec.channel import MailboxFault
 from sdi_client.pec.envelope import Attachment
 from sdi_client.simulator.envelopes import plain_mail
 from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
@@ -85,10 +85,10 @@ def test_a_renumbered_mailbox_loses_no_receipt_and_applies_none_twice(world):
     world.hear_from_sdi()
     second, history = sent(world, "2"), world.events(first)
     world.provider.deliver_receipts()
-    marks = status.every(world.gateway)["main"].bookmarks
+    marks = status.every(world.gateway)["main"].memory["bookmarks"]
     world.provider.maildir.renumber()
     world.read_mail()
-    assert status.every(world.gateway)["main"].bookmarks["INBOX"][0] != marks["INBOX"][0]
+    assert status.every(world.gateway)["main"].memory["bookmarks"]["INBOX"][0] != marks["INBOX"][0]
     assert (world.look(second), world.events(first)) == (DELIVERED, history)
 
 
@@ -152,7 +152,7 @@ def test_a_mail_that_the_server_cannot_hand_over_is_passed_and_shown(world, monk
 
     def contents(reader, uids):
         if 2 in uids:
-            raise MailboxFault("corrupt")
+            raise ChannelFault("corrupt")
         return real(reader, uids)
 
     monkeypatch.setattr(imap._Reader, "contents", contents)

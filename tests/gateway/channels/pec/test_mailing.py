@@ -5,8 +5,9 @@ from datetime import timedelta
 
 import pytest
 
-from gateway.channels import quota
+from gateway.channels import status
 from gateway.sending import attempts
+from sdi_client.channel import Quota
 from sdi_client.pec.channel import compose
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
@@ -28,7 +29,7 @@ def held_at_the_provider(world):
     world.provider.answers["DATA"] = "250 2.0.0 Queued"
     attempts.record(world.gateway, [(claim, attempts.send(world.gateway, claim))])
     world.provider.answers.clear()
-    return id, compose(MAILBOX, claim.label, claim.content)
+    return id, compose(MAILBOX, ASSIGNED_ADDRESS, claim.file)
 
 
 def notify(world, kind, mail):
@@ -42,7 +43,7 @@ def test_the_first_mail_goes_to_sdi01_and_the_backlog_waits_for_the_assigned_add
     world.work()
     world.read_mail()
     assert recipients(world) == [FIRST_ADDRESS]
-    assert quota.of_channels(world.gateway)["main"].held_by == "address"
+    assert status.backlogs(world.gateway)["main"].held_by == "channel"
     world.hear_from_sdi()
     assert recipients(world) == [FIRST_ADDRESS, ASSIGNED_ADDRESS, ASSIGNED_ADDRESS]
 
@@ -69,9 +70,9 @@ def test_a_first_mail_that_did_not_leave_holds_nothing_back(open_world):
 
 def test_a_bulk_keeps_to_the_rate_and_the_quota_and_drains_when_it_was_said_to(open_world):
     """Field report 12."""
-    world = open_world(per_minute=2, per_day=3)
+    world = open_world(quota=Quota(2, 3))
     ids = post_many(world, 5)
-    foreseen = quota.of_channels(world.gateway)["main"]
+    foreseen = status.backlogs(world.gateway)["main"]
     assert (foreseen.waiting, foreseen.drains_at) == (5, START + timedelta(days=1))
     counts = []
     for minutes in (0, 0.9, 0.1, 1438, 1):
@@ -83,7 +84,7 @@ def test_a_bulk_keeps_to_the_rate_and_the_quota_and_drains_when_it_was_said_to(o
 
 
 def test_all_workers_share_the_limit(open_world):
-    world = open_world(per_minute=3)
+    world = open_world(quota=Quota(3, 500))
     post_many(world, 8)
     with ThreadPoolExecutor(8) as pool:
         claims = pool.map(lambda _: attempts.claim(world.gateway, {"main": 4}), range(8))
@@ -177,4 +178,4 @@ def test_a_provider_that_refuses_us_pauses_the_channel_and_spends_no_quota(world
     world.work()
     world.wait(hours=7)
     assert set(map(world.look, ids)) == {("pending", "delayed")}
-    assert quota.of_channels(world.gateway)["main"].sent_today == 0
+    assert status.backlogs(world.gateway)["main"].sent_today == 0

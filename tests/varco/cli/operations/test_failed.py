@@ -27,7 +27,7 @@ def shown(operator, id):
 
 def test_a_failed_invoice_is_listed_shown_and_sent_once(world, operator):
     rejected = world.send(invoice("1", "SCARTO0"))
-    world.sdi.answer(Result.REFUSED)
+    world.sdi.answer(Result.DECLINED)
     id = world.send(invoice("2"))
     world.sdi.mend()
     assert listed(operator) == [f"invoice:{id}"]

@@ -1,0 +1,42 @@
+"""What fetching needs of a mailbox. `imap` provides it."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from datetime import date, datetime
+from typing import NamedTuple, Protocol
+
+
+class Folder(NamedTuple):
+    validity: int
+    """IMAP's UIDVALIDITY. When it changes, all UIDs have changed."""
+    last_uid: int
+
+
+class Listed(NamedTuple):
+    uid: int
+    arrived_at: datetime
+    size: int
+    head: bytes
+
+
+class Reader(Protocol):
+    """One visit to a mailbox. It changes nothing there, and any call can raise ChannelFault."""
+
+    def enter(self, folder: str) -> Folder: ...
+
+    def first_uid_since(self, day: date) -> int | None: ...
+
+    def next_uid(self, after: int) -> int | None: ...
+
+    def list_after(self, uid: int, most: int) -> list[Listed]:
+        """The next mails in the folder, in order."""
+
+    def contents(self, uids: Sequence[int]) -> Mapping[int, bytes]:
+        """Without those that someone has just deleted."""
+
+    def used_share(self) -> float | None:
+        """How full the mailbox is, if its provider tells. Ask before entering a folder."""
+
+
+class Mailbox(Protocol):
+    def visit(self, seconds: float) -> AbstractContextManager[Reader]: ...

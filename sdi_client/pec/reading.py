@@ -1,0 +1,150 @@
+"""Reads a mailbox from its bookmarks on, and hands the gateway what concerns it.
+
+Suppliers' invoices are left to whoever else reads the mailbox.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from email import message_from_bytes
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from schemas.receipts import MAX_RECEIPT_SIZE
+from schemas.text import excerpt, printable
+from sdi_client.channel import ChannelFault, FetchContext, Fetched, NamedFile, Update
+from sdi_client.pec.envelope import header
+from sdi_client.pec.mailbox import Folder, Listed, Reader
+from sdi_client.pec.notices import ProviderNotice
+from sdi_client.pec.sdi_mail import SdiMail
+from sdi_client.pec.sorting import Doubtful, Sorted, Sorter, concerns_us
+
+SDI_ADDRESS_KEY, BOOKMARKS_KEY = "sdi_address", "bookmarks"
+_BATCH_MAILS, _BATCH_BYTES = 200, 4 * 2**20
+# Visits that may break off at one mail before it is shown to staff and passed over.
+_TRIES = 5
+_LONGEST_QUOTE = 1000
+
+
+class _Bookmark(NamedTuple):
+    validity: int
+    uid: int
+    """Of the last mail that has been dealt with."""
+    failures: int = 0
+    """Visits in a row that broke off right after it."""
+
+
+class _Mail(NamedTuple):
+    head: bytes
+    raw: bytes
+    found: Sorted
+
+
+@dataclass(frozen=True)
+class Reading:
+    reader: Reader
+    sorter: Sorter
+    context: FetchContext
+
+    def from_bookmark(self, folder: str) -> bool:
+        """Whether it got to the folder's end."""
+        entered = self.reader.enter(folder)
+        # The state is read second: if no mail has left even now, none in the folder is an answer.
+        state = self.context.state()
+        bookmarks = state.memory.get(BOOKMARKS_KEY, {})
+
+        def advance(mark: _Bookmark, mails: Sequence[_Mail] = ()) -> _Bookmark:
+            fetched = self._fetched(mails)
+            memory = {**fetched.memory, BOOKMARKS_KEY: bookmarks | {folder: mark}}
+            self.context.keep(replace(fetched, memory=memory))
+            return mark
+
+        mark = _Bookmark(*bookmarks[folder]) if folder in bookmarks else None
+        if mark is None or mark.validity != entered.validity:
+            since = (mark and state.read_at) or state.first_sent_at
+            # A day early, because the server counts days in its own zone.
+            day = since.date() - timedelta(days=1) if since else None
+            mark = advance(_Bookmark(entered.validity, self._last_before(entered, day)))
+        if mark.uid >= entered.last_uid:
+            return True
+        # After a failure one at a time, to find out whether a single mail is to blame.
+        most = 1 if mark.failures else _BATCH_MAILS
+        try:
+            if mark.failures >= _TRIES and (uid := self.reader.next_uid(mark.uid)):
+                mark = advance(_Bookmark(mark.validity, uid), [_withheld(folder, mark, uid)])
+            for uid, mails in self._batches(mark.uid, most):
+                mark = advance(_Bookmark(mark.validity, uid), mails)
+                if self.context.time_is_up():
+                    return False
+        except ChannelFault:
+            advance(mark._replace(failures=mark.failures + 1))
+            raise
+        return True
+
+    def again(self, folder: str, since: date) -> int:
+        count, start = 0, self._last_before(self.reader.enter(folder), since)
+        for _, mails in self._batches(start, _BATCH_MAILS):
+            proved = [each.head for each in mails if not isinstance(each.found, Doubtful)]
+            self.context.keep(replace(self._fetched(mails), cleared=proved))
+            count += len(mails)
+        return count
+
+    def _last_before(self, folder: Folder, day: date | None) -> int:
+        first = self.reader.first_uid_since(day) if day else None
+        return folder.last_uid if first is None else first - 1
+
+    def _batches(self, uid: int, most: int) -> Iterator[tuple[int, list[_Mail]]]:
+        """The mails after `uid` that concern Varco, with the last UID that each batch covers."""
+        while listing := self.reader.list_after(uid, most):
+            wanted, size = [], 0
+            for listed in listing:
+                uid = listed.uid
+                if concerns_us(listed.head):
+                    wanted.append(listed)
+                    if (size := size + listed.size) >= _BATCH_BYTES:
+                        break
+            contents = self.reader.contents([m.uid for m in wanted if m.size <= MAX_RECEIPT_SIZE])
+            yield uid, [self._sort(each, contents.get(each.uid)) for each in wanted]
+
+    def _sort(self, listed: Listed, raw: bytes | None) -> _Mail:
+        if raw:
+            return _Mail(listed.head, raw, self.sorter.sort(raw, listed.arrived_at))
+        too_large = listed.size > MAX_RECEIPT_SIZE
+        reason = "it is larger than any receipt" if too_large else "it was deleted, or came empty"
+        return _Mail(listed.head, b"", Doubtful(reason))
+
+    def _fetched(self, mails: Sequence[_Mail]) -> Fetched:
+        updates, doubtful, answers = [], [], []
+        for head, raw, found in mails:
+            match found:
+                case ProviderNotice(progress, about, remote_id, error) if about:
+                    updates.append(Update(about.file_name, about.token, progress, remote_id, error))
+                case Doubtful(reason):
+                    # Only its headers are kept, which nothing can ever mistake for a receipt.
+                    file = _named(header(message_from_bytes(head), "Subject"), head)
+                    doubtful.append((file, f"a mail was not believed, because {reason}"))
+                case SdiMail(subject, text, []):
+                    problem = f"SdI wrote, with no receipt: {excerpt(text, _LONGEST_QUOTE)}"
+                    doubtful.append((_named(subject, raw), problem))
+                case SdiMail(brings_supplier_invoice=False):
+                    answers.append(found)
+        receipts = [NamedFile(*file) for mail in answers for file, _ in mail.receipts]
+        return Fetched(receipts, updates, doubtful, memory=self._assignment(answers))
+
+    def _assignment(self, answers: Sequence[SdiMail]) -> dict[str, str]:
+        """SdI's address, from its latest answer about a file of ours."""
+        for mail in reversed(answers):
+            files = [receipt.file_name for _, receipt in mail.receipts]
+            if (assigned := mail.assigned_address) and self.context.has_sent(files):
+                return {SDI_ADDRESS_KEY: assigned}
+        return {}
+
+
+def _named(subject: str, content: bytes) -> NamedFile:
+    return NamedFile(subject or "(no subject)", content)
+
+
+def _withheld(folder: str, mark: _Bookmark, uid: int) -> _Mail:
+    head = f"Subject: {printable(folder)}, UID {uid}\r\nX-UIDValidity: {mark.validity}\r\n\r\n"
+    return _Mail(head.encode(), b"", Doubtful(f"the server failed {_TRIES} times to hand it over"))

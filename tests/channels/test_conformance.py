@@ -1,0 +1,127 @@
+"""What every kind of channel must do. To have one tested, add its other side in conftest.py."""
+
+from dataclasses import replace
+from hashlib import sha256
+
+import pytest
+
+from gateway.accounts import companies
+from gateway.channels import status
+from gateway.maintenance import verify
+from schemas.sample import SELLER
+from sdi_client.kinds import KINDS
+from tests.channels.conftest import OTHER_SIDES
+from tests.support.world import invoice
+
+DELIVERED = ("delivered", None)
+on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+
+
+def sent(world, content):
+    id = world.accept(content)
+    world.work()
+    return id
+
+
+def channels_used(world, id):
+    return [
+        each["detail"]["channel"] for each in world.events(id) if each["type"] == "send_started"
+    ]
+
+
+def test_every_kind_is_tested():
+    # The simulator's channel is SdICoop's, with other settings.
+    assert set(KINDS) - {"simulator"} == set(OTHER_SIDES)
+
+
+def test_each_outcome_comes_back_to_its_own_invoice_and_sdi_has_the_exact_bytes(world):
+    outcomes = {
+        "ABC1234": "delivered",
+        "0000000": "undelivered",
+        "SCARTO0": "rejected",
+        "UFFICI": "accepted",
+        "RIFIUT": "refused",
+        "DECORR": "expired",
+        "ATTEST": "undeliverable",
+    }
+    files = [invoice(str(number), code) for number, code in enumerate(outcomes)]
+    ids = [sent(world, each) for each in files]
+    world.hear_from_sdi()
+    shown = [(each["state"], each["sdi_id"], each["sha256"]) for each in map(world.get, ids)]
+    assert shown == [(each.outcome, each.sdi_id, each.sha256) for each in world.ledger.entries()]
+    digests = [sha256(each).hexdigest() for each in files]
+    assert [(state, digest) for state, _, digest in shown] == [
+        *zip(outcomes.values(), digests, strict=True)
+    ]
+    histories = list(map(world.events, ids))
+    world.hear_from_sdi()
+    assert list(map(world.events, ids)) == histories
+    assert list(verify.faults(world.gateway)) == []
+
+
+@pytest.mark.parametrize("fault", ["lost_requests", "lost_replies"])
+@pytest.mark.parametrize("code", ["ABC1234", "UFFICI"])
+@on_sqlite
+def test_a_send_with_no_reply_is_uncertain_and_ends_issued_once(world, fault, code):
+    with world.other_side.failing(fault):
+        id = sent(world, invoice(code=code))
+    assert world.look(id) == ("uncertain", None)
+    world.hear_from_sdi()
+    for _ in range(2):
+        world.wait(minutes=20)
+        world.hear_from_sdi()
+    assert world.look(id) == ("delivered" if code == "ABC1234" else "accepted", None)
+    assert [each.error for each in world.ledger.entries()] == [None]
+
+
+@on_sqlite
+def test_an_outage_pauses_the_channel_and_leaves_nothing_uncertain(world):
+    with world.other_side.failing("down"):
+        id = sent(world, invoice())
+        assert "fault" in {each.verdict for each in world.settings.check("main", world.clock)}
+    assert world.look(id) == ("pending", None)
+    assert status.every(world.gateway)["main"].paused_since
+    world.wait(minutes=1)
+    world.hear_from_sdi()
+    assert (world.look(id), status.every(world.gateway)["main"].paused_since) == (DELIVERED, None)
+
+
+def test_a_copy_leaves_by_the_channel_that_the_first_send_did(world):
+    with world.other_side.failing("lost_requests"):
+        uncertain = sent(world, invoice("1"))
+    companies.change(world.gateway, SELLER, {"channel": "other"})
+    fresh = world.accept(invoice("2"))
+    world.wait(minutes=20)
+    world.hear_from_sdi()
+    assert (channels_used(world, uncertain), channels_used(world, fresh)) == (
+        ["main"] * 2,
+        ["other"],
+    )
+    assert world.look(uncertain) == DELIVERED
+
+
+@on_sqlite
+def test_a_file_that_never_left_follows_its_company_to_another_channel(world):
+    with world.other_side.failing("down"):
+        id = sent(world, invoice())
+    companies.change(world.gateway, SELLER, {"channel": "other"})
+    world.wait(minutes=1)
+    assert (channels_used(world, id), world.issued()) == (["main", "other"], ["1"])
+
+
+@on_sqlite
+def test_a_copy_whose_channel_is_gone_waits_in_sight(world):
+    with world.other_side.failing("lost_requests"):
+        id = sent(world, invoice())
+    companies.change(world.gateway, SELLER, {"channel": "other"})
+    world.use(replace(world.gateway, channels={"other": world.sdi}))
+    world.wait(hours=2)
+    assert (world.look(id), world.sdi.sent) == (("uncertain", "delayed"), [])
+
+
+@on_sqlite
+def test_the_doctor_signs_in_and_sends_nothing(world):
+    # The clock is left out, since the test's own stands still.
+    found = [each for each in world.settings.check("main", world.clock) if each.subject == "main"]
+    assert "ok" in {each.verdict for each in found} <= {"ok", "warning"}
+    assert world.ledger.entries() == []
