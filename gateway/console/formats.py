@@ -3,7 +3,8 @@
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
-from gateway.console.visit import say, t
+from gateway.console.translation import ngettext
+from gateway.console.visit import say
 from gateway.domain.sales import Lot, total_of
 from schemas.days import ROME
 from schemas.editing.entry import italian_day, italian_number, shown
@@ -21,12 +22,18 @@ def moment(value: datetime | str) -> str:
     return f"{exact.astimezone(ROME):%d/%m/%Y %H:%M}"
 
 
+def days(number: int) -> str:
+    return ngettext("%(count)s day", "%(count)s days", number, count=number)
+
+
 def span(length: timedelta) -> str:
+    """In the largest unit of which there are at least two."""
     seconds = max(int(length.total_seconds()), 0)
-    for unit, size in ((t("giorni", "days"), 86400), (t("ore", "hours"), 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{seconds // size} {unit}"
-    return f"{seconds} s"
+    if (hours := seconds // 3600) >= 48:
+        return days(hours // 24)
+    if hours >= 2:
+        return ngettext("%(count)s hour", "%(count)s hours", hours, count=hours)
+    return f"{seconds // 60} min" if seconds >= 120 else f"{seconds} s"
 
 
 def count(number: int) -> str:

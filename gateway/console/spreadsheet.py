@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from gateway.console import formats
-from gateway.console.visit import t
+from gateway.console.translation import _
 from gateway.console.wording import invoices as words
 from gateway.domain.states import Attention
 from gateway.invoices.search import Entry
@@ -23,13 +23,10 @@ def lines(entries: Iterable[Entry]) -> Iterator[str]:
     buffer = io.StringIO()
     buffer.write("\N{ZERO WIDTH NO-BREAK SPACE}")
     writer = csv.writer(buffer, delimiter=";")
-    headings = t(
-        "Azienda;Partita IVA;Tipo;Numero;Data;Controparte;Partita IVA controparte;"
-        "Codice fiscale controparte;Totale;Valuta;Stato;Emessa;Da fare;Riferimento;Nome file;"
-        "Identificativo SdI;Ricevuta da Varco;Id",
+    headings = _(
         "Company;VAT number;Type;Number;Date;Counterparty;Counterparty's VAT number;"
         "Counterparty's fiscal code;Total;Currency;State;Issued;To do;Reference;File name;"
-        "SdI id;Received by Varco;Id",
+        "SdI id;Received by Varco;Id"
     )
     writer.writerow(headings.split(";"))
     for entry in entries:
@@ -54,7 +51,7 @@ def as_text(text: str | None) -> str:
 def _row(entry: Entry) -> list[str]:
     invoice, status, document = entry.overview.invoice, entry.overview.status, entry.document
     party, day = entry.overview.revision.summary.counterparty, italian_day(document.date)
-    issued = {True: t("Sì", "Yes"), False: "No", None: t("Non si sa", "Not known")}
+    issued = {True: _("Yes"), False: "No", None: _("Not known")}
     # Also once it is acknowledged: the row's figures are still not those of the issued file.
     to_do = Attention.FILE_MISSING if status.file_missing else status.attention
     return [

@@ -11,7 +11,7 @@ from flask import Flask, request, url_for
 from jinja2 import StrictUndefined
 
 from gateway.accounts import companies, passwords
-from gateway.console import formats, visit
+from gateway.console import formats, translation, visit
 from gateway.console.wording import administration, history, invoices, refusals
 from gateway.domain.access import Role
 from gateway.domain.case import Company
@@ -26,10 +26,15 @@ def equip(app: Flask) -> None:
     environment = app.jinja_env
     environment.undefined = StrictUndefined
     environment.trim_blocks = environment.lstrip_blocks = True
+    environment.add_extension("jinja2.ext.i18n")
+    # Newstyle gettext is left off, because it would treat each translation as markup.
+    environment.globals.update(
+        gettext=translation.gettext, ngettext=translation.ngettext, pgettext=translation.pgettext
+    )
     filters: tuple[Callable[..., str], ...] = (*formats.FILTERS, visit.say)
     environment.filters.update({each.__name__: each for each in filters})
     shared: dict[str, Any] = {
-        "t": visit.t,
+        "_": translation.gettext,
         "visit": visit,
         "words": invoices,
         "history": history,

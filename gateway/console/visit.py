@@ -75,10 +75,6 @@ def say(words: Text) -> str:
     return words.say(language())
 
 
-def t(it: str, en: str) -> str:
-    return it if language() == "it" else en
-
-
 def text(name: str, longest: int = 255) -> str:
     return _fit(request.values.get(name, ""), longest)
 

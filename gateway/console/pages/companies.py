@@ -6,7 +6,8 @@ from flask import Blueprint, Response, request
 from gateway.accounts import companies, company_import
 from gateway.console import visit
 from gateway.console.rendering import go_to, page
-from gateway.console.visit import gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import gateway
 from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.case import Company
 from gateway.errors import Forbidden, Refusal
@@ -31,7 +32,7 @@ def add() -> Response:
         companies.add(gateway(), visit.text("vat_number"), visit.text("name"), channel)
     except Refusal as refusal:
         return _adding(refusal)
-    return go_to(".every", t("Azienda aggiunta.", "The company is added."))
+    return go_to(".every", _("The company is added."))
 
 
 @routes.post("/import")
@@ -44,7 +45,7 @@ def import_csv() -> Response:
     if result.faults:
         return _adding(faults=result.faults)
     added, known = len(result.added), len(result.known)
-    news = t(f"Aggiunte: {added}. Già presenti: {known}.", f"Added: {added}. Known: {known}.")
+    news = _("Added: %(added)s. Known: %(known)s.", added=added, known=known)
     return go_to(".every", news)
 
 
@@ -56,7 +57,7 @@ def change(company_id: int) -> Response:
             policy = visit.choice(BuyerPolicy, visit.text("buyers"))
             companies.change(gateway(), company.vat_number, _settings(company))
             buyers.set_policy(gateway(), company, policy)
-            return go_to(".every", t("Azienda aggiornata.", "The company is changed."))
+            return go_to(".every", _("The company is changed."))
         except Refusal as error:
             refusal = error
     return page(
@@ -74,7 +75,7 @@ def hold(company_id: int) -> Response:
     company = companies.with_id(gateway(), visit.access(), company_id)
     on_hold = bool(visit.text("on_hold"))
     companies.change(gateway(), company.vat_number, {"on_hold": on_hold})
-    done = t("Invio sospeso", "On hold") if on_hold else t("Invio ripreso", "Sending again")
+    done = _("On hold") if on_hold else _("Sending again")
     return go_to(".every", f"{done}: {company.name}.")
 
 

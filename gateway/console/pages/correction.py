@@ -11,7 +11,8 @@ from gateway.console import visit
 from gateway.console.form import Form
 from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
-from gateway.console.visit import access, gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import access, gateway
 from gateway.domain.access import Role
 from gateway.domain.states import Command, State
 from gateway.errors import Conflict, Malformed, Refusal, Unprocessable
@@ -127,7 +128,7 @@ def resend(id: str) -> Response:
         )
     except Refusal as refusal:
         return _review(base, proposal, refusal, **carried)
-    return go_to("invoice.show", t("Correzione salvata.", "The correction is saved."), id=id)
+    return go_to("invoice.show", _("The correction is saved."), id=id)
 
 
 def _base(id: str, must_be_correctable: bool = True) -> _Base:

@@ -8,7 +8,8 @@ from gateway.accounts import sessions, users
 from gateway.console import guard, visit
 from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
-from gateway.console.visit import gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import gateway
 from gateway.domain.access import Role
 from gateway.errors import Refusal, Unprocessable
 from schemas.text import Language
@@ -81,7 +82,7 @@ def account() -> Response:
         guard.begin_session(sessions.change_password(gateway(), visit.user(), old, new, _address()))
     except Refusal as refusal:
         return page("account.html", refusal)
-    return go_to(".account", t("Password cambiata.", "The password is changed."))
+    return go_to(".account", _("The password is changed."))
 
 
 def _new_password() -> str:

@@ -9,7 +9,8 @@ from gateway.console import visit
 from gateway.console.guard import allow, allow_large
 from gateway.console.rendering import download, go_to, page
 from gateway.console.sheet import Sheet
-from gateway.console.visit import access, gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import access, gateway
 from gateway.domain.access import Role
 from gateway.domain.states import ALLOWED, Command
 from gateway.errors import NotFound, Refusal, Unprocessable
@@ -94,7 +95,7 @@ def portal_receipt(id: str) -> Response:
         try:
             same_sale = bool(visit.text("same_sale"))
             by_hand.settle(gateway(), access(), id, *visit.file(), same_sale)
-            return go_to(".show", t("Ricevuta registrata.", "The receipt is recorded."), id=id)
+            return go_to(".show", _("The receipt is recorded."), id=id)
         except Refusal as error:
             refusal = error
     return page("invoice/receipt.html", refusal, overview=overview)
@@ -107,7 +108,7 @@ def issued_file(id: str) -> Response:
     if request.method == "POST":
         try:
             _supply(id)
-            return go_to(".show", t("File emesso registrato.", "The issued file is kept."), id=id)
+            return go_to(".show", _("The issued file is kept."), id=id)
         except Refusal as error:
             refusal = error
     return page("invoice/issued_file.html", refusal, overview=overview)

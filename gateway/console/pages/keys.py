@@ -3,7 +3,8 @@ from flask import Blueprint, Response, request, url_for
 from gateway.accounts import api_keys, users
 from gateway.console import visit
 from gateway.console.rendering import go_to, page
-from gateway.console.visit import gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import gateway
 from gateway.errors import NotFound, Refusal, Unprocessable
 from gateway.store.accounts.api_keys import ApiKey
 
@@ -37,9 +38,9 @@ def rotate(key_id: int) -> Response:
 
 @routes.post("/<int:key_id>/revoke")
 def revoke(key_id: int) -> Response:
-    news = t("Chiave revocata.", "The key is revoked.")
+    news = _("The key is revoked.")
     if count := len(api_keys.revoke(gateway(), _find(key_id).id)):
-        news += t(f" Webhook fermati: {count}.", f" Webhooks stopped: {count}.")
+        news += " " + _("Webhooks stopped: %(count)s.", count=count)
     return go_to(".every", news)
 
 

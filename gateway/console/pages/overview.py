@@ -1,8 +1,8 @@
 from flask import Blueprint, Response
 
-from gateway.console import charts, visit
+from gateway.console import charts, formats, visit
 from gateway.console.rendering import page
-from gateway.console.visit import gateway, t
+from gateway.console.visit import gateway
 from gateway.reports import statistics
 from gateway.reports.projections import WAITS, Measure
 
@@ -19,7 +19,7 @@ def show() -> Response:
     return page(
         "overview.html",
         days=days,
-        periods=[(n, t(f"{n} giorni", f"{n} days")) for n in _PERIODS],
+        periods=[(n, formats.days(n)) for n in _PERIODS],
         period=period,
         chart=charts.stacked(period.outcomes_by_day),
         series=charts.SERIES,

@@ -4,7 +4,8 @@ from flask import Blueprint, Response, stream_with_context
 
 from gateway.console import spreadsheet, visit
 from gateway.console.rendering import PAGE_SIZE, page
-from gateway.console.visit import gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import gateway
 from gateway.domain.states import State
 from gateway.errors import Malformed
 from gateway.invoices import search
@@ -28,7 +29,7 @@ def show() -> Response:
 def export() -> Response:
     entries = search.every(gateway(), visit.chosen_access(), _query())
     response = Response(stream_with_context(spreadsheet.lines(entries)), mimetype="text/csv")
-    name = f"{t('fatture', 'invoices')}-{visit.today()}.csv"
+    name = _("invoices-%(day)s.csv", day=visit.today())
     response.headers.set("Content-Disposition", "attachment", filename=name)
     return response
 

@@ -3,7 +3,8 @@ from flask import Blueprint, Response, request, url_for
 from gateway.accounts import sessions, users
 from gateway.console import visit
 from gateway.console.rendering import go_to, page
-from gateway.console.visit import gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import gateway
 from gateway.domain.access import Role
 from gateway.errors import Conflict, Refusal
 
@@ -34,7 +35,7 @@ def change(login: str) -> Response:
         try:
             scope, disabled = visit.company_choice(), bool(visit.text("disabled"))
             users.change(gateway(), login, _role(), scope, disabled, visit.user())
-            return go_to(".every", t("Utente aggiornato.", "The user is changed."))
+            return go_to(".every", _("The user is changed."))
         except Refusal as error:
             refusal = error
     return page("admin/user.html", refusal, account=account)

@@ -3,7 +3,8 @@ from flask import Blueprint, Response, request, url_for
 from gateway.accounts import users
 from gateway.console import visit
 from gateway.console.rendering import PAGE_SIZE, go_to, page
-from gateway.console.visit import access, gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import access, gateway
 from gateway.domain.states import State
 from gateway.errors import Refusal
 from gateway.views import Json
@@ -38,7 +39,7 @@ def show(webhook_id: str) -> Response:
         try:
             changes = _settings() | {"enabled": bool(visit.text("enabled"))}
             endpoints.change(gateway(), access(), webhook_id, changes)
-            return _back(webhook_id, t("Webhook aggiornato.", "The webhook is changed."))
+            return _back(webhook_id, _("The webhook is changed."))
         except Refusal as error:
             refusal = error
     written = visit.text("after")
@@ -55,19 +56,19 @@ def rotate(webhook_id: str) -> Response:
 @routes.post("/<webhook_id>/remove")
 def remove(webhook_id: str) -> Response:
     endpoints.remove(gateway(), access(), webhook_id)
-    return go_to(".every", t("Webhook eliminato.", "The webhook is removed."))
+    return go_to(".every", _("The webhook is removed."))
 
 
 @routes.post("/<webhook_id>/replay")
 def replay_failed(webhook_id: str) -> Response:
     count = log.replay_all(gateway(), access(), webhook_id)
-    return _back(webhook_id, t(f"Di nuovo in coda: {count}.", f"Queued again: {count}."))
+    return _back(webhook_id, _("Queued again: %(count)s.", count=count))
 
 
 @routes.post("/<webhook_id>/replay/<int(max=9223372036854775807):delivery_id>")
 def replay(webhook_id: str, delivery_id: int) -> Response:
     log.replay(gateway(), access(), webhook_id, delivery_id)
-    return _back(webhook_id, t("Di nuovo in coda.", "Queued again."))
+    return _back(webhook_id, _("Queued again."))
 
 
 def _settings() -> Json:

@@ -4,7 +4,8 @@ from flask import Blueprint, Response
 
 from gateway.console import visit
 from gateway.console.rendering import PAGE_SIZE, Paging, download, go_to, page, skipped
-from gateway.console.visit import gateway, t
+from gateway.console.translation import _
+from gateway.console.visit import gateway
 from gateway.invoices import buyers
 from gateway.invoices.bulk import MOST_AT_ONCE
 from gateway.receipts import unmatched
@@ -53,4 +54,4 @@ def receipt_file(receipt_id: int) -> Response:
 def file_away() -> Response:
     ids = [int(id) for id in visit.texts("id")[:MOST_AT_ONCE] if id.isdecimal() and len(id) < 19]
     count = unmatched.file_away(gateway(), visit.access(), ids)
-    return go_to(".receipts", t(f"Archiviate: {count}.", f"Filed away: {count}."))
+    return go_to(".receipts", _("Filed away: %(count)s.", count=count))

@@ -1,55 +1,49 @@
 """Roles, company settings and webhooks."""
 
-from gateway.console.wording.table import Wording
+from gateway.console.translation import Labels, lazy, lazy_pgettext
 
-role = Wording("""
-    viewer | Lettore | Viewer
-    operator | Operatore | Operator
-    admin | Amministratore | Admin
-""")
+role = Labels(
+    viewer=lazy("Viewer"),
+    operator=lazy("Operator"),
+    admin=lazy("Admin"),
+)
 
-role_may = Wording("""
-    viewer | Consulta, cerca, scarica ed esporta. | Reads, searches, downloads and exports.
-    operator | Inoltre carica, corregge, riprova e annulla.
-        | Also uploads, corrects, retries and cancels.
-    admin | Inoltre gestisce utenti, aziende, chiavi e webhook.
-        | Also manages users, companies, keys and webhooks.
-""")
+role_may = Labels(
+    viewer=lazy("Reads, searches, downloads and exports."),
+    operator=lazy("Also uploads, corrects, retries and cancels."),
+    admin=lazy("Also manages users, companies, keys and webhooks."),
+)
 
-buyer_policy = Wording("""
-    businesses | Solo i clienti con partita IVA italiana | Only buyers with an Italian VAT number
-    all | Tutti i clienti, anche i privati | Every buyer, consumers too
-    none | Nessuno: ci pensa il gestionale | None: the accounting software tells them
-""")
+buyer_policy = Labels(
+    businesses=lazy("Only buyers with an Italian VAT number"),
+    all=lazy("Every buyer, consumers too"),
+    none=lazy("None: the accounting software tells them"),
+)
 
-delivery = Wording("""
-    pending | In attesa | Waiting
-    delivered | Consegnato | Delivered
-    failed | Fallito | Failed
-""")
+delivery = Labels(
+    pending=lazy("Waiting"),
+    delivered=lazy_pgettext("webhook", "Delivered"),
+    failed=lazy("Failed"),
+)
 
-disabled_because = Wording("""
-    by_request | Disattivato | Turned off
-    gone | Disattivato: l'indirizzo non esiste più | Turned off: the address is gone
-    key_revoked | Disattivato: chiave revocata | Turned off: its key was revoked
-""")
+disabled_because = Labels(
+    by_request=lazy("Turned off"),
+    gone=lazy("Turned off: the address is gone"),
+    key_revoked=lazy("Turned off: its key was revoked"),
+)
 
-secret = Wording("""
-    link | Link di accesso | Sign-in link
-    key | La nuova chiave | The new key
-    rotated_key | La chiave rinnovata | The rotated key
-    webhook | Il segreto del webhook | The webhook's secret
-    rotated_webhook | Il nuovo segreto del webhook | The webhook's new secret
-""")
+secret = Labels(
+    link=lazy("Sign-in link"),
+    key=lazy("The new key"),
+    rotated_key=lazy("The rotated key"),
+    webhook=lazy("The webhook's secret"),
+    rotated_webhook=lazy("The webhook's new secret"),
+)
 
-secret_use = Wording("""
-    link | Manda questo link all'utente: vale tre giorni, per scegliere la password.
-        | Send the user this link: it lasts three days, and lets them choose a password.
-    key | Copia questo testo nel gestionale. | Copy this text into the accounting software.
-    rotated_key | Copia questo testo nel gestionale entro 24 ore.
-        | Copy this text into the accounting software within 24 hours.
-    webhook | Con questo testo chi riceve verifica la firma dei messaggi.
-        | With this text, the receiver verifies each message's signature.
-    rotated_webhook | Dai questo testo a chi riceve i messaggi entro 24 ore.
-        | Give this text to the receiver within 24 hours.
-""")
+secret_use = Labels(
+    link=lazy("Send the user this link: it lasts three days, and lets them choose a password."),
+    key=lazy("Copy this text into the accounting software."),
+    rotated_key=lazy("Copy this text into the accounting software within 24 hours."),
+    webhook=lazy("With this text, the receiver verifies each message's signature."),
+    rotated_webhook=lazy("Give this text to the receiver within 24 hours."),
+)
