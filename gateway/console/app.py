@@ -27,7 +27,7 @@ def create_console(gateway: Gateway) -> Flask:
     # A corrected file comes back in base64, inside the form that confirms it.
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = 2 * MAX_FILE_SIZE
     guard.protect(app, gateway)
-    templating.equip(app)
+    templating.configure(app)
     app.teardown_request(visit.end_turns)
     for module in iter_modules(pages.__path__):
         app.register_blueprint(import_module(f"{pages.__name__}.{module.name}").routes)

@@ -1,4 +1,4 @@
-"""The edit form for a draft: the fields at fault first, then all others, a window at a time."""
+"""The edit form for a draft: the fields at fault first, then all others, with repeats paged."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,12 +11,12 @@ from schemas.findings import Finding
 from schemas.format.model import Field
 from schemas.text import Text, shortened
 
-_WINDOW = 10
+_COPIES_PER_PAGE = 10
 _CAPTIONS = ("Denominazione", "Cognome", "Descrizione", "NomeAttachment", "Numero", "AliquotaIVA")
 
 
 @dataclass(frozen=True)
-class Box:
+class Input:
     """One field."""
 
     node: Node
@@ -24,14 +24,14 @@ class Box:
     findings: list[Finding]
     offer: str | None = None
     """A new text that the rules point to, but that a person must choose."""
-    is_mended: bool = False
+    is_fixed: bool = False
     """`text` is already a fix that changes only how the value is written."""
     problem: Text | None = None
 
     @property
     def is_wrong(self) -> bool:
         has_error = any(finding.severity == "error" for finding in self.findings)
-        return bool(self.problem) or (has_error and not self.is_mended)
+        return bool(self.problem) or (has_error and not self.is_fixed)
 
     @property
     def is_typable(self) -> bool:
@@ -44,7 +44,7 @@ class Box:
 
     @property
     def is_required(self) -> bool:
-        """One side of a choice is not."""
+        """A field that is one of several alternatives in the schema is not required."""
         own, group = self.node.field, self.node.parent and self.node.parent.field
         rows = group.content if group and isinstance(group.content, tuple) else ()
         return own is not None and own.required and own in rows
@@ -62,13 +62,13 @@ class Pager:
 
 
 @dataclass
-class Block:
+class Group:
     """One group of fields."""
 
     node: Node
     is_open: bool
-    boxes: list[Box] = field(default_factory=list)
-    parts: list["Block | Pager"] = field(default_factory=list)
+    inputs: list[Input] = field(default_factory=list)
+    parts: list["Group | Pager"] = field(default_factory=list)
     addable: list[Node] = field(default_factory=list)
 
     @property
@@ -79,10 +79,10 @@ class Block:
         return not node.field.required or node.parent.count(node.name) > 1
 
     @property
-    def is_frame(self) -> bool:
-        """It only holds other blocks, so it needs no heading of its own."""
+    def is_container(self) -> bool:
+        """It only holds other groups, so it needs no heading of its own."""
         is_wrapper = self.node.name in WRAPPERS and not self.node.repeats
-        return not self.boxes and (is_wrapper or self.node.name == BODY or not self.node.parent)
+        return not self.inputs and (is_wrapper or self.node.name == BODY or not self.node.parent)
 
     @property
     def caption(self) -> str:
@@ -113,42 +113,42 @@ class Form:
             elif finding.severity == "error":
                 faulty[node.path] = node
         self._faulty = faulty
-        self.at_fault = [self._box(node) for node in faulty.values()]
+        self.at_fault = [self._input(node) for node in faulty.values()]
         self._wanted = [p for p in (opened, *(f.path for f in self.general), *faulty) if p]
         self._forced = [p for p in (opened, *(f.path for f in self.general)) if p]
-        self.whole = self._block(root)
+        self.whole = self._group(root)
 
-    def _box(self, node: Node) -> Box:
+    def _input(self, node: Node) -> Input:
         findings = self._findings.get(node.path, [])
         if node.path in self._unclear:
             typed, problem = self._unclear[node.path]
-            return Box(node, typed, findings, problem=problem)
+            return Input(node, typed, findings, problem=problem)
         for finding in findings:
             if (better := suggestion(finding, node)) is not None:
                 if finding.code == "00200" and finding.severity == "error":
-                    return Box(node, shown(better, node.value), findings, is_mended=True)
-                return Box(node, shown(node.text, node.value), findings, offer=better)
-        return Box(node, shown(node.text, node.value), findings)
+                    return Input(node, shown(better, node.value), findings, is_fixed=True)
+                return Input(node, shown(node.text, node.value), findings, offer=better)
+        return Input(node, shown(node.text, node.value), findings)
 
-    def _block(self, node: Node) -> Block:
+    def _group(self, node: Node) -> Group:
         assert node.field
-        block = Block(node, is_open=any(node.holds(path) for path in self._forced))
+        group = Group(node, is_open=any(node.holds(path) for path in self._forced))
         for child in node.field.children:
             copies = list(self._copies(node, child))
             count = node.count(child.name)
             if copies and len(copies) < count:
-                block.parts.append(Pager(copies[0], min(copies[-1].position, count), count))
+                group.parts.append(Pager(copies[0], min(copies[-1].position, count), count))
             for copy in copies:
                 if copy.is_group:
-                    block.parts.append(self._block(copy))
+                    group.parts.append(self._group(copy))
                 elif copy.path not in self._faulty:
-                    block.boxes.append(self._box(copy))
+                    group.inputs.append(self._input(copy))
             if _can_add(node, child, copies):
-                block.addable.append(node.child(child.name, count + 1))
-        return block
+                group.addable.append(node.child(child.name, count + 1))
+        return group
 
     def _copies(self, parent: Node, child: Field) -> Iterator[Node]:
-        count, size = parent.count(child.name), 1 if child.name == BODY else _WINDOW
+        count, size = parent.count(child.name), 1 if child.name == BODY else _COPIES_PER_PAGE
         step = re.compile(re.escape(f"{parent.path}/{child.name}") + r"(?:\[([0-9]{1,9})\])?(/|$)")
         asked = next((int(m[1] or 1) for m in map(step.match, self._wanted) if m), None)
         start = (max(min(asked or 1, count), 1) - 1) // size * size + 1

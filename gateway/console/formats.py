@@ -45,7 +45,7 @@ def size(length: int) -> str:
 
 
 def total(documents: tuple[Document, ...], lot: Lot | None = None) -> str:
-    """With a `lot`, the documents are only its first."""
+    """When `lot` is given, `documents` is only the start of it, so the lot's total is used."""
     amount = lot.total if lot else total_of(documents)
     return "—" if amount is None else money(amount, documents[0].currency)
 
@@ -68,12 +68,12 @@ def readable(text: str, value: Value | None) -> str:
     return f"{text} · {say(meaning)}" if meaning else shown(text, value)
 
 
-def gist(finding: Finding) -> str:
-    """The message without the heading that says where, for a place that shows that anyway."""
+def short_message(finding: Finding) -> str:
+    """The message without the prefix that names the field, for showing next to that field."""
     message = say(finding.message)
     if finding.field_number:
         return message.partition(f"({finding.field_number} ")[2].partition("): ")[2] or message
     return message
 
 
-FILTERS = (day, moment, span, count, size, total, currency, party, readable, gist)
+FILTERS = (day, moment, span, count, size, total, currency, party, readable, short_message)

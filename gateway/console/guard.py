@@ -1,4 +1,4 @@
-"""What every request passes: a session, a role, a CSRF token, and headers that keep pages inert."""
+"""Checks each request's session, role and CSRF token, and sets the security headers."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -34,19 +34,19 @@ _HEADERS = {
 def allow(role: Role | None) -> Callable[[View], View]:
     """Sets the least role for a view; None opens it to anyone. See `least_role` for the default."""
 
-    def mark(view: View) -> View:
+    def decorate(view: View) -> View:
         vars(view)["least_role"] = role
         return view
 
-    return mark
+    return decorate
 
 
 def allow_large(size: int) -> Callable[[View], View]:
-    def mark(view: View) -> View:
+    def decorate(view: View) -> View:
         vars(view)["largest_request"] = size
         return view
 
-    return mark
+    return decorate
 
 
 def least_role(view: Callable[..., Any], path: str, method: str) -> Role | None:
@@ -64,7 +64,7 @@ def is_plain_http_allowed() -> bool:
 
 
 def begin_session(token: str) -> None:
-    # A new CSRF token too, so that nothing learnt before signing in is of use after.
+    # Clearing also drops the CSRF token, so a token obtained before signing in stops working.
     language = session.get("language")
     session.clear()
     session.update(token=token, language=language)
@@ -84,14 +84,15 @@ class _Sessions(SecureCookieSessionInterface):
 
 def protect(app: Flask, gateway: Gateway) -> None:
     app.session_interface = _Sessions()
-    # The token lasts as long as its session. A proxy may hide the host that a referrer names.
+    # A CSRF token lasts as long as its session. The referrer is not compared with the host,
+    # because a proxy may change the host.
     app.config.update(
         SESSION_COOKIE_SAMESITE="Lax", WTF_CSRF_TIME_LIMIT=None, WTF_CSRF_SSL_STRICT=False
     )
 
-    # Before the CSRF check, which reads the body.
+    # This sets the size limit, so it must run before the CSRF check reads the body.
     @app.before_request
-    def admit() -> Redirect | None:
+    def authorize() -> Redirect | None:
         if request.endpoint == "static":
             return None
         if "token" in session:
@@ -107,7 +108,7 @@ def protect(app: Flask, gateway: Gateway) -> None:
         elif user is None:
             wanted = request.full_path.rstrip("?") if request.method == "GET" else "/"
             following = None if wanted == "/" else wanted
-            return redirect(url_for("entrance.sign_in_page", next=following))
+            return redirect(url_for("auth.sign_in_page", next=following))
         elif not user.is_at_least(role):
             raise Forbidden("wrong_role", "Your role does not allow this.")
         else:
@@ -117,7 +118,7 @@ def protect(app: Flask, gateway: Gateway) -> None:
     CSRFProtect(app)
 
     @app.after_request
-    def keep_inert(response: Response) -> Response:
+    def add_security_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
         if request.endpoint != "static":
             response.headers["Cache-Control"] = "no-store"

@@ -41,9 +41,9 @@ def page(
     return make_response(render_template(template, refusal=refusal, **context), status)
 
 
-def go_to(endpoint: str, news: str | None = None, /, **values: Any) -> Response:
-    if news:
-        flash(news)
+def go_to(endpoint: str, message: str | None = None, /, **values: Any) -> Response:
+    if message:
+        flash(message)
     return make_response(redirect(url_for(endpoint, **values), 303))
 
 

@@ -44,7 +44,7 @@ def as_text(text: str | None) -> str:
         return text or ""
     if _FORMULA_START.match(text):
         return f"'{text}"
-    # A constant, with no quote or operator in it that could make it more.
+    # This formula is only a string constant: the pattern admits no quote that could end it.
     return f'="{text}"' if _CONVERTIBLE.fullmatch(text) else text
 
 
@@ -52,7 +52,7 @@ def _row(entry: Entry) -> list[str]:
     invoice, status, document = entry.overview.invoice, entry.overview.status, entry.document
     party, day = entry.overview.revision.summary.counterparty, italian_day(document.date)
     issued = {True: _("Yes"), False: "No", None: _("Not known")}
-    # Also once it is acknowledged: the row's figures are still not those of the issued file.
+    # A missing file is reported even once acknowledged, as the figures may not be the issued ones.
     to_do = Attention.FILE_MISSING if status.file_missing else status.attention
     return [
         *map(as_text, (invoice.company.name, invoice.company.vat_number)),

@@ -21,7 +21,7 @@ from gateway.reports import statistics
 _YEAR = 365 * 86400
 
 
-def equip(app: Flask) -> None:
+def configure(app: Flask) -> None:
     app.config["SEND_FILE_MAX_AGE_DEFAULT"] = _YEAR
     environment = app.jinja_env
     environment.undefined = StrictUndefined

@@ -42,7 +42,7 @@ def access() -> Access:
 
 
 def file_to_show(public_id: str, revision: int) -> bytes:
-    """A page of a large one takes its turn among the heavy work, until it is rendered."""
+    """Large files are rendered one at a time: this waits, and holds the turn until `end_turns`."""
     _, content = queries.file(gateway(), access(), public_id, revision)
     g.setdefault("turns", ExitStack()).enter_context(gateway().heavy_work.turn(len(content)))
     return content
@@ -76,11 +76,11 @@ def say(words: Text) -> str:
 
 
 def text(name: str, longest: int = 255) -> str:
-    return _fit(request.values.get(name, ""), longest)
+    return _checked(request.values.get(name, ""), longest)
 
 
 def texts(name: str) -> list[str]:
-    return [_fit(each, 255) for each in request.values.getlist(name)]
+    return [_checked(each, 255) for each in request.values.getlist(name)]
 
 
 def number(name: str, default: int = 1) -> int:
@@ -120,7 +120,7 @@ def company_choice() -> list[str] | None:
     return None if text("scope") == "all" else texts("companies")
 
 
-def _fit(written: str, longest: int) -> str:
+def _checked(written: str, longest: int) -> str:
     written = written.replace("\r\n", "\n").strip()
     if len(written) > longest or _CONTROL_CODES.search(written):
         raise Malformed("bad_text", "The text is too long, or has control codes.")

@@ -45,8 +45,8 @@ def import_csv() -> Response:
     if result.faults:
         return _adding(faults=result.faults)
     added, known = len(result.added), len(result.known)
-    news = _("Added: %(added)s. Known: %(known)s.", added=added, known=known)
-    return go_to(".every", news)
+    message = _("Added: %(added)s. Known: %(known)s.", added=added, known=known)
+    return go_to(".every", message)
 
 
 @routes.route("/<int:company_id>", methods=["GET", "POST"])
@@ -94,7 +94,7 @@ def _settings(company: Company) -> dict[str, Any]:
         "own_file_names": bool(visit.text("own_file_names")),
         "lowered_rules": sorted(set(visit.texts("lowered_rules"))),
     }
-    # A channel or a prefix may be another company's.
+    # A channel or prefix may belong to another company, so changing one takes access to all.
     if visit.access().company_ids is None:
         given = {name: visit.text(name) for name in ("channel", "name_prefix")}
         settings |= {name: text for name, text in given.items() if text != getattr(company, name)}

@@ -78,7 +78,7 @@ def edit(id: str) -> Response:
     if is_check and proposal.is_sendable and not visit.text("back"):
         return _review(base, proposal, None, draft=json.dumps(edits))
     root = Node.root_of(open_invoice(content))
-    # Editing takes any signature off, and the review says what follows from that.
+    # Editing removes any signature. The review page warns of that, so the form does not.
     own = tuple(f for f in proposal.report.findings if f.code != _UNSIGNED)
     findings = detail.findings(base.detail.overview, own, root)
     is_refused = is_check and not proposal.is_sendable and not visit.text("back")
@@ -111,12 +111,10 @@ def replace(id: str) -> Response:
 @routes.post("/resend")
 def resend(id: str) -> Response:
     base = _base(id, must_be_correctable=False)
-    carried = {
-        key: request.form[key] for key in ("draft", "name", "content") if key in request.form
-    }
+    hidden = {key: request.form[key] for key in ("draft", "name", "content") if key in request.form}
     try:
-        is_upload = "content" in carried
-        content = b64decode(carried["content"]) if is_upload else edited(base.content, _draft())
+        is_upload = "content" in hidden
+        content = b64decode(hidden["content"]) if is_upload else edited(base.content, _draft())
     except ValueError as error:
         raise Malformed("bad_request", "The file is not in base64.") from error
     proposal = base.propose(content)
@@ -127,7 +125,7 @@ def resend(id: str) -> Response:
             gateway(), access(), id, base.number, proposal, confirmed, name, base.was_cancelled
         )
     except Refusal as refusal:
-        return _review(base, proposal, refusal, **carried)
+        return _review(base, proposal, refusal, **hidden)
     return go_to("invoice.show", _("The correction is saved."), id=id)
 
 
@@ -142,14 +140,14 @@ def _base(id: str, must_be_correctable: bool = True) -> _Base:
     return _Base(found, number, content, seen == State.CANCELLED)
 
 
-def _review(base: _Base, proposal: Proposal, refusal: Refusal | None, **carried: str) -> Response:
+def _review(base: _Base, proposal: Proposal, refusal: Refusal | None, **hidden: str) -> Response:
     earlier, summary = base.detail.overview.revision.summary, proposal.report.summary
     old, new = ([(d.number, d.date) for d in s.documents] if s else [] for s in (earlier, summary))
     return base.page(
         "invoice/review.html",
         refusal,
         proposal=proposal,
-        carried=carried,
+        hidden=hidden,
         keeps_identity=old == new,
         loses_signature=not proposal.report.signed and is_signed(base.content),
     )
@@ -182,7 +180,8 @@ def _typed_edits(content: bytes) -> tuple[list[Edit], dict[str, tuple[str, Text]
         path, _, text = taken.partition("=")
         edits[path] = Edit(path, text or None)
     if removed := visit.text("remove", 1000):
-        # Emptying its last field would remove the group too, and then this one the next.
+        # Edits inside the group are dropped. If they emptied it, it would vanish, and the removal
+        # would then hit the next group.
         edits = {path: edit for path, edit in edits.items() if not path.startswith(f"{removed}/")}
         edits[removed] = Edit(removed, None)
     # Removals go last and from the end, so that no edit moves the field of another.

@@ -51,9 +51,9 @@ def carry_out(name: str) -> Response:
         return page("decided.html", None, 409, action=action, results=results)
     if visit.text("origin") == "invoice" and results.done:
         return go_to("invoice.show", f"{words.action_done(action)}.", id=results.done[0])
-    news = f"{words.action_done(action)}: {len(results.done)}."
+    message = f"{words.action_done(action)}: {len(results.done)}."
     filters = {key: visit.text(key) or None for key in ("company", "group")}
-    return go_to(_list_page(action), news, **filters)
+    return go_to(_list_page(action), message, **filters)
 
 
 def _list_page(action: Action) -> str:
@@ -65,7 +65,7 @@ def _ask(
 ) -> Response:
     fitting = [each for each in chosen if action in bulk.offered(each)]
     if action is Action.RESOLVE:
-        # They are asked another question, which the answer for the rest must not settle.
+        # An invoice whose number is taken has other outcomes, so a mixed selection leaves it out.
         fitting = [
             e for e in fitting if e.status.attention is not Attention.NUMBER_TAKEN
         ] or fitting

@@ -7,8 +7,8 @@ from flask import Blueprint, Response, jsonify, request
 
 from gateway.console import visit
 from gateway.console.guard import allow, allow_large
+from gateway.console.invoice_view import InvoiceView
 from gateway.console.rendering import download, go_to, page
-from gateway.console.sheet import Sheet
 from gateway.console.translation import _
 from gateway.console.visit import access, gateway
 from gateway.domain.access import Role
@@ -33,19 +33,19 @@ def show(id: str) -> Response:
     overview = found.overview
     root = _root(id, overview.revision.number)
     findings = detail.findings(overview, overview.findings, root)
-    sheet = Sheet(root, findings, is_whole=bool(visit.text("whole")))
+    view = InvoiceView(root, findings, is_whole=bool(visit.text("whole")))
     return page(
         "invoice/page.html",
         detail=found,
-        sheet=sheet,
-        documents=sheet.documents(visit.number("document", 0)),
+        view=view,
+        documents=view.documents(visit.number("document", 0)),
         is_correctable=overview.status.state in ALLOWED[Command.CORRECT],
     )
 
 
 @routes.get("/mark")
 def mark(id: str) -> Response:
-    """For the page to learn that it is out of date."""
+    """The invoice's page polls this, and reloads when the value changes."""
     return jsonify(bulk.mark(bulk.look_up(gateway(), access(), [id])[0]))
 
 
@@ -125,5 +125,5 @@ def _root(id: str, revision: int) -> Node:
     try:
         return Node.root_of(open_invoice(visit.file_to_show(id, revision)))
     except (Unreadable, Corrupt):
-        # It opened when it was posted. Its history must not depend on that.
+        # An empty document lets the page still show the history of a file that no longer opens.
         return Node("", 1, None, None, None)

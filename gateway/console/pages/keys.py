@@ -38,10 +38,10 @@ def rotate(key_id: int) -> Response:
 
 @routes.post("/<int:key_id>/revoke")
 def revoke(key_id: int) -> Response:
-    news = _("The key is revoked.")
+    message = _("The key is revoked.")
     if count := len(api_keys.revoke(gateway(), _find(key_id).id)):
-        news += " " + _("Webhooks stopped: %(count)s.", count=count)
-    return go_to(".every", news)
+        message += " " + _("Webhooks stopped: %(count)s.", count=count)
+    return go_to(".every", message)
 
 
 def _reveal(kind: str, label: str, secret: str) -> Response:

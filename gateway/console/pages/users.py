@@ -50,7 +50,7 @@ def reset_password(login: str) -> Response:
 
 def _link(login: str) -> Response:
     token = sessions.invite(gateway(), login, visit.user())
-    link = url_for("entrance.welcome", token=token, _external=True)
+    link = url_for("auth.welcome", token=token, _external=True)
     return page("admin/secret.html", kind="link", name=login, secret=link, back=url_for(".every"))
 
 

@@ -68,7 +68,7 @@ def headline(of: Event) -> str:
     return event(of.type)
 
 
-def particulars(of: Event) -> Iterator[str]:
+def details(of: Event) -> Iterator[str]:
     detail = of.detail
     if "attempt" in detail and "file_name" in detail:
         yield detail["file_name"]

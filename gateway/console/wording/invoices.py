@@ -179,7 +179,7 @@ def tone(of: State) -> str:
 
 
 def cause(key: str) -> str:
-    """For an attention, or the code of an error."""
+    """`key` is an `Attention` value or an error code."""
     if key in catalogue():
         return say(catalogue()[key].cause).rstrip(".")
     return attention(key) if key in attention else f"{attention('rejected')} ({key})"

@@ -122,7 +122,7 @@ def explain(refusal: Refusal) -> str:
 
 
 def explain_problem(problem: Json) -> str:
-    """A refusal as a batch keeps it."""
+    """Explains a refusal that a batch has stored as JSON."""
     facts = dict(problem)
     return explain(Refusal(facts.pop("code"), facts.pop("detail"), **facts))
 

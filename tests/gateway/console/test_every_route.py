@@ -29,7 +29,7 @@ MARKUP = "\"'></textarea></title></select><xss onclick=1>{{7*7}}"
 OPEN_TO_ALL = {"/sign-in", "/enter", "/welcome", "/language"}
 
 
-def furnish(world, seller, word):
+def populate(world, seller, word):
     """One of everything for a company, all bearing the word. Returns the values for routes."""
     gateway, escaped = world.gateway, word.replace("<", "&lt;")
     company = companies.change(gateway, seller, {"name": word})
@@ -102,7 +102,7 @@ def call(person, method, address, data):
     return person.client.open(address, method=method, buffered=True, **{where: data})
 
 
-def aimed_at(world, values):
+def form_naming(world, values):
     """Every parameter of any form, naming the other company's things."""
     overviews = bulk.look_up(world.gateway, Access("test"), values["id"])
     return {
@@ -118,17 +118,17 @@ def aimed_at(world, values):
 
 
 def test_no_user_reaches_another_companys_data(world, console, anna):
-    values = furnish(world, OTHER_SELLER, SECRET)
+    values = populate(world, OTHER_SELLER, SECRET)
     intruder = Person.signed_in(console, "ugo", "admin", [SELLER])
     intruder.open("/").press("Italiano")
-    aim = aimed_at(world, values) | {"csrf_token": intruder.csrf_token(), "language": "it"}
+    form = form_naming(world, values) | {"csrf_token": intruder.csrf_token(), "language": "it"}
     before, reached = everything_stored(world), set()
 
     for rule, method, address in walk(console, values):
         if rule.rule == "/sign-out":
             continue
         for more in ({}, {"company": OTHER_SELLER, "everything": "yes"}, {"q": OTHER_SELLER}):
-            reply = call(intruder, method, address, aim | more)
+            reply = call(intruder, method, address, form | more)
             # A page may repeat its own address.
             assert SECRET not in reply.text.replace(address, ""), (method, address)
             if rule.arguments - {"name"}:
@@ -143,7 +143,7 @@ def test_no_user_reaches_another_companys_data(world, console, anna):
 
 
 def test_no_key_reaches_another_companys_data(world):
-    values = furnish(world, OTHER_SELLER, SECRET)
+    values = populate(world, OTHER_SELLER, SECRET)
     values["id"] += values["batch_id"] + values["webhook_id"]
     intruder, theirs = world.client_for([SELLER]), invoice("9", seller=OTHER_SELLER)
     before, reached = everything_stored(world), set()
@@ -166,14 +166,14 @@ def test_no_key_reaches_another_companys_data(world):
 
 @ON_SQLITE
 def test_every_route_needs_a_session_a_role_and_a_csrf_token(world, console, anna):
-    values = furnish(world, OTHER_SELLER, SECRET)
+    values = populate(world, OTHER_SELLER, SECRET)
     stranger = Person(console)
     viewer, operator = (Person.signed_in(console, role, role) for role in ("viewer", "operator"))
-    aim, before = aimed_at(world, values), everything_stored(world)
-    forms = {who: aim | {"csrf_token": who.csrf_token()} for who in (stranger, viewer, operator)}
+    form, before = form_naming(world, values), everything_stored(world)
+    forms = {who: form | {"csrf_token": who.csrf_token()} for who in (stranger, viewer, operator)}
     for rule, method, address in walk(console, values):
         if method == "POST":
-            assert call(anna, method, address, aim).status_code == 400, address
+            assert call(anna, method, address, form).status_code == 400, address
         if rule.rule in OPEN_TO_ALL:
             continue
         assert call(stranger, method, address, forms[stranger]).location.startswith("/sign-in")
@@ -201,7 +201,7 @@ def assert_inert(page):
 @ON_SQLITE
 @pytest.mark.parametrize("format", [ORDINARY, SIMPLIFIED], ids=["ordinary", "simplified"])
 def test_markup_in_any_field_or_attachment_stays_inert(world, console, anna, format):
-    values = furnish(world, SELLER, MARKUP)
+    values = populate(world, SELLER, MARKUP)
     first, second = (with_every_field(format, lambda n, v=v: f"{MARKUP}{n}{v}") for v in "ab")
     id = world.post(first, query_string={"original_name": MARKUP}).json["id"]
     assert world.put(id, second).json["revision"] == 2

@@ -2,7 +2,7 @@ from base64 import b64encode
 
 import pytest
 
-from gateway.console.sheet import MOST_ROWS
+from gateway.console.invoice_view import MOST_ROWS
 from schemas.editing.outline import Node
 from schemas.format import ORDINARY, SIMPLIFIED
 from schemas.reading import open_invoice

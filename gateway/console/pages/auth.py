@@ -14,7 +14,7 @@ from gateway.domain.access import Role
 from gateway.errors import Refusal, Unprocessable
 from schemas.text import Language
 
-routes = Blueprint("entrance", __name__)
+routes = Blueprint("auth", __name__)
 
 
 @routes.route("/sign-in", methods=["GET", "POST"])
@@ -25,7 +25,7 @@ def sign_in_page() -> Response:
         try:
             login, password = visit.text("login"), request.form.get("password", "")
             guard.begin_session(sessions.with_password(gateway(), login, password, _address()))
-            return _onwards()
+            return _redirect_to_next()
         except Refusal as error:
             refusal = error
     status = 429 if refusal and refusal.code == "throttled" else None
@@ -69,7 +69,7 @@ def language() -> Response:
     session["language"] = chosen
     if user := visit.visitor():
         users.set_language(gateway(), user, chosen)
-    return _onwards()
+    return _redirect_to_next()
 
 
 @routes.route("/account", methods=["GET", "POST"])
@@ -95,7 +95,7 @@ def _address() -> str:
     return (request.remote_addr or "")[:100]
 
 
-def _onwards() -> Response:
+def _redirect_to_next() -> Response:
     """To the page that was asked for, if it is one of ours."""
     wanted = request.values.get("next", "")
     is_local = re.fullmatch(r"/(?![/\\])[!-~]*", wanted)

@@ -26,7 +26,7 @@ _PARTY_GROUPS = (
 
 
 @dataclass
-class Sheet:
+class InvoiceView:
     root: Node
     findings: Sequence[Finding]
     is_whole: bool
@@ -36,9 +36,9 @@ class Sheet:
     _taken: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
-        self._unsaid = [finding for finding in self.findings if finding.path]
-        # Errors last, so that they win.
-        ranked = sorted(self._unsaid, key=lambda finding: finding.severity == "error")
+        self._unshown = [finding for finding in self.findings if finding.path]
+        # Errors come last, so that a field with both a warning and an error is marked as an error.
+        ranked = sorted(self._unshown, key=lambda finding: finding.severity == "error")
         self._severities = {finding.path: finding.severity for finding in ranked}
 
     def documents(self, position: int | None) -> list[Node]:
@@ -48,7 +48,7 @@ class Sheet:
             return bodies
         if position and position <= len(bodies):
             return [bodies[position - 1]]
-        errors = [finding.path for finding in self._unsaid if finding.severity == "error"]
+        errors = [finding.path for finding in self._unshown if finding.severity == "error"]
         faulty = (body for body in bodies for path in errors if path and body.holds(path))
         return [next(faulty, bodies[0])]
 
@@ -89,9 +89,9 @@ class Sheet:
 
     def notes(self, *nodes: Node) -> list[Finding]:
         """The findings at or within these that have not been shown yet."""
-        found = [f for f in self._unsaid if any(node.holds(f.path or "") for node in nodes)]
+        found = [f for f in self._unshown if any(node.holds(f.path or "") for node in nodes)]
         if found:
-            self._unsaid = [finding for finding in self._unsaid if finding not in found]
+            self._unshown = [finding for finding in self._unshown if finding not in found]
         return found
 
     def _untaken(self, node: Node) -> Iterator[Node]:
