@@ -114,8 +114,8 @@ class Form:
                 faulty[node.path] = node
         self._faulty = faulty
         self.at_fault = [self._input(node) for node in faulty.values()]
-        self._wanted = [p for p in (opened, *(f.path for f in self.general), *faulty) if p]
         self._forced = [p for p in (opened, *(f.path for f in self.general)) if p]
+        self._wanted = [*self._forced, *faulty]
         self.whole = self._group(root)
 
     def _input(self, node: Node) -> Input:

@@ -33,17 +33,16 @@ _HEADERS = {
 
 def allow(role: Role | None) -> Callable[[View], View]:
     """Sets the least role for a view; None opens it to anyone. See `least_role` for the default."""
-
-    def decorate(view: View) -> View:
-        vars(view)["least_role"] = role
-        return view
-
-    return decorate
+    return _set_on_view(least_role=role)
 
 
 def allow_large(size: int) -> Callable[[View], View]:
+    return _set_on_view(largest_request=size)
+
+
+def _set_on_view(**settings: object) -> Callable[[View], View]:
     def decorate(view: View) -> View:
-        vars(view)["largest_request"] = size
+        vars(view).update(settings)
         return view
 
     return decorate

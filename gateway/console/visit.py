@@ -88,6 +88,11 @@ def number(name: str, default: int = 1) -> int:
     return max(int(written), 1) if re.fullmatch("[0-9]{1,9}", written) else default
 
 
+def is_id(written: str) -> bool:
+    """Whether it is a number that fits the database's 64-bit integers."""
+    return written.isdecimal() and len(written) < 19
+
+
 def choice(kind: type[Choice], written: str) -> Choice:
     try:
         return kind(written)

@@ -23,7 +23,7 @@ from gateway.invoices.detail import Detail
 from schemas.editing.edits import Edit, edited
 from schemas.editing.entry import Unclear, edit_for
 from schemas.editing.outline import Node, NoSuchField
-from schemas.faults import Unreadable as Unreadable
+from schemas.faults import Unreadable
 from schemas.reading import is_signed, open_invoice
 from schemas.text import Text
 
@@ -74,17 +74,17 @@ def edit(id: str) -> Response:
         edits += new
         content = edited(base.content, edits)
     proposal, opened = base.propose(content), _opened()
-    is_check = request.method == "POST" and not (opened or visit.text("remove") or unclear)
-    if is_check and proposal.is_sendable and not visit.text("back"):
+    is_post = request.method == "POST"
+    is_check = is_post and not (opened or visit.text("remove") or unclear or visit.text("back"))
+    if is_check and proposal.is_sendable:
         return _review(base, proposal, None, draft=json.dumps(edits))
     root = Node.root_of(open_invoice(content))
     # Editing removes any signature. The review page warns of that, so the form does not.
     own = tuple(f for f in proposal.report.findings if f.code != _UNSIGNED)
     findings = detail.findings(base.detail.overview, own, root)
-    is_refused = is_check and not proposal.is_sendable and not visit.text("back")
     return base.page(
         "invoice/edit.html",
-        Unprocessable("still_invalid", "The draft has errors.") if is_refused else None,
+        Unprocessable("still_invalid", "The draft has errors.") if is_check else None,
         form=Form(root, findings, opened, unclear),
         opened=opened,
         draft=json.dumps(edits),

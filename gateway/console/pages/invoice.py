@@ -19,8 +19,9 @@ from gateway.invoices import bulk, correction, decisions, detail, queries
 from gateway.invoices.correction import Confirmations
 from gateway.receipts import by_hand
 from gateway.store.invoices.files import Corrupt
+from gateway.store.invoices.queries import Overview
 from schemas.editing.outline import BODY, Node
-from schemas.faults import Unreadable as Unreadable
+from schemas.faults import Unreadable
 from schemas.reading import open_invoice
 from schemas.receipts import MAX_RECEIPT_SIZE
 
@@ -46,7 +47,7 @@ def show(id: str) -> Response:
 @routes.get("/mark")
 def mark(id: str) -> Response:
     """The invoice's page polls this, and reloads when the value changes."""
-    return jsonify(bulk.mark(bulk.look_up(gateway(), access(), [id])[0]))
+    return jsonify(bulk.mark(_overview(id)))
 
 
 @routes.get("/revisions/<int(min=1, max=999999):number>/file")
@@ -57,9 +58,8 @@ def file(id: str, number: int) -> Response:
 @routes.get("/revisions/<int(min=2, max=999999):number>")
 def changes(id: str, number: int) -> Response:
     older, newer = (visit.file_to_show(id, n) for n in (number - 1, number))
-    [overview] = bulk.look_up(gateway(), access(), [id])
     found = correction.compare(older, newer)
-    return page("invoice/changes.html", overview=overview, number=number, changes=found)
+    return page("invoice/changes.html", overview=_overview(id), number=number, changes=found)
 
 
 @routes.get("/receipts/<int:receipt_id>")
@@ -69,8 +69,8 @@ def receipt_file(id: str, receipt_id: int) -> Response:
 
 @routes.get("/attachments/<int(min=1):document>/<int(min=1):position>")
 def attachment(id: str, document: int, position: int) -> Response:
-    [overview] = bulk.look_up(gateway(), access(), [id])
-    node = _root(id, overview.revision.number).child(BODY, document).child("Allegati", position)
+    root = _root(id, _overview(id).revision.number)
+    node = root.child(BODY, document).child("Allegati", position)
     if not node.exists:
         raise NotFound("not_found", "The invoice has no such attachment.")
     try:
@@ -90,7 +90,7 @@ def note(id: str) -> Response:
 @allow(Role.OPERATOR)
 @allow_large(MAX_RECEIPT_SIZE + 2**20)
 def portal_receipt(id: str) -> Response:
-    [overview], refusal = bulk.look_up(gateway(), access(), [id]), None
+    overview, refusal = _overview(id), None
     if request.method == "POST":
         try:
             same_sale = bool(visit.text("same_sale"))
@@ -104,7 +104,7 @@ def portal_receipt(id: str) -> Response:
 @routes.route("/issued-file", methods=["GET", "POST"])
 @allow(Role.OPERATOR)
 def issued_file(id: str) -> Response:
-    [overview], refusal = bulk.look_up(gateway(), access(), [id]), None
+    overview, refusal = _overview(id), None
     if request.method == "POST":
         try:
             _supply(id)
@@ -119,6 +119,10 @@ def _supply(id: str) -> None:
     upload, confirmed = Upload(content, name), Confirmations(issued_file=True)
     if correction.correct(gateway(), access(), id, upload, confirmed).verdict is Verdict.INVALID:
         raise Unprocessable("never_issued", "SdI cannot have issued this file.")
+
+
+def _overview(id: str) -> Overview:
+    return bulk.look_up(gateway(), access(), [id])[0]
 
 
 def _root(id: str, revision: int) -> Node:

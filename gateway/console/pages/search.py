@@ -43,6 +43,6 @@ def _cursor() -> Key | None:
     if not (written := visit.text("after")):
         return None
     day, *numbers = written.rsplit("_", 2)
-    if len(numbers) != 2 or not all(each.isdecimal() and len(each) < 19 for each in numbers):
+    if len(numbers) != 2 or not all(map(visit.is_id, numbers)):
         raise Malformed("bad_request", "There is no such page of results.")
     return Key(day, *map(int, numbers))

@@ -43,7 +43,7 @@ def show(webhook_id: str) -> Response:
         except Refusal as error:
             refusal = error
     written = visit.text("after")
-    after = int(written) if written.isdecimal() and len(written) < 19 else None
+    after = int(written) if visit.is_id(written) else None
     deliveries = log.page(gateway(), access(), webhook_id, after=after, limit=PAGE_SIZE)
     return page("admin/webhook.html", refusal, webhook=webhook, deliveries=deliveries)
 

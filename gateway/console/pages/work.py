@@ -52,6 +52,6 @@ def receipt_file(receipt_id: int) -> Response:
 
 @routes.post("/receipts")
 def file_away() -> Response:
-    ids = [int(id) for id in visit.texts("id")[:MOST_AT_ONCE] if id.isdecimal() and len(id) < 19]
+    ids = [int(id) for id in visit.texts("id")[:MOST_AT_ONCE] if visit.is_id(id)]
     count = unmatched.file_away(gateway(), visit.access(), ids)
     return go_to(".receipts", _("Filed away: %(count)s.", count=count))

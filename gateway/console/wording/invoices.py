@@ -173,8 +173,10 @@ _DOUBTFUL = (State.UNCERTAIN, State.UNDELIVERED, State.UNDELIVERABLE)
 
 
 def tone(of: State) -> str:
-    if of in _BAD or of in _DOUBTFUL:
-        return "bad" if of in _BAD else "warn"
+    if of in _BAD:
+        return "bad"
+    if of in _DOUBTFUL:
+        return "warn"
     return "plain" if of == State.CANCELLED else "good" if State(of).issued else "busy"
 
 
