@@ -87,7 +87,7 @@ def open_old_mailbox(world, count):
 def deliver_webhooks(world, events):
     gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
     with Receiver() as receiver:
-        receiver.secret = endpoints.create(gateway, Access("bench"), receiver.url)["secret"]
+        receiver.secret = endpoints.create(gateway, Access("bench"), receiver.url).secret
         post_batch(world, events)
         spent = milliseconds(lambda: deliver_all(gateway))
         assert len(receiver.taken) == events

@@ -21,7 +21,7 @@ from gateway.context import system_clock
 from gateway.domain.access import Access
 from gateway.domain.states import State
 from gateway.store.core.database import Database
-from gateway.store.invoices import queries
+from gateway.store.invoices import overviews
 from gateway.store.maintenance import installation
 from gateway.store.reports import projections
 from tests.chaos.sdi import running_sdi
@@ -107,13 +107,13 @@ class Rig:
 
     def state_of(self, id: str) -> State:
         with self._db.read() as tx:
-            return State(queries.statuses(tx, Access("bench"), [id])[id].state)
+            return State(overviews.statuses(tx, Access("bench"), [id])[id].state)
 
     def is_busy(self) -> bool:
         """Asked of the database, so that the asking costs Varco nothing."""
-        waiting = queries.Filters((State.PENDING, State.SENDING, State.UNCERTAIN, State.SENT))
+        waiting = overviews.Filters((State.PENDING, State.SENDING, State.UNCERTAIN, State.SENT))
         with self._db.read() as tx:
-            return bool(queries.page(tx, Access("bench"), waiting, None, 1))
+            return bool(overviews.page(tx, Access("bench"), waiting, None, 1))
 
     def drain(self) -> None:
         while self.is_busy():

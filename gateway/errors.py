@@ -29,8 +29,3 @@ class Conflict(Refusal):
 
 class Unprocessable(Refusal):
     pass
-
-
-def no_such_invoice() -> NotFound:
-    """Also for another company's invoice, whose existence is not the caller's to know."""
-    return NotFound("not_found", "There is no such invoice.")

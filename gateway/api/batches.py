@@ -6,62 +6,68 @@ from tempfile import TemporaryFile
 
 from flask import Response, request
 
-from gateway.api import files, shapes
-from gateway.api.inputs import Input, PagingById, PagingByNumber, Text
-from gateway.api.operations import Payload, Section
-from gateway.context import Gateway
-from gateway.domain.access import Access
+from gateway.api import files
+from gateway.api.callers import access, gateway, section
+from gateway.api.inputs import Id, PagingById, PagingByNumber, Query, Text
+from gateway.api.problems import documented, json_response
 from gateway.intake.batches import posting, progress
-from gateway.views import Json
+from gateway.intake.batches.replies import Batch, BatchFile, BatchOutline, BatchWithFiles, Result
+from gateway.replies import Page
 
-section = Section("Batches")
+routes = section("Batches")
 
 
-class AboutBatch(Input):
+class AboutBatch(Query):
     reference: Text | None = None
     """Given to every invoice of the batch."""
 
 
 class OfResult(PagingByNumber):
-    result: progress.Result | None = None
+    result: Result | None = None
 
 
-@section.add("POST /v1/batches", {202: shapes.BatchWithFiles}, takes=Payload.BATCH, refuses=(422,))
-def post_batch(gateway: Gateway, access: Access, query: AboutBatch) -> Response:
+@routes.post(
+    "/batches",
+    responses={202: BatchWithFiles} | documented(422),
+    openapi_extensions=files.TAKES_A_BATCH,
+)
+def post_batch(query: AboutBatch) -> Response:
     """Send up to 10,000 invoices.
 
     Each file is treated as if it were posted alone, and the reply has a result for each.
     Repeating the call sends nothing twice.
     """
     with TemporaryFile() as spool:
-        batch = posting.post(gateway, access, files.batch(spool), query.reference or None)
-    pages = progress.pages_of_files(gateway, access, batch["id"])
+        batch = posting.post(gateway(), access(), files.batch(spool), query.reference or None)
+    pages = progress.pages_of_files(gateway(), access(), batch.id)
     response = Response(_with_items(batch, pages), 202, content_type="application/json")
-    response.headers["Location"] = f"{request.script_root}/v1/batches/{batch['id']}"
+    response.headers["Location"] = f"{request.script_root}/v1/batches/{batch.id}"
     return response
 
 
-@section.add("GET /v1/batches", {200: shapes.page_of(shapes.BatchOutline)}, refuses=(404,))
-def list_batches(gateway: Gateway, access: Access, query: PagingById) -> Json:
+@routes.get("/batches", responses={200: Page[BatchOutline]} | documented(404))
+def list_batches(query: PagingById) -> Response:
     """List this key's batches, newest first, those still being checked included."""
-    return progress.latest(gateway, access, query.after, query.limit)
+    return json_response(progress.latest(gateway(), access(), query.after, query.limit))
 
 
-@section.add("GET /v1/batches/{id}", {200: shapes.Batch})
-def get_batch(gateway: Gateway, access: Access, id: str) -> Json:
+@routes.get("/batches/<id>", responses={200: Batch})
+def get_batch(path: Id) -> Response:
     """Count a batch's invoices by their present state."""
-    return progress.show(gateway, access, id)
+    return json_response(progress.show(gateway(), access(), path.id))
 
 
-@section.add("GET /v1/batches/{id}/files", {200: shapes.page_of(shapes.BatchFile)})
-def list_batch_files(gateway: Gateway, access: Access, id: str, query: OfResult) -> Json:
+@routes.get("/batches/<id>/files", responses={200: Page[BatchFile]})
+def list_batch_files(path: Id, query: OfResult) -> Response:
     """List a batch's files with their results."""
-    return progress.files(gateway, access, id, query.result, query.after, query.limit)
+    return json_response(
+        progress.files(gateway(), access(), path.id, query.result, query.after, query.limit)
+    )
 
 
-def _with_items(batch: Json, pages: Iterator[list[Json]]) -> Iterator[str]:
+def _with_items(batch: Batch, pages: Iterator[list[BatchFile]]) -> Iterator[str]:
     """Written a page at a time: the findings of 10,000 files can run to many megabytes."""
-    yield json.dumps(batch).removesuffix("}") + ', "items": ['
+    yield json.dumps(batch.as_json()).removesuffix("}") + ', "items": ['
     for number, items in enumerate(pages):
-        yield (", " if number else "") + ", ".join(map(json.dumps, items))
+        yield (", " if number else "") + ", ".join(json.dumps(each.as_json()) for each in items)
     yield "]}\n"

@@ -5,22 +5,19 @@ from typing import Annotated
 from flask import Response
 from pydantic import WithJsonSchema
 
-from gateway.api import shapes
-from gateway.api.inputs import Input, LongText, Text
-from gateway.api.operations import Section
-from gateway.api.problems import json_response
-from gateway.context import Gateway
-from gateway.domain.access import Access
+from gateway.api.callers import access, gateway, section
+from gateway.api.inputs import OPTIONAL_BODY, Id, Input, LongText, Text
+from gateway.api.problems import documented, json_response
 from gateway.domain.states import RESOLUTIONS
 from gateway.invoices import decisions
-from gateway.views import Json
+from gateway.replies import Invoice
 
-section = Section("Decisions")
-
-_REFUSES = (409, 422)
+routes = section("Decisions")
 
 
 class Why(Input):
+    model_config = OPTIONAL_BODY
+
     reason: LongText | None = None
     """For the history."""
 
@@ -37,31 +34,31 @@ class Resolution(Why):
     """The name that you looked up. If the invoice has moved on to another, nothing changes."""
 
 
-@section.add("POST /v1/invoices/{id}/retry", {202: shapes.Invoice}, refuses=_REFUSES)
-def retry_invoice(gateway: Gateway, access: Access, id: str, body: Why) -> Json:
+@routes.post("/invoices/<id>/retry", responses={202: Invoice} | documented(409, 422))
+def retry_invoice(path: Id, body: Why) -> Response:
     """Send the same bytes again."""
-    return decisions.retry(gateway, access, id, body.given)
+    return json_response(decisions.retry(gateway(), access(), path.id, body.given), 202)
 
 
-@section.add(
-    "POST /v1/invoices/{id}/cancel", {200: shapes.Invoice, 202: shapes.Invoice}, refuses=_REFUSES
-)
-def cancel_invoice(gateway: Gateway, access: Access, id: str, body: Why) -> Response:
+@routes.post("/invoices/<id>/cancel", responses={200: Invoice, 202: Invoice} | documented(409, 422))
+def cancel_invoice(path: Id, body: Why) -> Response:
     """Withdraw an invoice that was not issued.
 
     202 means that a send is under way: it is cancelled only if that certainly did not arrive.
     """
-    invoice = decisions.cancel(gateway, access, id, body.given)
-    return json_response(invoice, 202 if invoice["cancel_requested"] else 200)
+    invoice = decisions.cancel(gateway(), access(), path.id, body.given)
+    return json_response(invoice, 202 if invoice.cancel_requested else 200)
 
 
-@section.add("POST /v1/invoices/{id}/resolve", {200: shapes.Invoice}, refuses=_REFUSES)
-def resolve_invoice(gateway: Gateway, access: Access, id: str, body: Resolution) -> Json:
+@routes.post("/invoices/<id>/resolve", responses={200: Invoice} | documented(409, 422))
+def resolve_invoice(path: Id, body: Resolution) -> Response:
     """Record what the tax portal shows for an invoice whose receipt has not come."""
-    return decisions.resolve(gateway, access, id, body.outcome, body.given, body.file_name)
+    return json_response(
+        decisions.resolve(gateway(), access(), path.id, body.outcome, body.given, body.file_name)
+    )
 
 
-@section.add("POST /v1/invoices/{id}/acknowledge", {200: shapes.Invoice}, refuses=_REFUSES)
-def acknowledge_invoice(gateway: Gateway, access: Access, id: str, body: Why) -> Json:
+@routes.post("/invoices/<id>/acknowledge", responses={200: Invoice} | documented(409, 422))
+def acknowledge_invoice(path: Id, body: Why) -> Response:
     """Clear the attention of an issued invoice that a person has dealt with."""
-    return decisions.acknowledge(gateway, access, id, body.given)
+    return json_response(decisions.acknowledge(gateway(), access(), path.id, body.given))

@@ -1,15 +1,47 @@
 """The OpenAPI document, and Swagger UI to read it with. They need no key, and no other host."""
 
-import json
-from collections.abc import Sequence
-from functools import cache
+from copy import deepcopy
 from importlib.resources import files
+from typing import cast
 
-from flask import Blueprint, Response, send_from_directory
+from flask import Blueprint, Response, current_app, send_from_directory
+from flask_openapi3 import Info, OpenAPI
 
-from gateway.api import openapi
-from gateway.api.operations import Section
+from gateway.api.callers import writes
+from gateway.api.problems import documented, json_response
+from gateway.replies import Json
+from gateway.webhooks.replies import Message
+from schemas.format import FORMATS
+from schemas.json_form.schema import json_schema
 
+routes = Blueprint("docs", __name__)
+
+_REFERENCE = "#/components/schemas/{model}"
+_ABOUT = """\
+Send FatturaPA invoices to SdI, and follow what becomes of them.
+
+Errors are `application/problem+json` with a stable `code`. Every reply has an `X-Request-Id`.
+Replies may gain fields, and `attention` and an event's `type` may gain values.
+"""
+_HEADER = {"in": "header", "schema": {"type": "string"}}
+_WEBHOOK = {
+    "summary": "An event, signed as the Standard Webhooks specification describes",
+    "security": [],
+    "parameters": [
+        _HEADER | {"name": f"webhook-{name}", "required": True}
+        for name in ("id", "timestamp", "signature")
+    ],
+    "requestBody": {
+        "required": True,
+        "content": {"application/json": {"schema": {"$ref": _REFERENCE.format(model="Message")}}},
+    },
+    "responses": {"2XX": {"description": "Taken. Any other reply is retried for three days."}},
+}
+ABOUT_THE_API: Json = {
+    "info": Info(title="Varco", version="1", description=_ABOUT),
+    "security_schemes": {"key": {"type": "http", "scheme": "bearer"}},
+    "openapi_extensions": {"security": [{"key": []}], "webhooks": {"event": {"post": _WEBHOOK}}},
+}
 _PAGE = """<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -29,27 +61,39 @@ _POLICY = (
 )
 
 
-def docs_routes(sections: Sequence[Section]) -> Blueprint:
-    routes = Blueprint("docs", __name__)
+@routes.get("/openapi.json")
+def document() -> Response:
+    described = deepcopy(cast(OpenAPI, current_app).api_doc)
+    schemas = described["components"]["schemas"]
+    schemas |= {format.root.name: json_schema(format) for format in FORMATS}
+    schemas["Message"] = Message.model_json_schema(ref_template=_REFERENCE, mode="serialization")
+    del schemas["Message"]["$defs"]
+    for path, operations in described["paths"].items():
+        for method, operation in operations.items():
+            _add_what_calls_share(method.upper(), path, operation)
+    return json_response(described)
 
-    @cache
-    def text() -> str:
-        return json.dumps(openapi.document(sections))
 
-    @routes.get("/openapi.json")
-    def document() -> Response:
-        return Response(text(), content_type="application/json")
+@routes.get("/docs")
+def page() -> Response:
+    return Response(_PAGE, headers={"Content-Security-Policy": _POLICY})
 
-    @routes.get("/docs")
-    def page() -> Response:
-        return Response(_PAGE, headers={"Content-Security-Policy": _POLICY})
 
-    @routes.get("/docs/start.js")
-    def start() -> Response:
-        return Response(_START, mimetype="text/javascript")
+@routes.get("/docs/start.js")
+def start() -> Response:
+    return Response(_START, mimetype="text/javascript")
 
-    @routes.get("/docs/<any('swagger-ui.css', 'swagger-ui-bundle.js'):name>")
-    def asset(name: str) -> Response:
-        return send_from_directory(str(files("flask_swagger_ui") / "dist"), name)
 
-    return routes
+@routes.get("/docs/<any('swagger-ui.css', 'swagger-ui-bundle.js'):name>")
+def asset(name: str) -> Response:
+    return send_from_directory(str(files("flask_swagger_ui") / "dist"), name)
+
+
+def _add_what_calls_share(method: str, path: str, operation: Json) -> None:
+    operation["description"] = operation.get("description", "").replace("<br/>", " ").strip()
+    responses, body = operation["responses"], operation.get("requestBody")
+    responses |= documented(400, 401, 429, 503, *[404] * ("{" in path))
+    responses |= documented(*[403] * writes(method, path), *[408, 413] * bool(body))
+    if method == "GET" and "application/zip" not in responses["200"]["content"]:
+        responses["304"] = {"description": "Not Modified"}
+        operation.setdefault("parameters", []).append(_HEADER | {"name": "If-None-Match"})

@@ -1,14 +1,14 @@
 """The history of one invoice, and the feed of all."""
 
-from gateway.api import shapes
-from gateway.api.inputs import PagingByNumber, Word
-from gateway.api.operations import Section
-from gateway.context import Gateway
-from gateway.domain.access import Access
-from gateway.invoices import queries
-from gateway.views import Json
+from flask import Response
 
-section = Section("Events")
+from gateway.api.callers import access, gateway, section
+from gateway.api.inputs import Id, PagingByNumber, Word
+from gateway.api.problems import documented, json_response
+from gateway.invoices import queries
+from gateway.replies import Event, Page
+
+routes = section("Events")
 
 
 class Feed(PagingByNumber):
@@ -17,19 +17,20 @@ class Feed(PagingByNumber):
     """A VAT number."""
 
 
-@section.add("GET /v1/events", {200: shapes.page_of(shapes.Event)}, refuses=(404,))
-def list_events(gateway: Gateway, access: Access, query: Feed) -> Json:
+@routes.get("/events", responses={200: Page[Event]} | documented(404))
+def list_events(query: Feed) -> Response:
     """Follow every event, oldest first.
 
     No event ever appears behind one that you have seen. Keep the id of the last that you handled,
     and give it as `after`.
     """
-    if query.company:
-        access = queries.narrowed(gateway, access, query.company)
-    return queries.history(gateway, access, query.invoice_id, query.after, query.limit)
+    reach = queries.narrowed(gateway(), access(), query.company) if query.company else access()
+    return json_response(
+        queries.history(gateway(), reach, query.invoice_id, query.after, query.limit)
+    )
 
 
-@section.add("GET /v1/invoices/{id}/events", {200: shapes.page_of(shapes.Event)})
-def list_invoice_events(gateway: Gateway, access: Access, id: str, query: PagingByNumber) -> Json:
+@routes.get("/invoices/<id>/events", responses={200: Page[Event]})
+def list_invoice_events(path: Id, query: PagingByNumber) -> Response:
     """Get an invoice's history, oldest first."""
-    return queries.history(gateway, access, id, query.after, query.limit)
+    return json_response(queries.history(gateway(), access(), path.id, query.after, query.limit))

@@ -7,19 +7,18 @@ from flask import Response
 from pydantic import BeforeValidator, Field
 
 from gateway.api import files
-from gateway.api.inputs import Input, Word
-from gateway.api.operations import Payload, Section
-from gateway.context import Gateway
-from gateway.domain.access import Access
+from gateway.api.callers import access, gateway, section
+from gateway.api.inputs import Query, Word
+from gateway.api.problems import documented
 from gateway.invoices import export
 
-section = Section("Export")
+routes = section("Export")
 
 # pydantic would also take a number of seconds.
 Day = Annotated[date, BeforeValidator(date.fromisoformat)]
 
 
-class Period(Input):
+class Period(Query):
     company: Word
     """A VAT number."""
     first: Annotated[Day, Field(alias="from")]
@@ -28,8 +27,8 @@ class Period(Input):
     """The last document date."""
 
 
-@section.add("GET /v1/export", {200: Payload.ZIP}, refuses=(404, 422))
-def export_period(gateway: Gateway, access: Access, query: Period) -> Response:
+@routes.get("/export", responses={200: files.ZIP} | documented(404, 422))
+def export_period(query: Period) -> Response:
     """Download a company's issued invoices of a period, with receipts and a SHA-256 index."""
-    found = export.archive(gateway, access, query.company, query.first, query.last)
-    return files.download(found.name, found.chunks, Payload.ZIP.value)
+    found = export.archive(gateway(), access(), query.company, query.first, query.last)
+    return files.download(found.name, found.chunks, "application/zip")

@@ -17,11 +17,46 @@ from gateway.intake.batches import sources
 from gateway.intake.batches.sources import Source
 from gateway.intake.post import base_name
 from gateway.intake.revisions import Upload
+from gateway.replies import Json
+from schemas.format import FORMATS
+from schemas.json_form.sample import sample_document
 
 _FORM = "multipart/form-data"
 _CHUNK = 2**16
 # Room for the headers of a form's parts.
 _LARGEST_BATCH = sources.MOST_BYTES + 2**24
+
+
+def _taking(description: str, file: Json, content: Json, required: bool = True) -> Json:
+    form = {"type": "object", "properties": {"file": file}, "required": ["file"]}
+    content = content | {_FORM: {"schema": form}}
+    return {"requestBody": {"description": description, "required": required, "content": content}}
+
+
+def _taking_an_invoice(json_schema: Json) -> Json:
+    content = {
+        "application/json": {"schema": json_schema, "example": sample_document()},
+        "application/octet-stream": {"schema": _BINARY},
+    }
+    return _taking("An invoice file, or its JSON form.", _BINARY, content, bool(json_schema))
+
+
+# These describe for OpenAPI the bodies that are files, and so have no model.
+_BINARY = {"type": "string", "format": "binary"}
+_JSON_FORMS = [{"$ref": f"#/components/schemas/{format.root.name}"} for format in FORMATS]
+TAKES_AN_INVOICE = _taking_an_invoice({"anyOf": _JSON_FORMS})
+TAKES_ANYTHING = _taking_an_invoice({})
+TAKES_A_BATCH = _taking(
+    "A zip, or a form of invoices.",
+    {"type": "array", "items": _BINARY, "minItems": 1},
+    {"application/zip": {"schema": _BINARY | {"minLength": 1}}},
+)
+FILE: Json = {"content": {"application/octet-stream": {"schema": _BINARY}}}
+ZIP: Json = {"content": {"application/zip": {"schema": _BINARY}}}
+# An invalid invoice gives whatever it holds.
+JSON_FORM: Json = {
+    "content": {"application/json": {"schema": {"anyOf": [*_JSON_FORMS, {"type": "object"}]}}}
+}
 
 
 def upload(query: inputs.AboutFile) -> Upload:

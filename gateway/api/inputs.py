@@ -1,9 +1,10 @@
 """Queries and JSON bodies. The same models check a request and describe it in OpenAPI."""
 
-from collections.abc import Collection
-from typing import Annotated, Any, TypeVar
+from contextlib import suppress
+from functools import cache
+from typing import Annotated, Any, NoReturn, cast
 
-from flask import request
+from flask import Request, request
 from pydantic import (
     BaseModel,
     BeforeValidator,
@@ -11,7 +12,10 @@ from pydantic import (
     Field,
     TypeAdapter,
     ValidationError,
+    model_validator,
 )
+from pydantic.json_schema import GenerateJsonSchema, NoDefault
+from pydantic_core import from_json
 
 from gateway.errors import Malformed
 from schemas.text import quoted
@@ -23,6 +27,7 @@ _NO_CONTROL_CODES = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"
 
 Text = Annotated[str, Field(max_length=255, pattern=_NO_CONTROL_CODES)]
 LongText = Annotated[str, Field(max_length=2000, pattern=_NO_CONTROL_CODES)]
+Number = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 Word = Annotated[Text, Field(min_length=1)]
 Flag = Annotated[
     bool, Field(strict=True), BeforeValidator(lambda v: {"true": True, "false": False}.get(v, v))
@@ -30,17 +35,75 @@ Flag = Annotated[
 # JSON makes no difference between 24 and 24.0.
 WHOLE = BeforeValidator(lambda v: int(v) if isinstance(v, float) and v.is_integer() else v)
 
-Model = TypeVar("Model", bound=BaseModel)
-
+OPTIONAL_BODY = cast(ConfigDict, {"openapi_extra": {"required": False}})
 TEXT = TypeAdapter[str](Text)
 
 
+class JsonRequest(Request):
+    def get_json(self, *_: Any, **__: Any) -> Any:
+        """Whatever the Content-Type says. No body is an empty object."""
+        self.max_content_length = _LARGEST_JSON
+        with suppress(ValueError):
+            if isinstance(body := from_json(self.get_data() or b"{}"), dict):
+                return body
+        raise bad("The body must be a JSON object.")
+
+
 class Input(BaseModel):
-    # A misspelt filter would otherwise return everything, and look like an answer.
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _knows_every_name(cls, given: dict[str, Any]) -> dict[str, Any]:
+        # A misspelt filter would otherwise return everything, and look like an answer.
+        known = [field.alias or name for name, field in cls.model_fields.items()] if given else []
+        for name in (each[:50] for each in given if each not in known):
+            raise bad(
+                f"Unknown parameter `{name}`. Known ones: {', '.join(known)}.", parameter=name
+            )
+        return given
 
 
-class Paging(Input):
+class _WithoutNull(GenerateJsonSchema):
+    """A parameter is never null: it is left out."""
+
+    def nullable_schema(self, schema: Any) -> Any:
+        return self.generate_inner(schema["schema"])
+
+    def get_default_value(self, schema: Any) -> Any:
+        return NoDefault if schema.get("default") is None else schema["default"]
+
+
+class Described(BaseModel):
+    """The parameters of a query, or headers."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    @classmethod
+    @cache
+    def model_json_schema(cls, **options: Any) -> dict[str, Any]:  # type: ignore[override]
+        """It is kept, since flask-openapi3 asks for it at every request."""
+        return super().model_json_schema(**options, schema_generator=_WithoutNull)
+
+
+class Query(Input, Described):
+    @model_validator(mode="before")
+    @classmethod
+    def _as_written(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """A list may be repeated, or joined by commas. An empty cursor is the start."""
+        for name, value in given.items():
+            if isinstance(value, list):
+                given[name] = ",".join(value).split(",")
+            elif len(request.args.getlist(name)) > 1:
+                raise bad(f"{quoted(name)} is given more than once.")
+        return {name: value for name, value in given.items() if value or name != "after"}
+
+
+class Id(BaseModel):
+    id: str
+
+
+class Paging(Query):
     limit: Annotated[int, Field(ge=1, le=LARGEST_PAGE)] = 100
 
 
@@ -50,41 +113,15 @@ class PagingById(Paging):
 
 
 class PagingByNumber(Paging):
-    after: Annotated[int, Field(ge=0, le=LARGEST_ID)] = 0
+    after: Number = 0
     """The `next` of the page before, or the id of the last item that you have."""
 
 
-class AboutFile(Input):
+class AboutFile(Query):
     reference: Text | None = None
     """Your own key for the invoice. It comes back in every event, and can be searched."""
     original_name: Text | None = None
     """Your own name for the file."""
-
-
-def query(model: type[Model], lists: Collection[str]) -> Model:
-    """The parameters named in `lists` may be repeated, or joined by commas."""
-    given: dict[str, Any] = {}
-    for name, values in request.args.lists() if request.query_string else ():
-        if name in lists:
-            given[name] = ",".join(values).split(",")
-        elif len(values) > 1:
-            raise bad(f"{quoted(name)} is given more than once.")
-        # An empty cursor is the start, so that a loop needs no first case.
-        elif values[0] or name != "after":
-            given[name] = values[0]
-    try:
-        return model.model_validate(given)
-    except ValidationError as error:
-        raise _explained(error, model) from error
-
-
-def body(model: type[Model]) -> Model:
-    """Read as JSON whatever the Content-Type says. No body is an empty object."""
-    request.max_content_length = _LARGEST_JSON
-    try:
-        return model.model_validate_json(request.get_data() or b"{}", strict=True)
-    except ValidationError as error:
-        raise _explained(error, model) from error
 
 
 def text(name: str, value: str | None) -> str | None:
@@ -100,14 +137,9 @@ def bad(message: str, **facts: Any) -> Malformed:
     return Malformed("bad_request", message, **facts)
 
 
-def _explained(error: ValidationError, model: type[BaseModel]) -> Malformed:
+def explain(error: ValidationError) -> NoReturn:
     first = error.errors(include_input=False)[0]
-    if not first["loc"]:
-        return bad("The body must be a JSON object.")
-    name = str(first["loc"][0])[:50]
-    if first["type"] == "extra_forbidden":
-        known = ", ".join(field.alias or each for each, field in model.model_fields.items())
-        return bad(f"Unknown parameter `{name}`. Known ones: {known}.", parameter=name)
+    name = str(first["loc"][0])
     has_control_codes = first.get("ctx", {}).get("pattern") == _NO_CONTROL_CODES
     why = "It must hold no control codes" if has_control_codes else first["msg"]
-    return bad(f"`{name}`: {why}.", parameter=name)
+    raise bad(f"`{name}`: {why}.", parameter=name)

@@ -6,25 +6,24 @@ from flask import Response, request
 from pydantic import Field
 
 from gateway.accounts.companies import plain_vat_number
-from gateway.api import files, inputs, shapes
-from gateway.api.inputs import AboutFile, Flag, Input, Word
-from gateway.api.operations import Payload, Section
-from gateway.api.problems import json_response, problem
-from gateway.context import Gateway
-from gateway.domain.access import Access
+from gateway.api import files, inputs
+from gateway.api.callers import access, gateway, section
+from gateway.api.inputs import AboutFile, Described, Flag, Id, Input, Number, Query, Word
+from gateway.api.problems import documented, json_response, problem
 from gateway.domain.states import Attention, State
 from gateway.intake.post import as_file, post_file
-from gateway.intake.revisions import Admission, Verdict, dry_run
+from gateway.intake.revisions import Admission, Verdict, dry_run, turned_away
 from gateway.invoices import correction, queries
-from gateway.store.invoices.queries import Filters
-from gateway.views import Json, findings_json
+from gateway.replies import Finding, Invoice, Page, Receipt, Statuses, Validation
+from gateway.store.invoices.overviews import Filters
+from schemas import Report
 from schemas.json_form import BadJson
 
-section = Section("Invoices")
+routes = section("Invoices")
 
 RevisionNumber = Annotated[int, Field(ge=1, le=10**6)]
 
-_ADMITTED = {202: shapes.Invoice, 200: shapes.Invoice}
+_ADMITTED = {202: Invoice, 200: Invoice}
 
 
 class Correction(AboutFile):
@@ -36,6 +35,13 @@ class Correction(AboutFile):
     """The file is the one that SdI issued, and Varco lacks it. It is kept, and never sent."""
     based_on: RevisionNumber | None = None
     """The revision that you corrected. If there is a later one, nothing changes."""
+
+
+class Repeatable(Described):
+    key: str | None = Field(
+        None, alias="Idempotency-Key", json_schema_extra=inputs.TEXT.json_schema()
+    )
+    """The same key gives the first result again."""
 
 
 class Search(inputs.PagingById):
@@ -51,57 +57,67 @@ class Search(inputs.PagingById):
     sdi_id: Word | None = None
 
 
-class OfRevision(Input):
+class OfRevision(Query):
     revision: RevisionNumber | None = None
     """By default the one that the invoice shows."""
+
+
+class ReceiptId(Id):
+    receipt_id: Number
 
 
 class Ids(Input):
     ids: Annotated[list[inputs.Text], Field(max_length=inputs.LARGEST_PAGE)]
 
 
-@section.add(
-    "POST /v1/invoices",
-    _ADMITTED,
-    takes=Payload.INVOICE,
-    refuses=(409, 422),
-    headers={"Idempotency-Key": "The same key gives the first result again."},
+@routes.post(
+    "/invoices",
+    responses=_ADMITTED | documented(409, 422),
+    openapi_extensions=files.TAKES_AN_INVOICE,
 )
-def post_invoice(gateway: Gateway, access: Access, query: AboutFile) -> Response:
+def post_invoice(query: AboutFile, header: Repeatable) -> Response:
     """Send an invoice.
 
     202 means that it is on disk and will be sent. 200 means that Varco had it already, and
     nothing was changed or sent. Repeating the call is always safe.
     """
-    key = inputs.text("Idempotency-Key", request.headers.get("Idempotency-Key"))
-    return _answer(post_file(gateway, access, files.upload(query), key))
+    key = inputs.text("Idempotency-Key", header.key)
+    return _answer(post_file(gateway(), access(), files.upload(query), key))
 
 
-@section.add("POST /v1/validate", {200: shapes.Validation}, takes=Payload.INVOICE, only_reads=True)
-def validate(gateway: Gateway, access: Access, query: AboutFile) -> Json:
+@routes.post("/validate", responses={200: Validation}, openapi_extensions=files.TAKES_ANYTHING)
+def validate(query: AboutFile) -> Response:
     """Check an invoice without keeping it."""
     upload = files.upload(query)
     try:
-        return dry_run(gateway, access, as_file(gateway, upload))
+        return json_response(dry_run(gateway(), access(), as_file(gateway(), upload)))
     except BadJson as bad:
-        return {"file": upload.name, "valid": False, "findings": findings_json([bad.finding])}
+        return json_response(
+            Validation(file=upload.name, valid=False, findings=Finding.all_of([bad.finding]))
+        )
 
 
-@section.add("PUT /v1/invoices/{id}", _ADMITTED, takes=Payload.INVOICE, refuses=(409, 422))
-def correct_invoice(gateway: Gateway, access: Access, id: str, query: Correction) -> Response:
+@routes.put(
+    "/invoices/<id>",
+    responses=_ADMITTED | documented(409, 422),
+    openapi_extensions=files.TAKES_AN_INVOICE,
+)
+def correct_invoice(path: Id, query: Correction) -> Response:
     """Replace the file of an unissued or refused invoice, or supply an issued one's file."""
     confirmed = correction.Confirmations(
         query.confirm_not_issued, query.drop_documents, query.issued_file
     )
     try:
-        upload = as_file(gateway, files.upload(query))
+        upload = as_file(gateway(), files.upload(query))
     except BadJson as bad:
-        return _answer(Admission(Verdict.INVALID, {"findings": findings_json([bad.finding])}))
-    return _answer(correction.correct(gateway, access, id, upload, confirmed, query.based_on))
+        return _answer(turned_away(Report((bad.finding,))))
+    return _answer(
+        correction.correct(gateway(), access(), path.id, upload, confirmed, query.based_on)
+    )
 
 
-@section.add("GET /v1/invoices", {200: shapes.page_of(shapes.Invoice)}, refuses=(404,))
-def list_invoices(gateway: Gateway, access: Access, query: Search) -> Json:
+@routes.get("/invoices", responses={200: Page[Invoice]} | documented(404))
+def list_invoices(query: Search) -> Response:
     """Search invoices, newest first."""
     cause = query.attention
     filters = Filters(
@@ -110,43 +126,43 @@ def list_invoices(gateway: Gateway, access: Access, query: Search) -> Json:
         company=query.company and plain_vat_number(query.company),
         **query.model_dump(exclude={"state", "attention", "company", "after", "limit"}),
     )
-    return queries.invoices(gateway, access, filters, query.after, query.limit)
+    return json_response(queries.invoices(gateway(), access(), filters, query.after, query.limit))
 
 
-@section.add("POST /v1/statuses", {200: shapes.Statuses}, only_reads=True)
-def get_statuses(gateway: Gateway, access: Access, body: Ids) -> Json:
+@routes.post("/statuses", responses={200: Statuses})
+def get_statuses(body: Ids) -> Response:
     """Get the state of many invoices at once."""
-    return queries.statuses(gateway, access, body.ids)
+    return json_response(queries.statuses(gateway(), access(), body.ids))
 
 
-@section.add("GET /v1/invoices/{id}", {200: shapes.Invoice})
-def get_invoice(gateway: Gateway, access: Access, id: str) -> Json:
+@routes.get("/invoices/<id>", responses={200: Invoice})
+def get_invoice(path: Id) -> Response:
     """Get an invoice."""
-    return queries.invoice(gateway, access, id)
+    return json_response(queries.invoice(gateway(), access(), path.id))
 
 
-@section.add("GET /v1/invoices/{id}/file", {200: Payload.FILE}, refuses=(409,))
-def get_file(gateway: Gateway, access: Access, id: str, query: OfRevision) -> Response:
+@routes.get("/invoices/<id>/file", responses={200: files.FILE} | documented(409))
+def get_file(path: Id, query: OfRevision) -> Response:
     """Download the invoice's exact bytes."""
-    return files.download(*queries.file(gateway, access, id, query.revision))
+    return files.download(*queries.file(gateway(), access(), path.id, query.revision))
 
 
-@section.add("GET /v1/invoices/{id}/json", {200: Payload.DOCUMENT}, refuses=(409,))
-def get_json(gateway: Gateway, access: Access, id: str, query: OfRevision) -> Json:
+@routes.get("/invoices/<id>/json", responses={200: files.JSON_FORM} | documented(409))
+def get_json(path: Id, query: OfRevision) -> Response:
     """Get the invoice's content as JSON, in the form that can be posted."""
-    return queries.content_as_json(gateway, access, id, query.revision)
+    return json_response(queries.content_as_json(gateway(), access(), path.id, query.revision))
 
 
-@section.add("GET /v1/invoices/{id}/receipts", {200: shapes.page_of(shapes.Receipt)})
-def list_receipts(gateway: Gateway, access: Access, id: str) -> Json:
+@routes.get("/invoices/<id>/receipts", responses={200: Page[Receipt]})
+def list_receipts(path: Id) -> Response:
     """List SdI's receipts for an invoice."""
-    return queries.receipts(gateway, access, id)
+    return json_response(queries.receipts(gateway(), access(), path.id))
 
 
-@section.add("GET /v1/invoices/{id}/receipts/{receipt_id}", {200: Payload.FILE})
-def get_receipt(gateway: Gateway, access: Access, id: str, receipt_id: int) -> Response:
+@routes.get("/invoices/<id>/receipts/<int:receipt_id>", responses={200: files.FILE})
+def get_receipt(path: ReceiptId) -> Response:
     """Download a receipt as SdI sent it."""
-    return files.download(*queries.receipt_file(gateway, access, id, receipt_id))
+    return files.download(*queries.receipt_file(gateway(), access(), path.id, path.receipt_id))
 
 
 def _answer(admission: Admission) -> Response:

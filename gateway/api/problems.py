@@ -6,15 +6,18 @@ from http import HTTPStatus
 from typing import Any
 
 from flask import Flask, Response
+from pydantic import ConfigDict, Field
 from werkzeug.exceptions import HTTPException
 
 from gateway import errors
 from gateway.api.request_ids import request_id
+from gateway.replies import Finding, Json, Model
 from gateway.store.core.database import Unavailable
 from gateway.thread_limits import Busy
 
 log = logging.getLogger(__name__)
 
+_MEDIA_TYPE = "application/problem+json"
 _RETRY_SECONDS = 5
 _STATUSES = {
     errors.Malformed: 400,
@@ -25,16 +28,46 @@ _STATUSES = {
 }
 
 
-def json_response(body: Any, status: int = 200, media_type: str = "application/json") -> Response:
-    return Response(json.dumps(body) + "\n", status, content_type=media_type)
+class Problem(Model):
+    """RFC 9457. Some codes add fields: `invalid_invoice` has the invoice's, if it was kept."""
+
+    model_config = ConfigDict(extra="allow")
+
+    title: str
+    status: int
+    code: str
+    """Stable, for programs."""
+    detail: str
+    findings: list[Finding] = Field(default_factory=list)
+
+
+def json_response(
+    body: Model | Json, status: int = 200, media_type: str = "application/json"
+) -> Response:
+    return Response(
+        json.dumps(body.as_json() if isinstance(body, Model) else body) + "\n",
+        status,
+        content_type=media_type,
+    )
 
 
 def problem(status: int, code: str, detail: str, /, **facts: Any) -> Response:
-    body = {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
     # Only where there is something to look up: other answers to a repeat stay the same.
     if status >= 500:
         facts["request_id"] = request_id()
-    return json_response(body | facts, status, "application/problem+json")
+    body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    return json_response(body.model_dump(exclude_unset=True) | facts, status, _MEDIA_TYPE)
+
+
+def documented(*statuses: int) -> dict[Any, Any]:
+    """These refusals, for a call's `responses`."""
+    content = {_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    wait = {"headers": {"Retry-After": {"required": True, "schema": {"type": "integer"}}}}
+    return {
+        str(status): {"description": HTTPStatus(status).phrase, "content": content}
+        | (wait if status in (429, 503) else {})
+        for status in statuses
+    }
 
 
 def busy() -> Response:

@@ -4,22 +4,31 @@ from datetime import timedelta
 from typing import Annotated
 
 from flask import Response
-from pydantic import Field
+from pydantic import Field, StrictBool
 
-from gateway.api import shapes
-from gateway.api.inputs import WHOLE, Input, LongText, PagingByNumber, Text, Word
-from gateway.api.operations import Section
-from gateway.context import Gateway
-from gateway.domain.access import Access
+from gateway.api.callers import access, gateway, section
+from gateway.api.inputs import (
+    OPTIONAL_BODY,
+    WHOLE,
+    Id,
+    Input,
+    LongText,
+    Number,
+    PagingByNumber,
+    Text,
+    Word,
+)
+from gateway.api.problems import documented, json_response
 from gateway.domain.states import State
+from gateway.replies import Page
 from gateway.store.webhooks.deliveries import Status
-from gateway.views import Json
 from gateway.webhooks import endpoints, log
+from gateway.webhooks.replies import Delivery, Replayed, Webhook, WebhookWithSecret
 
-section = Section("Webhooks")
+routes = section("Webhooks")
 
 _HOUR = timedelta(hours=1)
-_Hours = Annotated[int, Field(ge=0, le=24 * 30), WHOLE]
+_Hours = Annotated[int, Field(ge=0, le=24 * 30, strict=True), WHOLE]
 
 
 class _Settings(Input):
@@ -37,11 +46,15 @@ class NewWebhook(_Settings):
 class WebhookChange(_Settings):
     """Only the fields that are given change."""
 
+    model_config = OPTIONAL_BODY
+
     url: LongText = ""
-    enabled: bool = True
+    enabled: StrictBool = True
 
 
 class Rotation(Input):
+    model_config = OPTIONAL_BODY
+
     keep_old_hours: _Hours = endpoints.OLD_SECRET_LIFE // _HOUR
     """How long the old secret signs beside the new one."""
 
@@ -50,68 +63,85 @@ class OfStatus(PagingByNumber):
     status: Status | None = None
 
 
+class DeliveryId(Id):
+    delivery_id: Number
+
+
 class Replay(Input):
+    model_config = OPTIONAL_BODY
+
     status: Status = Status.FAILED
 
 
-@section.add("POST /v1/webhooks", {201: shapes.WebhookWithSecret}, refuses=(404, 409, 422))
-def create_webhook(gateway: Gateway, access: Access, body: NewWebhook) -> Json:
+@routes.post("/webhooks", responses={201: WebhookWithSecret} | documented(404, 409, 422))
+def create_webhook(body: NewWebhook) -> Response:
     """Register an endpoint for the events from now on."""
-    return endpoints.create(
-        gateway,
-        access,
-        body.url,
-        vat_numbers=body.companies,
-        states=body.states,
-        description=body.description,
+    return json_response(
+        endpoints.create(
+            gateway(),
+            access(),
+            body.url,
+            vat_numbers=body.companies,
+            states=body.states,
+            description=body.description,
+        ),
+        201,
     )
 
 
-@section.add("GET /v1/webhooks", {200: shapes.page_of(shapes.Webhook)})
-def list_webhooks(gateway: Gateway, access: Access) -> Json:
+@routes.get("/webhooks", responses={200: Page[Webhook]})
+def list_webhooks() -> Response:
     """List the webhooks of this key's companies."""
-    return {"items": endpoints.every(gateway, access), "next": None}
+    return json_response(Page[Webhook].of(endpoints.every(gateway(), access())))
 
 
-@section.add("GET /v1/webhooks/{id}", {200: shapes.Webhook})
-def get_webhook(gateway: Gateway, access: Access, id: str) -> Json:
+@routes.get("/webhooks/<id>", responses={200: Webhook})
+def get_webhook(path: Id) -> Response:
     """Get a webhook."""
-    return endpoints.show(gateway, access, id)
+    return json_response(endpoints.show(gateway(), access(), path.id))
 
 
-@section.add("PATCH /v1/webhooks/{id}", {200: shapes.Webhook}, refuses=(409, 422))
-def change_webhook(gateway: Gateway, access: Access, id: str, body: WebhookChange) -> Json:
+@routes.patch("/webhooks/<id>", responses={200: Webhook} | documented(409, 422))
+def change_webhook(path: Id, body: WebhookChange) -> Response:
     """Change, disable or enable a webhook."""
-    return endpoints.change(gateway, access, id, body.model_dump(exclude_unset=True))
+    return json_response(
+        endpoints.change(gateway(), access(), path.id, body.model_dump(exclude_unset=True))
+    )
 
 
-@section.add("DELETE /v1/webhooks/{id}", {204: None})
-def remove_webhook(gateway: Gateway, access: Access, id: str) -> Response:
+@routes.delete("/webhooks/<id>", responses={204: None})
+def remove_webhook(path: Id) -> Response:
     """Remove a webhook. What it was still owed is not sent."""
-    endpoints.remove(gateway, access, id)
+    endpoints.remove(gateway(), access(), path.id)
     return Response(status=204)
 
 
-@section.add("POST /v1/webhooks/{id}/rotate", {200: shapes.WebhookWithSecret})
-def rotate_secret(gateway: Gateway, access: Access, id: str, body: Rotation) -> Json:
+@routes.post("/webhooks/<id>/rotate", responses={200: WebhookWithSecret})
+def rotate_secret(path: Id, body: Rotation) -> Response:
     """Give a webhook a new secret."""
-    return endpoints.rotate_secret(gateway, access, id, body.keep_old_hours * _HOUR)
+    return json_response(
+        endpoints.rotate_secret(gateway(), access(), path.id, body.keep_old_hours * _HOUR)
+    )
 
 
-@section.add("GET /v1/webhooks/{id}/deliveries", {200: shapes.page_of(shapes.Delivery)})
-def list_deliveries(gateway: Gateway, access: Access, id: str, query: OfStatus) -> Json:
+@routes.get("/webhooks/<id>/deliveries", responses={200: Page[Delivery]})
+def list_deliveries(path: Id, query: OfStatus) -> Response:
     """List a webhook's deliveries with their attempts, newest first."""
-    return log.page(gateway, access, id, query.status, query.after or None, query.limit)
+    return json_response(
+        log.page(gateway(), access(), path.id, query.status, query.after or None, query.limit)
+    )
 
 
-@section.add("POST /v1/webhooks/{id}/deliveries/{delivery_id}/replay", {202: shapes.Replayed})
-def replay_delivery(gateway: Gateway, access: Access, id: str, delivery_id: int) -> Json:
+@routes.post("/webhooks/<id>/deliveries/<int:delivery_id>/replay", responses={202: Replayed})
+def replay_delivery(path: DeliveryId) -> Response:
     """Send one delivery again."""
-    log.replay(gateway, access, id, delivery_id)
-    return {"replayed": 1}
+    log.replay(gateway(), access(), path.id, path.delivery_id)
+    return json_response(Replayed(replayed=1), 202)
 
 
-@section.add("POST /v1/webhooks/{id}/replay", {202: shapes.Replayed})
-def replay_deliveries(gateway: Gateway, access: Access, id: str, body: Replay) -> Json:
+@routes.post("/webhooks/<id>/replay", responses={202: Replayed})
+def replay_deliveries(path: Id, body: Replay) -> Response:
     """Send again every delivery that has failed, or that has the status given."""
-    return {"replayed": log.replay_all(gateway, access, id, body.status)}
+    return json_response(
+        Replayed(replayed=log.replay_all(gateway(), access(), path.id, body.status)), 202
+    )

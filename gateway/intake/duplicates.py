@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from gateway.domain.access import Access
 from gateway.domain.case import Case, Company
 from gateway.domain.states import ALLOWED, Command
 from gateway.errors import Conflict, Forbidden
+from gateway.replies import Json, Sale
 from gateway.store.accounts import companies
 from gateway.store.invoices import documents
 from gateway.transaction import Transaction
-from gateway.views import Json, sale_json
 from schemas import Report
 from schemas.faults import MOST_LISTED, Fault, describe
-from schemas.summary import Summary
+from schemas.summary import Document, Summary
 from schemas.text import Text, quoted
 
 
@@ -82,10 +82,10 @@ def in_use(
     id, state, key = holder.invoice.public_id, holder.status.state, overlap.key
     theirs = holder.revision(holder.status.revision).summary
     posted = next(document for document in summary.documents if document.key == key)
-    existing = sale_json(
+    existing = _sale(
         theirs, next(filter(posted.repeats, theirs.documents)), holder.invoice.reference
     )
-    new = sale_json(summary, posted, reference)
+    new = _sale(summary, posted, reference)
     message = (
         f"Number {key.number} of {key.year} belongs to invoice {id}, which is {state}. "
         f"That one is {_in_words(existing)}; this one is {_in_words(new)}."
@@ -95,6 +95,11 @@ def in_use(
     return Conflict(
         "number_in_use", message, invoice_id=id, state=state, existing=existing, posted=new
     )
+
+
+def _sale(summary: Summary, document: Document, reference: str | None) -> Json:
+    about = {"counterparty": summary.counterparty, "reference": reference}
+    return Sale.model_validate(asdict(document) | about).as_json()
 
 
 def _in_words(sale: Json) -> str:

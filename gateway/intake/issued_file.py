@@ -79,7 +79,9 @@ def supply(
     )
     if arrival:
         case = arrivals.attach(transaction, case, arrival)
-    return Admission(Verdict.ACCEPTED, revisions.shown(transaction, access, case), revision.number)
+    return Admission(
+        Verdict.ACCEPTED, revisions.shown(transaction, access, case).as_json(), revision.number
+    )
 
 
 def _was_rejected(case: Case, upload: Upload) -> bool:

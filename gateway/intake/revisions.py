@@ -13,14 +13,13 @@ from gateway.domain.access import Access
 from gateway.domain.case import Case, Revision, Signing
 from gateway.domain.events import Change, CheckedFile, EventType
 from gateway.domain.states import Attention, State
-from gateway.invoices.queries import show
+from gateway.replies import Finding, Invoice, Json, Validation
 from gateway.sending import file_names
 from gateway.signing.signing import signer_for
 from gateway.store.accounts import companies
-from gateway.store.invoices import files
-from gateway.store.invoices.queries import Overview
+from gateway.store.invoices import files, overviews
+from gateway.store.invoices.overviews import Overview
 from gateway.transaction import Transaction
-from gateway.views import Json, findings_json, invoice_json
 from schemas import Report, validate
 from schemas.summary import Summary
 
@@ -63,7 +62,7 @@ def check(gateway: Gateway, content: bytes) -> Report:
         return validate(content, now=gateway.clock(), xsd_folder=gateway.xsd_folder)
 
 
-def dry_run(gateway: Gateway, access: Access, upload: Upload) -> Json:
+def dry_run(gateway: Gateway, access: Access, upload: Upload) -> Validation:
     """The verdict that posting the file would get from our checks. Nothing is stored."""
     report = check(gateway, upload.content)
     if report.summary and not report.valid:
@@ -73,11 +72,13 @@ def dry_run(gateway: Gateway, access: Access, upload: Upload) -> Json:
             report = report.lowering(company.lowered_rules)
         if access.company_ids is None or (company and access.covers(company.id)):
             report, _ = _leave_to_signer(gateway, report)
-    return {"file": upload.name, "valid": report.valid, "findings": findings_json(report.findings)}
+    return Validation(
+        file=upload.name, valid=report.valid, findings=Finding.all_of(report.findings)
+    )
 
 
 def turned_away(report: Report) -> Admission:
-    return Admission(Verdict.INVALID, {"findings": findings_json(report.findings)})
+    return Admission(Verdict.INVALID, {"findings": [each.as_json() for each in report.findings]})
 
 
 def add_revision(
@@ -113,7 +114,7 @@ def add_revision(
     )
     verdict = Verdict.INVALID if revision.fault else Verdict.ACCEPTED
     return Admission(
-        verdict, invoice_json(overview, transaction.gateway.environment), revision.number
+        verdict, Invoice.of(overview, transaction.gateway.environment).as_json(), revision.number
     )
 
 
@@ -147,9 +148,9 @@ def seen_before(
         verdict = Verdict.INVALID if case.status.state is State.INVALID else Verdict.ACCEPTED
     posted = max(each.number for each in case.revisions if each.sha256 == upload.digest)
     invoice = shown(transaction, access, case)
-    if posted <= (invoice["replaces"] or 0):
-        invoice["replaced_by"] = invoice["revision"]
-    return Admission(verdict, invoice, posted)
+    if posted <= (invoice.replaces or 0):
+        invoice.replaced_by = invoice.revision
+    return Admission(verdict, invoice.as_json(), posted)
 
 
 def recheck(
@@ -167,9 +168,10 @@ def recheck(
     )
 
 
-def shown(transaction: Transaction, access: Access, case: Case) -> Json:
+def shown(transaction: Transaction, access: Access, case: Case) -> Invoice:
     transaction.flush()
-    return show(transaction.gateway, transaction.tx, access, case.invoice.public_id)
+    overview = overviews.visible(transaction.tx, access, case.invoice.public_id)
+    return Invoice.of(overview, transaction.gateway.environment)
 
 
 def _leave_to_signer(gateway: Gateway, report: Report) -> tuple[Report, Signing | None]:

@@ -10,22 +10,24 @@ from gateway.domain.buyers import has_buyer_to_tell
 from gateway.domain.states import ALLOWED, Attention, Command, State
 from gateway.errors import Conflict, Refusal, Unprocessable
 from gateway.invoices import buyers, decisions, queries
-from gateway.store.invoices.queries import Filters, Overview
-from gateway.views import Json
+from gateway.replies import Invoice
+from gateway.store.invoices import overviews
+from gateway.store.invoices.overviews import Filters, Overview
 
 _PAGE_SIZE = 500
 # Each takes a transaction of its own, and a person is waiting for the page.
 MOST_AT_ONCE = 500
 
 
-def matching(gateway: Gateway, access: Access, filters: Filters) -> Iterator[Json]:
+def matching(gateway: Gateway, access: Access, filters: Filters) -> Iterator[Invoice]:
     """Newest first, a page at a time. An invoice may be changed once it has been yielded."""
     after = None
     while True:
         page = queries.invoices(gateway, access, filters, after, _PAGE_SIZE)
-        yield from page["items"]
-        if not (after := page["next"]):
+        yield from page.items
+        if page.next is None:
             return
+        after = str(page.next)
 
 
 def each(ids: Iterable[str], decide: Callable[[str], str]) -> Iterator[tuple[str, str | Refusal]]:
@@ -41,12 +43,12 @@ def settle_restored(
 ) -> str:
     """Returns the new state. What was invalid, rejected or cancelled is never sent again here."""
     seen = queries.invoice(gateway, access, id)
-    if seen["attention"] != Attention.RESTORED:
-        raise Conflict("wrong_state", f"It is {seen['state']}, and not held by a restore.")
+    if seen.attention != Attention.RESTORED:
+        raise Conflict("wrong_state", f"It is {seen.state}, and not held by a restore.")
     settled = decisions.resolve(gateway, access, id, outcome, reason)
-    if resend and settled["state"] == State.FAILED:
+    if resend and settled.state == State.FAILED:
         settled = decisions.retry(gateway, access, id, reason)
-    return str(settled["state"])
+    return settled.state
 
 
 class Action(StrEnum):
@@ -97,7 +99,7 @@ def look_up(gateway: Gateway, access: Access, ids_or_marks: Iterable[str]) -> li
     if len(ids) > MOST_AT_ONCE:
         raise Unprocessable("too_many", f"Choose at most {MOST_AT_ONCE} invoices at a time.")
     with gateway.db.read() as tx:
-        return [queries.overview(tx, access, id) for id in ids]
+        return [overviews.visible(tx, access, id) for id in ids]
 
 
 def carry_out(

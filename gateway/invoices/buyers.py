@@ -7,11 +7,9 @@ from gateway.domain.case import Company
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import State
 from gateway.errors import Conflict
-from gateway.invoices import queries
 from gateway.reports import projections
-from gateway.store.invoices import buyers
-from gateway.store.invoices import queries as stored_queries
-from gateway.store.invoices.queries import Overview
+from gateway.store.invoices import buyers, overviews
+from gateway.store.invoices.overviews import Overview
 from gateway.transaction import begin
 
 
@@ -20,13 +18,13 @@ def to_tell(gateway: Gateway, access: Access, skip: int, limit: int) -> tuple[li
     projections.advance(gateway)
     with gateway.db.read() as tx:
         ids = buyers.oldest(tx, access, skip, limit)
-        found = stored_queries.with_ids(tx, access, ids)
+        found = overviews.with_ids(tx, access, ids)
         return [found[id] for id in ids], buyers.count(tx, access)
 
 
 def record_told(gateway: Gateway, access: Access, public_id: str, how: str | None) -> None:
     with begin(gateway) as transaction:
-        case = transaction.lock_one(queries.overview(transaction.tx, access, public_id).invoice.id)
+        case = transaction.lock_one(overviews.visible(transaction.tx, access, public_id).invoice.id)
         state = transaction.status(case).state
         if state is not State.UNDELIVERED:
             raise Conflict("wrong_state", f"The invoice is {state}, not undelivered.", state=state)

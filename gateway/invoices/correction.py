@@ -14,10 +14,9 @@ from gateway.errors import Conflict, Unprocessable
 from gateway.intake import duplicates, issued_file, revisions
 from gateway.intake.revisions import Admission, Upload
 from gateway.intake.same_sale import Comparison
-from gateway.invoices import queries
 from gateway.invoices.decisions import require, require_revision
 from gateway.signing.signing import signer_for
-from gateway.store.invoices import files
+from gateway.store.invoices import files, overviews
 from gateway.transaction import Transaction, begin
 from schemas import Report
 from schemas.editing.differences import Difference, differences
@@ -53,7 +52,7 @@ def correct(
     """
     report = revisions.check(gateway, upload.content)
     with begin(gateway) as transaction:
-        invoice = queries.overview(transaction.tx, access, public_id).invoice
+        invoice = overviews.visible(transaction.tx, access, public_id).invoice
         summary = report.summary
         if summary is None:
             return revisions.turned_away(report)

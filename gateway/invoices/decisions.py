@@ -10,11 +10,10 @@ from gateway.domain.states import ALLOWED, PUBLIC_OUTCOMES, RESOLUTIONS, Attenti
 from gateway.domain.timing import CLOCK_DRIFT
 from gateway.errors import Conflict, Unprocessable
 from gateway.intake import duplicates, revisions
-from gateway.invoices import queries
-from gateway.store.invoices import events, files
-from gateway.store.invoices.queries import Overview
+from gateway.replies import Invoice, moment_json
+from gateway.store.invoices import events, files, overviews
+from gateway.store.invoices.overviews import Overview
 from gateway.transaction import Transaction, begin
-from gateway.views import Json, moment_json
 from schemas import LOWERABLE_CODES
 
 _EVENTS = {
@@ -32,7 +31,7 @@ def require(command: Command, status: Status) -> None:
         raise Conflict("wrong_state", message, state=status.state)
 
 
-def cancel(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Json:
+def cancel(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Invoice:
     with begin(gateway) as transaction:
         case, status = _lock(transaction, access, public_id)
         under_way = status.state in ALLOWED[Command.REQUEST_CANCEL]
@@ -50,10 +49,10 @@ def retry(
     reason: str | None,
     *,
     only_if_valid: bool = False,
-) -> Json:
+) -> Invoice:
     """Send the same bytes again. A file that still fails the checks ends as `invalid`."""
     with gateway.db.read() as tx:
-        seen = queries.overview(tx, access, public_id)
+        seen = overviews.visible(tx, access, public_id)
         content = files.content(tx, seen.invoice.id, seen.revision)
     report = revisions.check(gateway, content) if seen.revision.fault else None
     with begin(gateway) as transaction:
@@ -85,7 +84,7 @@ def resolve(
     outcome: str | None,
     reason: str | None,
     file_name: str | None = None,
-) -> Json:
+) -> Invoice:
     """Record what the tax portal shows for an invoice whose receipt has not come.
 
     `file_name` is the one that the person looked up, in case the invoice has moved on since.
@@ -113,7 +112,7 @@ def resolve(
         return _decide(transaction, access, case, Command.RESOLVE, reason, status.file_name, shown)
 
 
-def acknowledge(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Json:
+def acknowledge(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Invoice:
     """Take an issued invoice off the work list, once a person has dealt with it."""
     with begin(gateway) as transaction:
         case, status = _lock(transaction, access, public_id)
@@ -126,7 +125,7 @@ def acknowledge(gateway: Gateway, access: Access, public_id: str, reason: str | 
 
 def _lock(transaction: Transaction, access: Access, public_id: str) -> tuple[Case, Status]:
     """The status is derived afresh: a lease may have run out since it was stored."""
-    case = transaction.lock_one(queries.overview(transaction.tx, access, public_id).invoice.id)
+    case = transaction.lock_one(overviews.visible(transaction.tx, access, public_id).invoice.id)
     return case, transaction.status(case)
 
 
@@ -160,7 +159,7 @@ def _decide(
     reason: str | None,
     file_name: str | None = None,
     outcome: State | None = None,
-) -> Json:
+) -> Invoice:
     after = case.with_decision(transaction.decision(case, command, file_name, outcome))
     detail = {name: value for name, value in [("reason", reason), ("outcome", outcome)] if value}
     case = transaction.apply(Change(case, after, _EVENTS[command], access.actor, detail))
@@ -177,7 +176,7 @@ def overridable(overview: Overview) -> set[str]:
 def send_anyway(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> None:
     """For this revision alone, and for the errors that the person was shown."""
     with gateway.db.read() as tx:
-        seen = queries.overview(tx, access, public_id)
+        seen = overviews.visible(tx, access, public_id)
         content = files.content(tx, seen.invoice.id, seen.revision)
     if not reason:
         raise Unprocessable("reason_required", "Say why, for the history.")
@@ -199,7 +198,7 @@ def send_anyway(gateway: Gateway, access: Access, public_id: str, reason: str | 
 def add_note(gateway: Gateway, access: Access, public_id: str, note: str) -> None:
     """A note is an event, so it cannot be changed and the sending software can read it."""
     with begin(gateway) as transaction:
-        case = transaction.lock_one(queries.overview(transaction.tx, access, public_id).invoice.id)
+        case = transaction.lock_one(overviews.visible(transaction.tx, access, public_id).invoice.id)
         if not note.strip():
             raise Unprocessable("empty_note", "The note is empty.")
         transaction.apply(Change(case, case, EventType.NOTED, access.actor, {"note": note}))

@@ -6,10 +6,9 @@ from datetime import date
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.deadlines import has_deadline
-from gateway.invoices import queries
-from gateway.store.invoices import events
+from gateway.store.invoices import events, overviews
 from gateway.store.invoices.events import Event
-from gateway.store.invoices.queries import Overview
+from gateway.store.invoices.overviews import Overview
 from gateway.store.receipts import inbox
 from gateway.store.receipts.inbox import Item
 from gateway.store.reports import work_items
@@ -39,7 +38,7 @@ class Detail:
 
 def of(gateway: Gateway, access: Access, public_id: str) -> Detail:
     with gateway.db.read() as tx:
-        overview = queries.overview(tx, access, public_id)
+        overview = overviews.visible(tx, access, public_id)
         id = overview.invoice.id
         is_due = has_deadline(overview.status.state)
         return Detail(

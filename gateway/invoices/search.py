@@ -7,8 +7,8 @@ from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.domain.states import State
 from gateway.reports import projections
-from gateway.store.invoices import queries, search
-from gateway.store.invoices.queries import Overview
+from gateway.store.invoices import overviews, search
+from gateway.store.invoices.overviews import Overview
 from gateway.store.invoices.search import Key, Query
 from schemas.summary import Document
 
@@ -39,7 +39,7 @@ def page(
         projections.advance(gateway)
     with gateway.db.read() as tx:
         keys, following = search.page(tx, access, query, after, limit)
-        found = queries.with_ids(tx, access, {key.invoice_id for key in keys})
+        found = overviews.with_ids(tx, access, {key.invoice_id for key in keys})
     entries = [Entry(found[key.invoice_id], key.position) for key in keys]
     # A correction between the two reads may have shortened a lot.
     entries = [e for e in entries if e.position <= len(e.overview.revision.summary.documents)]

@@ -5,10 +5,8 @@ from gateway.domain.access import Access
 from gateway.domain.case import Arrival, Case
 from gateway.domain.matching import belongs_to, is_of_wrong_kind, proves_a_file_of
 from gateway.errors import Conflict, Unprocessable
-from gateway.invoices import queries
 from gateway.receipts import arrivals, inbox
-from gateway.store.invoices import files
-from gateway.store.invoices import queries as stored_queries
+from gateway.store.invoices import files, overviews
 from gateway.store.receipts import inbox as stored_inbox
 from gateway.store.receipts.inbox import BY_HAND, Incoming
 from gateway.store.sending import file_names
@@ -27,7 +25,7 @@ def settle(
     sending. That file's receipt does not say which sale it was, so the person must: `same_sale`.
     """
     with gateway.db.read() as tx:
-        id = queries.overview(tx, access, public_id).invoice.id
+        id = overviews.visible(tx, access, public_id).invoice.id
     try:
         receipt = read_receipt_file(content)
     except NotAReceipt as error:
@@ -74,7 +72,7 @@ def _attach(
     holders = {
         *file_names.holders(transaction.tx, [receipt.file_name]).values(),
         *files.invoices_with(transaction.tx, [receipt.file_hash or ""]).values(),
-        *stored_queries.by_sdi_id(transaction.tx, [receipt.sdi_id]).values(),
+        *overviews.by_sdi_id(transaction.tx, [receipt.sdi_id]).values(),
     }
     is_free = holders <= {case.invoice.id} and item.invoice_id in (None, case.invoice.public_id)
     if not (is_free and arrivals.can_attach(transaction, case, arrival)):

@@ -12,7 +12,7 @@ from gateway.domain.case import Arrival, Case
 from gateway.domain.matching import VERDICTS, belongs_to, is_of_wrong_kind, proves_a_file_of
 from gateway.receipts import arrivals
 from gateway.store.core.database import Tx
-from gateway.store.invoices import documents, files, queries
+from gateway.store.invoices import documents, files, overviews
 from gateway.store.receipts import inbox
 from gateway.store.receipts.inbox import BY_HAND, Filing, Incoming, Standing
 from gateway.store.sending import file_names
@@ -183,7 +183,7 @@ def _holders(transaction: Transaction, receipts: Sequence[Receipt]) -> dict[Rece
     by_name = file_names.holders(transaction.tx, {each.file_name for each in receipts})
     found = {each: by_name.get(stem(each.file_name)) for each in receipts}
     if strays := [receipt for receipt, id in found.items() if id is None]:
-        by_id = queries.by_sdi_id(transaction.tx, {each.sdi_id for each in strays})
+        by_id = overviews.by_sdi_id(transaction.tx, {each.sdi_id for each in strays})
         by_hash = files.invoices_with(transaction.tx, {each.file_hash or "" for each in strays})
         found |= {r: by_id.get(r.sdi_id) or by_hash.get(r.file_hash or "") for r in strays}
     return {receipt: id for receipt, id in found.items() if id}

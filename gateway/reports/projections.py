@@ -15,7 +15,7 @@ from gateway.domain.events import VARCO, EventType
 from gateway.domain.states import State
 from gateway.domain.transmission import NAME_SEEN_BEFORE
 from gateway.store.core.database import Tx
-from gateway.store.invoices import buyers, events, files, queries
+from gateway.store.invoices import buyers, events, files, overviews
 from gateway.store.invoices.records import AnyRow
 from gateway.store.reports import projections
 from gateway.store.reports.projections import NEW_FILES, Tally
@@ -103,6 +103,6 @@ def _buyers(tx: Tx, told: Sequence[AnyRow]) -> tuple[dict[int, int], set[int]]:
         if event.state == State.UNDELIVERED
         and policies[event.company_id].covers(event.counterparty_vat_number)
     }
-    found = queries.with_ids(tx, Access(VARCO), undelivered) if undelivered else {}
+    found = overviews.with_ids(tx, Access(VARCO), undelivered) if undelivered else {}
     to_tell = {id: undelivered[id] for id in found if has_buyer_to_tell(found[id].revision.summary)}
     return to_tell, {event.invoice_id for event in told if event.type == EventType.BUYER_TOLD}

@@ -11,11 +11,11 @@ from gateway.domain.access import Access
 from gateway.domain.states import State
 from gateway.errors import Conflict, NotFound
 from gateway.ids import new_id
+from gateway.replies import Json
 from gateway.store.core.database import Tx
 from gateway.store.webhooks import webhooks
 from gateway.store.webhooks.webhooks import Disabled, Webhook
-from gateway.views import Json, moment_json
-from gateway.webhooks import addresses, messages
+from gateway.webhooks import addresses, messages, replies
 
 MOST_FOR_ONE_CREATOR = 50
 OLD_SECRET_LIFE = timedelta(hours=24)
@@ -29,7 +29,7 @@ def create(
     vat_numbers: Collection[str] | None = None,
     states: Collection[State] | None = None,
     description: str | None = None,
-) -> Json:
+) -> replies.WebhookWithSecret:
     """The webhook with its `secret`. With no companies named it is for all of the caller's."""
     addresses.require_possible(url, gateway.webhook_networks)
     now, salt = gateway.clock(), secrets.token_hex(16)
@@ -43,21 +43,23 @@ def create(
         fields = {"public_id": public_id, "url": url, "description": description}
         more = {"states": _listed(states), "created_by": access.actor, "secret_salt": salt}
         webhooks.add(tx, fields | more, named or access.company_ids, now)
-        return _shown(tx, access, public_id) | {"secret": messages.secret(gateway, salt)}
+        return _with_secret(gateway, access, visible(tx, access, public_id))
 
 
-def every(gateway: Gateway, access: Access) -> list[Json]:
+def every(gateway: Gateway, access: Access) -> list[replies.Webhook]:
     with gateway.db.read() as tx:
         found = webhooks.every(tx)
-    return [_json(each, access) for each in found if access.includes(each.company_ids)]
+    return [_shown(each, access) for each in found if access.includes(each.company_ids)]
 
 
-def show(gateway: Gateway, access: Access, public_id: str) -> Json:
+def show(gateway: Gateway, access: Access, public_id: str) -> replies.Webhook:
     with gateway.db.read() as tx:
-        return _shown(tx, access, public_id)
+        return _shown(visible(tx, access, public_id), access)
 
 
-def change(gateway: Gateway, access: Access, public_id: str, changes: Mapping[str, Any]) -> Json:
+def change(
+    gateway: Gateway, access: Access, public_id: str, changes: Mapping[str, Any]
+) -> replies.Webhook:
     """Set any of `url`, `description`, `states` and `enabled`."""
     fields = {name: changes[name] for name in ("url", "description") if name in changes}
     if "url" in changes:
@@ -70,10 +72,10 @@ def change(gateway: Gateway, access: Access, public_id: str, changes: Mapping[st
         webhook = _lock(tx, access, public_id)
         fields |= _choice_of_destination(webhook, access.actor, changes)
         webhooks.change(tx, webhook.id, **fields)
-        changed = _shown(tx, access, public_id)
-        _record_for_a_restore(gateway, visible(tx, access, public_id))
+        changed = visible(tx, access, public_id)
+        _record_for_a_restore(gateway, changed)
     gateway.wake(Queue.NOTIFICATIONS)
-    return changed
+    return _shown(changed, access)
 
 
 def remove(gateway: Gateway, access: Access, public_id: str) -> None:
@@ -85,7 +87,7 @@ def remove(gateway: Gateway, access: Access, public_id: str) -> None:
 
 def rotate_secret(
     gateway: Gateway, access: Access, public_id: str, keep_old: timedelta = OLD_SECRET_LIFE
-) -> Json:
+) -> replies.WebhookWithSecret:
     """The webhook with its new `secret`. The old one signs beside it for `keep_old`."""
     salt = secrets.token_hex(16)
     with gateway.db.write() as tx:
@@ -98,7 +100,7 @@ def rotate_secret(
             old_secret_until=gateway.clock() + keep_old,
         )
         _record_for_a_restore(gateway, visible(tx, access, public_id))
-        return _shown(tx, access, public_id) | {"secret": messages.secret(gateway, salt)}
+        return _with_secret(gateway, access, visible(tx, access, public_id))
 
 
 def visible(tx: Tx, access: Access, public_id: str) -> Webhook:
@@ -144,20 +146,16 @@ def _listed(states: Collection[State] | None) -> list[State] | None:
     return [state for state in State if state in states] if states else None
 
 
-def _shown(tx: Tx, access: Access, public_id: str) -> Json:
-    return _json(visible(tx, access, public_id), access)
+def _with_secret(gateway: Gateway, access: Access, webhook: Webhook) -> replies.WebhookWithSecret:
+    secret = messages.secret(gateway, webhook.secret_salt)
+    return replies.WebhookWithSecret(**dict(_shown(webhook, access)), secret=secret)
 
 
-def _json(webhook: Webhook, access: Access) -> Json:
-    return {
+def _shown(webhook: Webhook, access: Access) -> replies.Webhook:
+    derived = {
         "id": webhook.public_id,
         "url": addresses.origin_of(webhook.url) if access.read_only else webhook.url,
-        "description": webhook.description,
         "companies": webhook.companies and sorted(webhook.companies.values()),
-        "states": webhook.states,
         "enabled": webhook.disabled_because is None,
-        "disabled_because": webhook.disabled_because,
-        "failing_since": webhook.failing_since and moment_json(webhook.failing_since),
-        "old_secret_until": webhook.old_secret_until and moment_json(webhook.old_secret_until),
-        "created_at": moment_json(webhook.created_at),
     }
+    return replies.Webhook.model_validate(vars(webhook) | derived)

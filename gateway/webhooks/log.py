@@ -3,13 +3,14 @@
 from gateway.context import Gateway, Queue
 from gateway.domain.access import Access
 from gateway.errors import NotFound
+from gateway.replies import Page
 from gateway.store.core.database import Tx
 from gateway.store.invoices import events
 from gateway.store.invoices.events import Event
 from gateway.store.webhooks import deliveries, webhooks
 from gateway.store.webhooks.deliveries import Delivery, Status
 from gateway.store.webhooks.webhooks import Webhook
-from gateway.views import Json, event_json, moment_json, page_json
+from gateway.webhooks import replies
 from gateway.webhooks.endpoints import visible
 from gateway.webhooks.messages import message_id
 
@@ -24,12 +25,12 @@ def page(
     status: Status | None = None,
     after: int | None = None,
     limit: int = 100,
-) -> Json:
+) -> Page[replies.Delivery]:
     """Newest first. A delivery has the id of its event."""
     with gateway.db.read() as tx:
         found = deliveries.page(tx, visible(tx, access, public_id).id, status, after, limit + 1)
         told = events.with_ids(tx, [delivery.event_id for delivery in found])
-    return page_json([_json(delivery, told[delivery.event_id]) for delivery in found], limit)
+    return Page[replies.Delivery].of((_shown(each, told[each.event_id]) for each in found), limit)
 
 
 def replay(gateway: Gateway, access: Access, public_id: str, delivery_id: int) -> None:
@@ -65,12 +66,6 @@ def _queue_again(gateway: Gateway, tx: Tx, webhook: Webhook, event_ids: list[int
     return deliveries.queue_again(tx, webhook.id, event_ids, now)
 
 
-def _json(delivery: Delivery, event: Event) -> Json:
-    return {
-        "id": event.id,
-        "message_id": message_id(event),
-        "status": delivery.status,
-        "next_attempt_at": delivery.due_at and moment_json(delivery.due_at),
-        "attempts": delivery.attempts,
-        "event": event_json(event),
-    }
+def _shown(delivery: Delivery, event: Event) -> replies.Delivery:
+    derived = {"id": event.id, "message_id": message_id(event), "next_attempt_at": delivery.due_at}
+    return replies.Delivery.model_validate(vars(delivery) | derived | {"event": event})

@@ -11,7 +11,7 @@ from standardwebhooks.webhooks import Webhook as Signer
 from gateway.context import Gateway
 from gateway.store.invoices.events import Event
 from gateway.store.webhooks.webhooks import Webhook
-from gateway.views import event_json
+from gateway.webhooks.replies import Message
 
 
 def secret(gateway: Gateway, salt: str) -> str:
@@ -35,9 +35,8 @@ def message_id(event: Event) -> str:
 
 def signed(event: Event, signers: list[Signer], now: datetime) -> tuple[bytes, dict[str, str]]:
     """The body and the headers."""
-    data, id = event_json(event), message_id(event)
-    payload = {"type": f"invoice.{event.state}", "timestamp": data["at"], "data": data}
-    body = json.dumps(payload).encode()
+    payload = {"type": f"invoice.{event.state}", "timestamp": event.at, "data": event}
+    id, body = message_id(event), json.dumps(Message.model_validate(payload).as_json()).encode()
     return body, {
         "Content-Type": "application/json",
         "User-Agent": "Varco",

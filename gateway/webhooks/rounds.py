@@ -21,9 +21,9 @@ from gateway.store.invoices.events import Event
 from gateway.store.webhooks import deliveries, webhooks
 from gateway.store.webhooks.deliveries import RETRY_WINDOW, Delivery, Status
 from gateway.store.webhooks.webhooks import Disabled, Webhook
-from gateway.views import moment_json
 from gateway.webhooks import addresses, messages
 from gateway.webhooks.connection import Answer, Connection
+from gateway.webhooks.replies import Attempt
 
 log = logging.getLogger(__name__)
 
@@ -141,12 +141,9 @@ def record(gateway: Gateway, tx: Tx, webhook: Webhook, tries: list[Try]) -> None
 
 def _after(tried: Try, now: datetime, timing: Timing) -> Delivery:
     delivery, answer = tried.delivery, tried.answer
-    attempt = {
-        "at": moment_json(tried.at),
-        "status": answer.status,
-        "error": answer.error,
-        "milliseconds": tried.milliseconds,
-    }
+    attempt = Attempt(
+        at=tried.at, status=answer.status, error=answer.error, milliseconds=tried.milliseconds
+    ).as_json()
     attempts = [*delivery.attempts, attempt][-_ATTEMPTS_KEPT:]
     delivery = replace(delivery, tries=delivery.tries + 1, attempts=attempts, due_at=None)
     if answer.taken:

@@ -9,7 +9,7 @@ from typing import Protocol
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.errors import NotFound
-from gateway.views import Json
+from gateway.replies import Json
 from jobs.failed import invoice, job, receipt, webhook
 
 

@@ -6,9 +6,9 @@ from threading import Event
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.errors import Conflict, NotFound
+from gateway.replies import Json, moment_json
 from gateway.store.monitoring import job_failures
 from gateway.store.monitoring.job_failures import JobFailure
-from gateway.views import Json, moment_json
 from jobs.context import new_context
 from jobs.schedule import DUTIES
 

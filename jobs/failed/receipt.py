@@ -6,8 +6,8 @@ from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.errors import Conflict, NotFound
 from gateway.receipts import inbox
+from gateway.replies import InboxItem, Json, moment_json
 from gateway.store.receipts import inbox as stored_inbox
-from gateway.views import Json, inbox_json, moment_json
 
 
 def every(gateway: Gateway, access: Access) -> Iterator[tuple[str, str, str]]:
@@ -16,7 +16,7 @@ def every(gateway: Gateway, access: Access) -> Iterator[tuple[str, str, str]]:
 
 
 def show(gateway: Gateway, access: Access, name: str) -> Json:
-    return inbox_json(_find(gateway, name))
+    return InboxItem.of_item(_find(gateway, name)).as_json()
 
 
 def retry(gateway: Gateway, access: Access, name: str) -> str:

@@ -152,7 +152,7 @@ def test_failing_jobs_loose_receipts_and_dead_webhooks_are_concerns_once_they_la
     world.work()
     loopback = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
     with Receiver() as receiver:
-        hook = endpoints.create(loopback, STAFF, receiver.url)["id"]
+        hook = endpoints.create(loopback, STAFF, receiver.url).id
     with world.gateway.db.write() as tx:
         webhooks.change(tx, webhooks.find(tx, hook).id, failing_since=world.clock())
     assert causes(world.gateway) == {"job:rescue"}

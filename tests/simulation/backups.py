@@ -2,7 +2,7 @@
 
 from gateway.invoices import queries
 from gateway.maintenance.restore import mark_restored
-from gateway.store.invoices.queries import Filters
+from gateway.store.invoices.overviews import Filters
 from tests.simulation.people import ANYONE
 from tests.support.promise import standing
 
@@ -30,7 +30,7 @@ class Backups:
         run.db.put_back(self.latest)
         run.sdi.acknowledged.clear()
         run.log(f"the backup is restored, and {mark_restored(run.gateway)} invoices are held")
-        kept = queries.invoices(run.gateway, ANYONE, Filters(), None, 100)["items"]
+        kept = queries.invoices(run.gateway, ANYONE, Filters(), None, 100).as_json()["items"]
         for sale in run.sales:
             sale.id, acknowledged = self._known.get(sale.name, (None, {}))
             sale.acknowledged, sale.is_cancelled = dict(acknowledged), False

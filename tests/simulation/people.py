@@ -52,7 +52,7 @@ class People:
 
     def meddle(self, sale):
         """Mostly what the work list calls for; sometimes any command, allowed or not."""
-        seen = queries.invoice(self._gateway, ANYONE, sale.id)
+        seen = queries.invoice(self._gateway, ANYONE, sale.id).as_json()
         acts = [self._cancel, self._retry, self._correct, self._resolve, self._fetch_receipts]
         if self._dice.random() < 0.7:
             if seen["file_missing"]:
@@ -67,7 +67,7 @@ class People:
 
     def spend_name(self, sale):
         """Other software turns out to have used the name that Varco has just given out."""
-        name = queries.invoice(self._gateway, ANYONE, sale.id)["file_name"]
+        name = queries.invoice(self._gateway, ANYONE, sale.id).file_name
         sdi = self._run.sdi
         if name and not sdi.ledger.has_name(name) and not self._run.was_tried(sale, name):
             self._run.log(f"{name} was spent by other software")
@@ -173,7 +173,7 @@ class People:
         return sale.issued_elsewhere or next(iter(standing(self._entries(sale))), None)
 
     def _command(self, sale, command, *arguments):
-        state = command(self._gateway, ANYONE, sale.id, *arguments)["state"]
+        state = command(self._gateway, ANYONE, sale.id, *arguments).state
         self._run.log(f"{sale.name}: {command.__name__} {arguments[0] or ''} leaves it {state}")
         return state
 

@@ -14,7 +14,7 @@ from gateway.domain.timing import LIVE
 from gateway.invoices import export, queries
 from gateway.receipts import unmatched
 from gateway.reports import work_list
-from gateway.store.invoices.queries import Filters
+from gateway.store.invoices.overviews import Filters
 from jobs.context import WorkerContext
 from jobs.schedule import DUTIES
 from schemas.sample import SELLER
@@ -118,7 +118,7 @@ class Run:
         return self.clock() + self.clock_error
 
     def _history(self, id):
-        return queries.history(self.gateway, ANYONE, id, 0, 10_000)["items"]
+        return queries.history(self.gateway, ANYONE, id, 0, 10_000).as_json()["items"]
 
     def _choose_weather(self):
         """Each run has only some kinds of fault, so that rare ones are not drowned out."""
@@ -230,7 +230,7 @@ class Run:
         if facts == self._checked and not settled:
             return
         self._checked = facts
-        invoices = queries.invoices(self.gateway, ANYONE, Filters(), None, 100)["items"]
+        invoices = queries.invoices(self.gateway, ANYONE, Filters(), None, 100).as_json()["items"]
         if found := breaches(self.sales, invoices, self.sdi.entries, settled=settled):
             raise Broken(self, found)
 
@@ -250,8 +250,10 @@ class Run:
     def _check_receipts(self):
         loose, _ = unmatched.newest(self.gateway, ANYONE, 0, 1000)
         shown = {(item.receipt.sdi_id, item.receipt.type) for item in loose if item.receipt}
-        for invoice in queries.invoices(self.gateway, ANYONE, Filters(), None, 100)["items"]:
-            its = queries.receipts(self.gateway, ANYONE, invoice["id"])["items"]
+        for invoice in queries.invoices(self.gateway, ANYONE, Filters(), None, 100).as_json()[
+            "items"
+        ]:
+            its = queries.receipts(self.gateway, ANYONE, invoice["id"]).as_json()["items"]
             shown |= {(receipt["sdi_id"], receipt["type"]) for receipt in its}
         for sdi_id, type in sorted(self.sdi.acknowledged - shown):
             raise Broken(self, [Breach("lost", sdi_id, f"its acknowledged {type} is nowhere")])
@@ -261,7 +263,7 @@ class Run:
         seen = {item.overview.invoice.public_id for item in items}
         for sale in self.sales:
             for id in set(sale.acknowledged.values()) - seen:
-                invoice = queries.invoice(self.gateway, ANYONE, id)
+                invoice = queries.invoice(self.gateway, ANYONE, id).as_json()
                 if invoice["file_missing"] or not (
                     invoice["issued"] or invoice["state"] == "cancelled"
                 ):

@@ -94,7 +94,7 @@ def _have_varco_sign(world):
 def _leave_work_under_way(world):
     gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
     with Receiver() as receiver:
-        hook = endpoints.create(gateway, STAFF, receiver.url, vat_numbers=[SELLER])
+        hook = endpoints.create(gateway, STAFF, receiver.url, vat_numbers=[SELLER]).as_json()
         receiver.secret = hook["secret"]
         world.accept(invoice("19"))
         attempts.claim(gateway, {"main": 1})

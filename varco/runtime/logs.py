@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from gateway.api.request_ids import request_id
 from gateway.monitoring.traces import trace
-from gateway.views import moment_json
+from gateway.replies import moment_json
 from schemas.text import printable
 from varco.settings import Settings
 

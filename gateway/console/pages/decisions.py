@@ -13,7 +13,7 @@ from gateway.errors import Refusal, Unprocessable
 from gateway.invoices import bulk
 from gateway.invoices.bulk import MOST_AT_ONCE, Action
 from gateway.reports import work_list
-from gateway.store.invoices.queries import Overview
+from gateway.store.invoices.overviews import Overview
 
 routes = Blueprint("decisions", __name__)
 

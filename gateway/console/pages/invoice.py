@@ -19,7 +19,7 @@ from gateway.invoices import bulk, correction, decisions, detail, queries
 from gateway.invoices.correction import Confirmations
 from gateway.receipts import by_hand
 from gateway.store.invoices.files import Corrupt
-from gateway.store.invoices.queries import Overview
+from gateway.store.invoices.overviews import Overview
 from schemas.editing.outline import BODY, Node
 from schemas.faults import Unreadable
 from schemas.reading import open_invoice

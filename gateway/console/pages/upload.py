@@ -10,7 +10,7 @@ from gateway.console.visit import access, gateway
 from gateway.domain.access import Role
 from gateway.errors import Malformed, Refusal
 from gateway.intake.batches import posting, progress, sources
-from gateway.views import Json
+from gateway.intake.batches.replies import Result
 
 routes = Blueprint("upload", __name__, url_prefix="/uploads")
 
@@ -29,7 +29,7 @@ def start() -> Response:
     if not chosen:
         return _form(Malformed("no_file", "Choose a file."))
     try:
-        return go_to(".results", batch_id=posting.post(gateway(), access(), chosen)["id"])
+        return go_to(".results", batch_id=posting.post(gateway(), access(), chosen).id)
     except Refusal as refusal:
         return _form(refusal)
 
@@ -41,23 +41,20 @@ def too_large(error: RequestEntityTooLarge) -> Response:
 
 @routes.get("/latest")
 def under_way() -> Response:
-    return jsonify(next(iter(_latest(1)), None))
+    latest = progress.latest(gateway(), access(), limit=1).items
+    return jsonify(latest[0].as_json() if latest else None)
 
 
 @routes.get("/<batch_id>")
 def results(batch_id: str) -> Response:
     batch = progress.show(gateway(), access(), batch_id)
-    result = visit.choice(progress.Result, visit.text("result")) if visit.text("result") else None
+    result = visit.choice(Result, visit.text("result")) if visit.text("result") else None
     after = visit.number("after", 0)
     files = progress.files(gateway(), access(), batch_id, result, after, PAGE_SIZE)
     return page("uploaded.html", batch=batch, files=files)
 
 
-def _latest(limit: int) -> list[Json]:
-    found: list[Json] = progress.latest(gateway(), access(), limit=limit)["items"]
-    return found
-
-
 def _form(refusal: Refusal | None = None, status: int | None = None) -> Response:
     limits = {"most_files": _MOST_FILES, "megabytes": _MEGABYTES, "most_zipped": sources.MOST_FILES}
-    return page("upload.html", refusal, status, recent=_latest(5), **limits)
+    recent = progress.latest(gateway(), access(), limit=5).items
+    return page("upload.html", refusal, status, recent=recent, **limits)

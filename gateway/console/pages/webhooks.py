@@ -7,8 +7,9 @@ from gateway.console.translation import _
 from gateway.console.visit import access, gateway
 from gateway.domain.states import State
 from gateway.errors import Refusal
-from gateway.views import Json
+from gateway.replies import Json
 from gateway.webhooks import endpoints, log
+from gateway.webhooks.replies import WebhookWithSecret
 
 routes = Blueprint("webhooks", __name__, url_prefix="/admin/webhooks")
 
@@ -83,7 +84,7 @@ def _back(webhook_id: str, news: str) -> Response:
     return go_to(".show", news, webhook_id=webhook_id)
 
 
-def _reveal(webhook: Json) -> Response:
-    shown = {"name": webhook["url"], "secret": webhook["secret"]}
-    kind = "rotated_webhook" if webhook["old_secret_until"] else "webhook"
+def _reveal(webhook: WebhookWithSecret) -> Response:
+    shown = {"name": webhook.url, "secret": webhook.secret}
+    kind = "rotated_webhook" if webhook.old_secret_until else "webhook"
     return page("admin/secret.html", kind=kind, back=url_for(".every"), **shown)

@@ -7,7 +7,7 @@ from gateway.console import formats
 from gateway.console.translation import Labels, lazy
 from gateway.errors import Refusal
 from gateway.invoices.bulk import MOST_AT_ONCE
-from gateway.views import Json
+from gateway.replies import Json
 from schemas.editing.entry import italian_day
 from schemas.summary import Party
 

@@ -15,14 +15,13 @@ from gateway.errors import Refusal
 from gateway.ids import new_id
 from gateway.intake.admit import Candidate, admit_all
 from gateway.intake.batches import progress
-from gateway.intake.batches.progress import Result
+from gateway.intake.batches.replies import Batch, Result
 from gateway.intake.batches.sources import Source, count_files, members
 from gateway.intake.post import LONGEST_NAME, base_name, check_upload
 from gateway.intake.revisions import Admission, Upload
 from gateway.store.intake import batches
 from gateway.store.intake.batches import FileResult
 from gateway.transaction import Transaction, in_batch
-from gateway.views import Json
 from schemas import Report
 from schemas.grouping import in_groups
 from schemas.text import printable
@@ -40,7 +39,7 @@ class _File(NamedTuple):
 
 def post(
     gateway: Gateway, access: Access, sources: Sequence[Source], reference: str | None = None
-) -> Json:
+) -> Batch:
     """The batch's counts. When this returns, every file has its result on disk."""
     total, now = count_files(sources), gateway.clock()
     with gateway.db.write() as tx:

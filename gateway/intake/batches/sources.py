@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from typing import IO, NamedTuple
 
 from gateway.errors import Malformed, Unprocessable
-from gateway.views import findings_json
 from schemas.archive import MAX_EXPANSION, Archive, BadArchive, Member, is_zip
 from schemas.validation import MAX_FILE_SIZE
 
@@ -26,7 +25,7 @@ def count_files(sources: Sequence[Source]) -> int:
             archive = _archive(source)
         except BadArchive as bad:
             if len(sources) == 1:
-                findings = findings_json([bad.finding])
+                findings = [bad.finding.as_json()]
                 raise Unprocessable("bad_archive", str(bad), findings=findings) from bad
             archive = None
         count += len(archive) if archive else 1

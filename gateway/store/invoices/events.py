@@ -55,6 +55,10 @@ class Event:
     company: str
     reference: str | None
 
+    @property
+    def issued(self) -> bool | None:
+        return self.state.issued
+
 
 def add(tx: Tx, changes: Sequence[Change], now: datetime) -> bool:
     """True if a webhook may be owed one of them."""

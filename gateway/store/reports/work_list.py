@@ -12,7 +12,7 @@ from gateway.store.core.columns import within
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared, among
 from gateway.store.invoices import records
-from gateway.store.invoices.queries import Overview
+from gateway.store.invoices.overviews import Overview
 from gateway.store.invoices.tables import invoices, revisions
 from gateway.store.reports.tables import work_items
 from schemas.text import Text

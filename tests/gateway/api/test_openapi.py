@@ -10,7 +10,7 @@ import pytest
 from flask import request
 from playwright.sync_api import expect, sync_playwright
 
-from gateway.api.app import SECTIONS, create_app
+from gateway.api.app import create_app
 from schemas.sample import SELLER
 from tests.support.receiver import Receiver
 from tests.support.sandbox import KEY
@@ -41,7 +41,13 @@ def test_every_call_answers_as_the_document_says(world):
     @world.app.after_request
     def record(response):
         is_json = response.is_json and response.status_code != 204
-        answers.append((request.endpoint, response.status_code, is_json and response.get_json()))
+        answers.append(
+            (
+                request.endpoint.rpartition(".")[2],
+                response.status_code,
+                is_json and response.get_json(),
+            )
+        )
         return response
 
     api = world.api = world.client_for(None)
@@ -107,7 +113,7 @@ def test_the_docs_page_needs_no_other_host_and_can_make_a_call(embedded_sandbox)
         page.locator(".modal-ux .authorize").click()
         page.locator(".modal-ux .btn-done").click()
         expect(page.locator(".opblock-summary-path[data-path^='/v1/']")).to_have_count(
-            sum(len(section.operations) for section in SECTIONS)
+            sum(map(len, embedded_sandbox.get("/openapi.json").json()["paths"].values()))
         )
         page.locator("[data-path='/v1/validate']").click()
         page.get_by_role("button", name="Try it out").click()

@@ -5,36 +5,36 @@ from dataclasses import replace
 import pytest
 
 from gateway.accounts import api_keys
-from gateway.api.app import SECTIONS, create_app
+from gateway.api.app import create_app
 from gateway.invoices import queries
 from gateway.store.core.database import Unavailable
 from tests.support.world import OTHER_SELLER, invoice
-
-OPERATIONS = [each for section in SECTIONS for each in section.operations]
 
 # None of this depends on the database.
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 
-def call(client, operation, **options):
-    path = operation.path.format(id="x", receipt_id=1, delivery_id=1)
-    return client.open(path, method=operation.method, **options)
+def call_each(world, **options):
+    """The status of every call that the OpenAPI document has, by method and path."""
+    client, ids = world.app.test_client(), {"id": "x", "receipt_id": 1, "delivery_id": 1}
+    return {
+        (method, path): client.open(path.format(**ids), method=method, **options).status_code
+        for path, operations in world.app.api_doc["paths"].items()
+        for method in operations
+    }
 
 
 def test_every_call_needs_a_key(world):
-    stranger = world.app.test_client()
-    assert {call(stranger, each).status_code for each in OPERATIONS} == {401}
     served = [rule for rule in world.app.url_map.iter_rules() if rule.rule.startswith("/v1/")]
-    assert len(served) == len(OPERATIONS)
+    assert list(call_each(world).values()) == [401] * len(served)
 
 
 def test_a_read_only_key_can_only_look(world):
     key = api_keys.create(world.gateway, "reports", None, read_only=True)
-    client, headers = world.app.test_client(), {"Authorization": f"Bearer {key}"}
-    answers = {(each.method, each.path): call(client, each, headers=headers) for each in OPERATIONS}
-    allowed = {name for name, answer in answers.items() if answer.status_code != 403}
-    gets = {name for name in answers if name[0] == "GET"}
-    assert allowed == gets | {("POST", "/v1/validate"), ("POST", "/v1/statuses")}
+    statuses = call_each(world, headers={"Authorization": f"Bearer {key}"})
+    allowed = {name for name, status in statuses.items() if status != 403}
+    gets = {name for name in statuses if name[0] == "get"}
+    assert allowed == gets | {("post", "/v1/validate"), ("post", "/v1/statuses")}
 
 
 def test_a_key_over_its_rate_is_told_how_long_to_wait_and_holds_up_no_other(world):

@@ -52,7 +52,7 @@ def test_a_webhook_is_made_changed_replayed_and_removed(world, anna):
     assert page.press("Rotate the secret").texts("//code") != made.texts("//code")
     page.press("Save", states=["rejected"], enabled=None)
     [webhook] = endpoints.every(world.gateway, users.find(world.gateway, "anna").access)
-    assert (webhook["states"], webhook["enabled"]) == (["rejected"], False)
+    assert (webhook.states, webhook.enabled) == (["rejected"], False)
     assert "No webhooks yet" in page.press("Remove").text
 
 

@@ -53,8 +53,10 @@ def populate(world, seller, word):
     world.settle()
 
     # No worker runs from here on, so nothing is sent to the webhook.
-    hook = endpoints.create(gateway, owner, "https://erp.example.com/", description=word)["id"]
-    batch = posting.post(gateway, owner, [Source(word[-24:], BytesIO(content("3", "ABC1234")))])
+    hook = endpoints.create(gateway, owner, "https://erp.example.com/", description=word).id
+    batch = posting.post(
+        gateway, owner, [Source(word[-24:], BytesIO(content("3", "ABC1234")))]
+    ).as_json()
     api_keys.create(gateway, word, [seller])
     users.add(gateway, SECRET, Role.VIEWER, [seller])
     projections.advance(gateway)

@@ -5,7 +5,7 @@ from gateway.domain.access import Role
 from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.events import EventType
 from gateway.domain.states import RESOLUTIONS, Attention, State
-from gateway.intake.batches.progress import Result as Upload
+from gateway.intake.batches.replies import Result as Upload
 from gateway.invoices.bulk import Action
 from gateway.reports.projections import WAITS
 from schemas.receipts import ReceiptType

@@ -22,7 +22,7 @@ class Hooks:
 
     def add(self, access=STAFF, **options):
         receiver = self._stack.enter_context(Receiver())
-        created = endpoints.create(self.gateway, access, receiver.url, **options)
+        created = endpoints.create(self.gateway, access, receiver.url, **options).as_json()
         receiver.id, receiver.secret = created["id"], created["secret"]
         return receiver
 
@@ -31,10 +31,10 @@ class Hooks:
         deliver_all(self.gateway)
 
     def log(self, receiver, **options):
-        return log.page(self.gateway, STAFF, receiver.id, **options)["items"]
+        return log.page(self.gateway, STAFF, receiver.id, **options).as_json()["items"]
 
     def show(self, receiver):
-        return endpoints.show(self.gateway, STAFF, receiver.id)
+        return endpoints.show(self.gateway, STAFF, receiver.id).as_json()
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def revoke(hooks, key):
 
 
 def change(hooks, access, receiver, changes):
-    return endpoints.change(hooks.gateway, access, receiver.id, changes)
+    return endpoints.change(hooks.gateway, access, receiver.id, changes).as_json()
 
 
 def redirect(hooks, access, receiver):

@@ -82,7 +82,7 @@ def test_a_caller_reaches_no_webhook_that_is_wider_than_itself(hooks):
         for use in (endpoints.show, endpoints.remove, endpoints.rotate_secret, log.page):
             with pytest.raises(NotFound):
                 use(hooks.gateway, narrow, wide.id)
-    assert [each["id"] for each in endpoints.every(hooks.gateway, narrow)] == [own.id]
+    assert [each.id for each in endpoints.every(hooks.gateway, narrow)] == [own.id]
     with pytest.raises(NotFound):
         hooks.add(narrow, vat_numbers=[OTHER_SELLER])
 
@@ -177,12 +177,12 @@ def test_nothing_goes_to_a_removed_webhook_or_to_that_of_a_revoked_key(hooks, wo
     hooks.deliver()
     assert removed.requests == revoked.requests == []
     [left] = endpoints.every(hooks.gateway, STAFF)
-    assert left["disabled_because"] == "key_revoked"
+    assert left.disabled_because == "key_revoked"
 
 
 def test_both_secrets_sign_for_a_day_after_a_rotation(hooks, world):
     receiver = hooks.add()
-    new = endpoints.rotate_secret(hooks.gateway, STAFF, receiver.id)["secret"]
+    new = endpoints.rotate_secret(hooks.gateway, STAFF, receiver.id).secret
     world.accept(invoice("1"))
     hooks.deliver(hours=23)
     assert (len(receiver.taken), receiver.forged) == (1, [])
@@ -242,7 +242,7 @@ def test_the_log_is_paged_and_expires(hooks, world):
     receiver = hooks.add()
     world.send(invoice())
     hooks.deliver()
-    first = log.page(hooks.gateway, STAFF, receiver.id, limit=3)
+    first = log.page(hooks.gateway, STAFF, receiver.id, limit=3).as_json()
     rest = hooks.log(receiver, after=first["next"])
     assert [each["event"] for each in first["items"] + rest] == feed(world)[::-1]
     with hooks.gateway.db.write() as tx:

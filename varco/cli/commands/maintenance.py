@@ -9,10 +9,10 @@ from gateway.context import Gateway, system_clock
 from gateway.maintenance import backup
 from gateway.maintenance.purge import removable, remove
 from gateway.maintenance.verify import count_invoices, faults
+from gateway.replies import moment_json
 from gateway.sending.timeouts import review_upgraded
 from gateway.store.core.database import Database
 from gateway.store.maintenance import operations
-from gateway.views import moment_json
 from schemas.text import printable
 from varco.cli.errors import explained
 from varco.cli.output import progress, say

@@ -48,9 +48,10 @@ def show(files: tuple[str, ...], as_json: bool) -> None:
         except NotAReceipt as error:
             found, problem = None, str(error)
         if as_json:
-            from gateway.views import receipt_json
+            from gateway.replies import ReceiptContent
 
-            click.echo(json.dumps({"file": file} | receipt_json(found) | {"problem": problem}))
+            content = ReceiptContent.of(found).as_json()
+            click.echo(json.dumps({"file": file} | content | {"problem": problem}))
         elif found:
             _describe(file, found)
         else:
@@ -120,10 +121,10 @@ def _describe(file: str, found: Receipt) -> None:
 
 
 def _report(file: str, item: "Item", as_json: bool) -> None:
-    from gateway.views import inbox_json
+    from gateway.replies import InboxItem
 
     if as_json:
-        click.echo(json.dumps({"file": file} | inbox_json(item)))
+        click.echo(json.dumps({"file": file} | InboxItem.of_item(item).as_json()))
     elif item.invoice_id:
         say(f"{file}: applied to invoice {item.invoice_id}")
     else:

@@ -69,5 +69,5 @@ def _live(gateway: Gateway) -> Iterator[str]:
         if not user.disabled:
             yield f"  user {user_line(gateway, user)}"
     for webhook in endpoints.every(gateway, operator()):
-        if webhook["enabled"]:
-            yield f"  webhook {webhook['id']}  {origin_of(webhook['url'])}"
+        if webhook.enabled:
+            yield f"  webhook {webhook.id}  {origin_of(webhook.url)}"

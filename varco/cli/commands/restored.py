@@ -8,8 +8,8 @@ from gateway.accounts import companies
 from gateway.context import Gateway
 from gateway.domain.states import RESOLUTIONS, Attention
 from gateway.invoices import bulk
-from gateway.store.invoices.queries import Filters
-from gateway.views import Json
+from gateway.replies import Invoice
+from gateway.store.invoices.overviews import Filters
 from schemas.text import printable
 from varco.cli.errors import explained
 from varco.cli.output import report, require_one_of, say
@@ -31,9 +31,9 @@ def every(company: str | None, as_json: bool) -> None:
     """List them, with what is needed to look each up on the tax portal."""
     with configured_database() as (settings, db):
         for each in _held(without_channels(settings, db), company):
-            numbers = ", ".join(f"{doc['number']} of {doc['date']}" for doc in each["documents"])
-            line = f"{each['id']}  {each['company']}  {each['file_name'] or '-'}  {numbers}"
-            say(json.dumps(each) if as_json else line)
+            numbers = ", ".join(f"{doc.number} of {doc.date}" for doc in each.documents)
+            line = f"{each.id}  {each.company}  {each.file_name or '-'}  {numbers}"
+            say(json.dumps(each.as_json()) if as_json else line)
 
 
 @restored.command()
@@ -66,10 +66,10 @@ def settle(
             reason=printable(reason.strip()),
             resend=resend,
         )
-        report(bulk.each(ids or (each["id"] for each in _held(gateway, company)), decide))
+        report(bulk.each(ids or (each.id for each in _held(gateway, company)), decide))
 
 
-def _held(gateway: Gateway, company: str | None) -> Iterator[Json]:
+def _held(gateway: Gateway, company: str | None) -> Iterator[Invoice]:
     if company:
         with gateway.db.read() as tx:
             company = companies.named(tx, company).vat_number

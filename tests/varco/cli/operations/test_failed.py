@@ -87,7 +87,7 @@ def test_a_receipt_that_could_not_be_read_is_read_again(world, operator, monkeyp
 def test_deliveries_that_gave_up_are_queued_again(world, operator):
     gateway = replace(world.gateway, webhook_networks=(ip_network("127.0.0.1/32"),))
     with Receiver() as receiver:
-        id = "webhook:" + endpoints.create(gateway, STAFF, receiver.url)["id"]
+        id = "webhook:" + endpoints.create(gateway, STAFF, receiver.url).id
     world.accept(invoice())
     deliver_all(gateway)
     world.clock.advance(days=3)

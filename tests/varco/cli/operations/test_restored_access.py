@@ -61,11 +61,11 @@ def new_key(gateway, label="erp"):
 
 
 def new_webhook(gateway, key):
-    return endpoints.create(gateway, api_keys.authenticate(gateway, key), URL)["id"]
+    return endpoints.create(gateway, api_keys.authenticate(gateway, key), URL).id
 
 
 def webhooks(gateway):
-    return {each["id"]: each["disabled_because"] for each in endpoints.every(gateway, STAFF)}
+    return {each.id: each.disabled_because for each in endpoints.every(gateway, STAFF)}
 
 
 def signs_in(gateway, login, password=PASSWORD):

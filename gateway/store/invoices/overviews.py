@@ -12,6 +12,7 @@ from gateway.domain.access import Access
 from gateway.domain.case import Invoice, Revision, Status
 from gateway.domain.sales import Lot
 from gateway.domain.states import Attention, State
+from gateway.errors import NotFound
 from gateway.store.accounts.tables import companies
 from gateway.store.core.columns import within
 from gateway.store.core.database import Tx
@@ -71,9 +72,13 @@ _OVERVIEWS = (
 _BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
 
 
-def find(tx: Tx, access: Access, public_id: str) -> Overview | None:
-    row = tx.execute(_BY_PUBLIC_ID, {"public_id": public_id}).first()
-    return _overview(row) if row and access.covers(row.company_id) else None
+def visible(tx: Tx, access: Access, public_id: str) -> Overview:
+    """Raises NotFound for another company's too, whose existence is not the caller's to know."""
+    is_possible = public_id.isidentifier()
+    row = tx.execute(_BY_PUBLIC_ID, {"public_id": public_id}).first() if is_possible else None
+    if row is None or not access.covers(row.company_id):
+        raise NotFound("not_found", "There is no such invoice.")
+    return _overview(row)
 
 
 def with_ids(tx: Tx, access: Access, ids: Collection[int]) -> dict[int, Overview]:
