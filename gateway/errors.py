@@ -4,6 +4,9 @@ from typing import Any
 
 
 class Refusal(Exception):
+    status = 422
+    """In HTTP."""
+
     def __init__(self, code: str, message: str, **facts: Any) -> None:
         super().__init__(message)
         self.code = code
@@ -12,19 +15,19 @@ class Refusal(Exception):
 
 
 class Malformed(Refusal):
-    pass
+    status = 400
 
 
 class Forbidden(Refusal):
-    pass
+    status = 403
 
 
 class NotFound(Refusal):
-    pass
+    status = 404
 
 
 class Conflict(Refusal):
-    pass
+    status = 409
 
 
 class Unprocessable(Refusal):

@@ -10,13 +10,14 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from gateway.context import Gateway, Queue
+from gateway.domain.access import Access
 from gateway.domain.case import Case, Decision, Status
 from gateway.domain.events import Change, EventType
 from gateway.domain.states import Command, State
 from gateway.domain.status import derive
 from gateway.sending.file_names import Namer
 from gateway.store.core.database import Locked, Tx, Unavailable, limit_row_waits
-from gateway.store.invoices import cases, events
+from gateway.store.invoices import cases, events, overviews
 from gateway.store.receipts import inbox
 from gateway.store.sending import due
 
@@ -49,6 +50,9 @@ class Transaction:
 
     def lock_one(self, id: int) -> Case:
         return self.lock([id])[id]
+
+    def lock_visible(self, access: Access, public_id: str) -> Case:
+        return self.lock_one(overviews.visible(self.tx, access, public_id).invoice.id)
 
     def status(self, case: Case) -> Status:
         return derive(case, self.now, self.gateway.timing)

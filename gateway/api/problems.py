@@ -19,13 +19,6 @@ log = logging.getLogger(__name__)
 
 _MEDIA_TYPE = "application/problem+json"
 _RETRY_SECONDS = 5
-_STATUSES = {
-    errors.Malformed: 400,
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.Conflict: 409,
-    errors.Unprocessable: 422,
-}
 
 
 class Problem(Model):
@@ -83,7 +76,7 @@ def _try_again(cause: str) -> Response:
 def answer_errors_as_problems(app: Flask) -> None:
     @app.errorhandler(errors.Refusal)
     def refused(refusal: errors.Refusal) -> Response:
-        return problem(_STATUSES[type(refusal)], refusal.code, str(refusal), **refusal.facts)
+        return problem(refusal.status, refusal.code, str(refusal), **refusal.facts)
 
     @app.errorhandler(Unavailable)
     def unavailable(error: Unavailable) -> Response:

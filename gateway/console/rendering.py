@@ -6,13 +6,11 @@ from typing import Any
 
 from flask import Response, flash, make_response, redirect, render_template, send_file, url_for
 
-from gateway import errors
 from gateway.console import visit
 from gateway.errors import Refusal
 from schemas.text import printable
 
 PAGE_SIZE = 50
-_STATUSES = {errors.Forbidden: 403, errors.NotFound: 404, errors.Conflict: 409}
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ def page(
     template: str, refusal: Refusal | None = None, status: int | None = None, /, **context: Any
 ) -> Response:
     """A refusal is shown at the top, so a form can be given back as it was filled in."""
-    status = status or (_STATUSES.get(type(refusal), 422) if refusal else 200)
+    status = status or (refusal.status if refusal else 200)
     return make_response(render_template(template, refusal=refusal, **context), status)
 
 

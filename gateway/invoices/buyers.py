@@ -24,7 +24,7 @@ def to_tell(gateway: Gateway, access: Access, skip: int, limit: int) -> tuple[li
 
 def record_told(gateway: Gateway, access: Access, public_id: str, how: str | None) -> None:
     with begin(gateway) as transaction:
-        case = transaction.lock_one(overviews.visible(transaction.tx, access, public_id).invoice.id)
+        case = transaction.lock_visible(access, public_id)
         state = transaction.status(case).state
         if state is not State.UNDELIVERED:
             raise Conflict("wrong_state", f"The invoice is {state}, not undelivered.", state=state)

@@ -125,7 +125,7 @@ def acknowledge(gateway: Gateway, access: Access, public_id: str, reason: str | 
 
 def _lock(transaction: Transaction, access: Access, public_id: str) -> tuple[Case, Status]:
     """The status is derived afresh: a lease may have run out since it was stored."""
-    case = transaction.lock_one(overviews.visible(transaction.tx, access, public_id).invoice.id)
+    case = transaction.lock_visible(access, public_id)
     return case, transaction.status(case)
 
 
@@ -198,7 +198,7 @@ def send_anyway(gateway: Gateway, access: Access, public_id: str, reason: str | 
 def add_note(gateway: Gateway, access: Access, public_id: str, note: str) -> None:
     """A note is an event, so it cannot be changed and the sending software can read it."""
     with begin(gateway) as transaction:
-        case = transaction.lock_one(overviews.visible(transaction.tx, access, public_id).invoice.id)
+        case = transaction.lock_visible(access, public_id)
         if not note.strip():
             raise Unprocessable("empty_note", "The note is empty.")
         transaction.apply(Change(case, case, EventType.NOTED, access.actor, {"note": note}))

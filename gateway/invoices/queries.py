@@ -8,15 +8,7 @@ from gateway.accounts import companies
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.errors import Conflict, NotFound
-from gateway.replies import (
-    Event,
-    Invoice,
-    InvoiceStatus,
-    Json,
-    Page,
-    Receipt,
-    Statuses,
-)
+from gateway.replies import Event, Invoice, InvoiceStatus, Json, Page, Receipt, Statuses
 from gateway.store.invoices import events, files, overviews
 from gateway.store.invoices import overviews as status_rows
 from gateway.store.invoices.overviews import Filters

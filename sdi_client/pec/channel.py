@@ -11,7 +11,7 @@ from typing import Protocol
 from schemas.days import ROME
 from sdi_client.channel import Channel, ChannelState, FetchContext, FetchEnd, Outgoing, Quota, Reply
 from sdi_client.pec.mailbox import Mailbox
-from sdi_client.pec.notices import Reference
+from sdi_client.pec.notices import message_id
 from sdi_client.pec.reading import SDI_ADDRESS_KEY, Reading
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from sdi_client.pec.sorting import Sorter
@@ -79,7 +79,7 @@ def compose(sender: str, recipient: str, file: Outgoing) -> bytes:
     mail = EmailMessage(SMTP)
     mail["From"], mail["To"], mail["Subject"] = sender, recipient, file_name
     mail["Date"] = format_datetime(file.started_at.astimezone(ROME))
-    mail["Message-ID"] = Reference(file_name, file.token).message_id(sender)
+    mail["Message-ID"] = message_id(file, sender)
     # Otherwise each delivery notice encloses the invoice, and fills the mailbox.
     mail["X-TipoRicevuta"] = "breve"
     mail.set_content(f"In allegato il file {file_name}.")

@@ -16,7 +16,6 @@ from schemas.text import excerpt, printable
 from sdi_client.channel import ChannelFault, FetchContext, Fetched, NamedFile, Update
 from sdi_client.pec.envelope import header
 from sdi_client.pec.mailbox import Folder, Listed, Reader
-from sdi_client.pec.notices import ProviderNotice
 from sdi_client.pec.sdi_mail import SdiMail
 from sdi_client.pec.sorting import Doubtful, Sorted, Sorter, concerns_us
 
@@ -118,8 +117,8 @@ class Reading:
         updates, doubtful, answers = [], [], []
         for head, raw, found in mails:
             match found:
-                case ProviderNotice(progress, about, remote_id, error) if about:
-                    updates.append(Update(about.file_name, about.token, progress, remote_id, error))
+                case Update():
+                    updates.append(found)
                 case Doubtful(reason):
                     # Only its headers are kept, which nothing can ever mistake for a receipt.
                     file = _named(header(message_from_bytes(head), "Subject"), head)

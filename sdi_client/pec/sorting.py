@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from email import message_from_bytes
 
+from sdi_client.channel import Update
 from sdi_client.pec.envelope import (
     SDI_DOMAIN,
     BadEnvelope,
@@ -13,7 +14,7 @@ from sdi_client.pec.envelope import (
     header,
     open_envelope,
 )
-from sdi_client.pec.notices import ProviderNotice, read_notice, reference_in
+from sdi_client.pec.notices import OUR_ID, read_notice
 from sdi_client.pec.sdi_mail import SdiMail, read_sdi_mail
 
 SDI_PROVIDERS = ("posta-certificata@pcert.sogei.it",)
@@ -30,13 +31,13 @@ class Doubtful:
     reason: str
 
 
-Sorted = ProviderNotice | SdiMail | Doubtful
+Sorted = Update | SdiMail | Doubtful
 
 
 def concerns_us(head: bytes) -> bool:
     """Whether a mail is worth downloading. The rest of a shared mailbox is none of our business."""
     mail = message_from_bytes(head)
-    if reference_in(header(mail, "X-Riferimento-Message-ID")):
+    if OUR_ID.match(header(mail, "X-Riferimento-Message-ID")):
         return True
     return any(SDI_DOMAIN in header(mail, name).lower() for name in _SENDER_HEADERS)
 

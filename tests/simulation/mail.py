@@ -7,11 +7,10 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 
-from sdi_client.channel import ChannelFault, Progress, Quota, Reply, Result
+from sdi_client.channel import ChannelFault, Progress, Quota, Reply, Result, Update
 from sdi_client.pec.channel import PecChannel
 from sdi_client.pec.envelope import Attachment
 from sdi_client.pec.mailbox import Folder, Listed
-from sdi_client.pec.notices import ProviderNotice, Reference
 from sdi_client.pec.sdi_mail import SdiMail
 from sdi_client.receipt_files import read_receipt_file
 from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
@@ -77,7 +76,7 @@ class _Visit:
 
 class _Channel(PecChannel):
     def send(self, file, state, seconds):
-        return self.outbox.send(file.file_name, file.content, Reference(file.file_name, file.token))
+        return self.outbox.send(file.file_name, file.content, file)
 
 
 class FaultyPec(FaultySdI):
@@ -100,8 +99,8 @@ class FaultyPec(FaultySdI):
         super().calm_down()
         self._mailbox.fault_rate = 0
 
-    def _carry(self, fate, file_name, content, reference):
-        notify = partial(self._notify, reference, self._run.sale_with(content))
+    def _carry(self, fate, file_name, content, file):
+        notify = partial(self._notify, file, self._run.sale_with(content))
 
         def deliver():
             self._arrive(file_name, content)
@@ -125,16 +124,16 @@ class FaultyPec(FaultySdI):
         while super()._arrive(file_name, content).result is Result.BUSY:
             continue
 
-    def _notify(self, reference, sale, kind):
+    def _notify(self, file, sale, kind):
         if self._dice.random() < self.loss_rate:
             sale.planted.add("overdue")
         else:
-            self.owed.append(ProviderNotice(kind, reference, "", ""))
+            self.owed.append(Update(file.file_name, file.token, kind))
 
     def _hand_in(self, owed):
-        if isinstance(owed, ProviderNotice):
+        if isinstance(owed, Update):
             self._mailbox.put(owed)
-            self._run.log(f"a notice says that {owed.about.file_name} is {owed.kind}")
+            self._run.log(f"a notice says that {owed.file_name} is {owed.progress}")
             return
         file = Attachment(owed.file.name, owed.file.content)
         text = f"Il nuovo indirizzo da utilizzare è {ASSIGNED_ADDRESS}"

@@ -1,8 +1,8 @@
 import pytest
 
-from gateway.domain.transitions import TRANSITIONS, diagram
 from tests.simulation.relay import FaultyRelay
 from tests.simulation.run import Run
+from tests.simulation.transitions import TRANSITIONS, diagram
 from tests.support.shared import CHECKOUT
 
 
@@ -44,4 +44,4 @@ def test_a_seed_reproduces_its_run(faulty_db):
 
 def test_the_guarantees_page_has_the_diagram_of_the_transition_table():
     page = (CHECKOUT / "docs" / "guarantees.md").read_text("utf-8")
-    assert f"```mermaid\n{diagram()}\n```" in page, "see python -m gateway.domain.transitions"
+    assert f"```mermaid\n{diagram()}\n```" in page, "see python -m tests.simulation.transitions"

@@ -1,8 +1,5 @@
 """Turns the faults that an operator can mend into one line and an exit code."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import click
 
 from gateway.errors import Refusal
@@ -11,11 +8,9 @@ from schemas.format.folder import UnusableFolder
 from varco.settings import BadSettings
 
 
-@contextmanager
-def explained() -> Iterator[None]:
-    try:
-        yield
-    except (BadSettings, Refusal, UnusableDatabase, UnusableFolder) as error:
+def explain(error: Exception) -> None:
+    """Raises a ClickException in its place, if it is one of them."""
+    if isinstance(error, BadSettings | Refusal | UnusableDatabase | UnusableFolder):
         raise click.ClickException(str(error)) from error
-    except Unavailable as error:
+    if isinstance(error, Unavailable):
         raise click.ClickException(f"the database cannot be used: {error}") from error

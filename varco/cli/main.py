@@ -12,6 +12,7 @@ from varco import __version__
 from varco.cli import commands
 
 _SHARED_MODULES = {
+    **dict.fromkeys(("key", "user"), "access"),
     **dict.fromkeys(("cancel", "list", "retry", "status"), "invoices"),
     **dict.fromkeys(("backup", "move", "operations", "purge", "verify"), "maintenance"),
 }
@@ -40,6 +41,13 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
         except ModuleNotFoundError as error:
             return ctx.invoke(_stand_in(ctx.invoked_subcommand, error))
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from varco.cli.errors import explain  # It imports the gateway, which takes a second.
+
+            explain(error)
+            raise
 
 
 def _stand_in(name: str | None, error: ModuleNotFoundError) -> click.Command:

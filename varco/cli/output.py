@@ -18,10 +18,7 @@ def say(line: str, *, err: bool = False) -> None:
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """A bar at a terminal, and nothing in a log."""
     with click.progressbar(
-        length=total,
-        label=label,
-        file=sys.stderr,
-        hidden=not (sys.stderr.isatty() and total),
+        length=total, label=label, file=sys.stderr, hidden=not (sys.stderr.isatty() and total)
     ) as bar:
         yield bar.update
 

@@ -2,13 +2,12 @@
 
 import gc
 import tempfile
-from dataclasses import dataclass
-from functools import partial
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gateway.context import Gateway
-from gateway.domain import timing
 from gateway.store.core.database import Database
 from gateway.store.maintenance import installation
 from jobs.runners.embedded import PipeWaker
@@ -16,8 +15,9 @@ from schemas.format import FORMATS
 from schemas.structure import compiled_schema
 from varco.runtime.logs import start_logging
 from varco.settings import BadSettings, Settings, load_settings
-from varco.settings.secret import read_secret, withdrawals_beside
+from varco.settings.secret import withdrawals_beside
 from varco.wiring.certificates import signers_by_company, watched_certificates
+from varco.wiring.offline import without_channels
 
 if TYPE_CHECKING:
     from jobs.runners.queues import RedisQueues
@@ -34,18 +34,13 @@ def assemble() -> Parts:
     """Raises if a setting, a certificate or the database is unusable. Safe to fork afterwards."""
     settings = load_settings()
     start_logging(settings)
-    db = Database(settings.database_url)
-    try:
-        found = installation.verify(db, settings.environment)
-    finally:
-        db.close()
-    is_sandbox = found.environment == "sandbox"
-    pace = timing.SANDBOX if is_sandbox and settings.is_simulated else timing.LIVE
+    with closing(Database(settings.database_url)) as db:
+        bare, found = without_channels(settings, db), installation.verify(db, None)
     waker: PipeWaker | RedisQueues
     if settings.redis_url:
         from jobs.runners import queues  # Redis and RQ are slow to import.
 
-        waker = queues.RedisQueues(settings.redis_url, found.id, pace.tick)
+        waker = queues.RedisQueues(settings.redis_url, found.id, bare.timing.tick)
     else:
         waker = PipeWaker(
             db.file.parent if db.file else Path(tempfile.gettempdir(), f"varco-{found.id}")
@@ -53,13 +48,10 @@ def assemble() -> Parts:
     if settings.xsd_folder:
         for format in FORMATS:
             compiled_schema(format, settings.xsd_folder)
-    gateway = Gateway(
-        db=db,
-        environment="sandbox" if is_sandbox else "live",
-        timing=pace,
+    gateway = replace(
+        bare,
         channels={name: settings.open_channel(name) for name in settings.channels},
         wake=waker.wake,
-        secret=partial(read_secret, settings.secret_file),
         xsd_folder=settings.xsd_folder,
         webhook_networks=settings.webhook_networks,
         requests_per_minute=settings.requests_per_minute,

@@ -7,7 +7,7 @@ from gateway.domain.case import Company
 from gateway.store.accounts.tables import companies
 from gateway.store.core.database import Tx, insert_if_new
 from gateway.store.core.prepared import Prepared, among
-from gateway.store.invoices.records import read_company
+from gateway.store.invoices.records import read
 from schemas.file_names import name_prefix
 
 _WITH_VAT_NUMBERS = select(companies).where(among(companies.c.vat_number, "vat_numbers"))
@@ -39,9 +39,9 @@ def lock(tx: Tx, vat_numbers: Collection[str]) -> dict[str, Company]:
 
 def _by_vat_number(tx: Tx, query: Prepared, vat_numbers: Collection[str]) -> dict[str, Company]:
     rows = query.rows(tx, vat_numbers=list(vat_numbers))
-    return {row.vat_number: read_company(row, row.id) for row in rows}
+    return {row.vat_number: read(Company, row) for row in rows}
 
 
 def every(tx: Tx) -> list[Company]:
     rows = tx.execute(select(companies).order_by(companies.c.name))
-    return [read_company(row, row.id) for row in rows]
+    return [read(Company, row) for row in rows]

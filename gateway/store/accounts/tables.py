@@ -5,16 +5,14 @@ from sqlalchemy import (
     Column,
     ForeignKey,
     Index,
-    Table,
     Text,
     false,
 )
 
-from gateway.store.core.columns import Id, Moment, Typed, metadata, required
+from gateway.store.core.columns import Id, Moment, Typed, required, table
 
-companies = Table(
+companies = table(
     "companies",
-    metadata,
     Column("id", Id, primary_key=True),
     required("vat_number", Text, unique=True),
     required("name", Text),
@@ -25,9 +23,8 @@ companies = Table(
     required("lowered_rules", Typed(list[str])),
 )
 
-api_keys = Table(
+api_keys = table(
     "api_keys",
-    metadata,
     Column("id", Id, primary_key=True),
     required("sha256", Text, unique=True),
     required("label", Text),
@@ -41,16 +38,14 @@ api_keys = Table(
     Index("api_keys_by_old_sha256", "old_sha256"),
 )
 
-api_key_companies = Table(
+api_key_companies = table(
     "api_key_companies",
-    metadata,
     Column("api_key_id", Id, ForeignKey("api_keys.id"), primary_key=True),
     Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
 )
 
-users = Table(
+users = table(
     "users",
-    metadata,
     Column("id", Id, primary_key=True),
     required("login", Text, unique=True),
     required("role", Text),
@@ -61,17 +56,15 @@ users = Table(
     Column("signed_in_at", Moment),
 )
 
-user_companies = Table(
+user_companies = table(
     "user_companies",
-    metadata,
     Column("user_id", Id, ForeignKey("users.id"), primary_key=True),
     Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
 )
 
 # Sessions and links. Only the hash of each token is kept.
-tickets = Table(
+tickets = table(
     "tickets",
-    metadata,
     Column("sha256", Text, primary_key=True),
     required("kind", Text),
     required("user_id", Id, ForeignKey("users.id")),
@@ -79,9 +72,8 @@ tickets = Table(
 )
 
 # A row is written before a password is checked, and removed if it was right.
-password_tries = Table(
+password_tries = table(
     "password_tries",
-    metadata,
     Column("id", Id, primary_key=True),
     required("login", Text),
     required("address", Text),

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from sqlalchemy import Column, Float, Index, Integer, Table, Text
+from sqlalchemy import Column, Float, Index, Integer, Text
 
-from gateway.store.core.columns import Moment, Typed, metadata, required
+from gateway.store.core.columns import Moment, Typed, required, table
 
 # A `ChannelState`, under the channel's state key.
-channels = Table(
+channels = table(
     "channels",
-    metadata,
     Column("name", Text, primary_key=True),
     required("failures", Integer),
     Column("paused_since", Moment),
@@ -26,9 +25,8 @@ channels = Table(
 )
 
 # The last day's sends on the channels that have a quota.
-recent_sends = Table(
+recent_sends = table(
     "recent_sends",
-    metadata,
     Column("token", Text, primary_key=True),
     required("channel", Text),
     required("at", Moment),

@@ -17,6 +17,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
+    Table,
     Text,
     TypeDecorator,
     cast,
@@ -133,6 +134,10 @@ metadata = MetaData(
         "uq": "%(table_name)s_%(column_0_N_name)s_unique",
     }
 )
+
+
+def table(name: str, *parts: Any, **options: Any) -> Table:
+    return Table(name, metadata, *parts, **options)
 
 
 def required(name: str, type: Any, *constraints: Any, **options: Any) -> Column[Any]:

@@ -1,12 +1,11 @@
 """Batches with the result of each file, and Idempotency-Keys."""
 
-from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text, UniqueConstraint
+from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Text, UniqueConstraint
 
-from gateway.store.core.columns import Id, Moment, metadata, partial_index, required
+from gateway.store.core.columns import Id, Moment, partial_index, required, table
 
-batches = Table(
+batches = table(
     "batches",
-    metadata,
     Column("id", Id, primary_key=True),
     required("public_id", Text, unique=True),
     required("created_by", Text),
@@ -17,9 +16,8 @@ batches = Table(
     Index("batches_by_creator", "created_by", "id"),
 )
 
-batch_files = Table(
+batch_files = table(
     "batch_files",
-    metadata,
     Column("batch_id", Id, ForeignKey("batches.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     required("name", Text),
@@ -36,9 +34,8 @@ batch_files = Table(
 )
 
 
-idempotency_keys = Table(
+idempotency_keys = table(
     "idempotency_keys",
-    metadata,
     Column("id", Id, primary_key=True),
     required("actor", Text),
     required("key", Text),

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from typing import Any, TypeVar
 
 from msgspec.structs import asdict, replace
 from sqlalchemy import Table, bindparam, insert, select, true, update
 
-from gateway.domain.case import Arrival, Case, Name
+from gateway.domain.case import Arrival, Attempt, Case, Decision, Name
 from gateway.domain.events import Change
 from gateway.store.accounts.tables import companies
 from gateway.store.core.database import Tx
@@ -86,9 +87,9 @@ def lock(tx: Tx, ids: Collection[int]) -> dict[int, Case]:
         return by_invoice
 
     their_revisions = load(_REVISIONS, records.read_revision)
-    their_names = load(_NAMES, lambda row: Name(row.file_name, row.revision, row.assigned_at))
-    their_attempts = load(_ATTEMPTS, records.read_attempt)
-    their_decisions = load(_DECISIONS, records.read_decision)
+    their_names = load(_NAMES, partial(records.read, Name))
+    their_attempts = load(_ATTEMPTS, partial(records.read, Attempt))
+    their_decisions = load(_DECISIONS, partial(records.read, Decision))
     their_arrivals = load(_ARRIVALS, lambda row: Arrival(row.id, row.arrived_at, row.reading))
     return {
         row.id: Case(

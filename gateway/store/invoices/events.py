@@ -18,13 +18,15 @@ from gateway.store.core.columns import within
 from gateway.store.core.database import WAIT_SECONDS, Tx, is_postgresql, limit_row_waits
 from gateway.store.core.outages import is_lock_timeout
 from gateway.store.core.prepared import Prepared
-from gateway.store.invoices.records import AnyRow
+from gateway.store.invoices.records import read
 from gateway.store.invoices.tables import events, invoices
 from gateway.store.webhooks import webhooks
 
 _ADD = Prepared(insert(events))
 _EVENTS = (
-    select(events, *invoices.c["public_id", "reference"], companies.c.vat_number)
+    select(*events.c["id", "at", "type", "actor", "state", "attention", "detail"])
+    .add_columns(invoices.c.public_id.label("invoice_id"), invoices.c.reference)
+    .add_columns(companies.c.vat_number.label("company"))
     .join_from(events, invoices)
     .join(companies)
     .order_by(events.c.id)
@@ -135,19 +137,4 @@ def _await_writers(tx: Tx) -> None:
 
 
 def with_ids(tx: Tx, ids: Collection[int]) -> dict[int, Event]:
-    return {row.id: _event(row) for row in tx.execute(_WITH_IDS, {"ids": list(ids)})}
-
-
-def _event(row: AnyRow) -> Event:
-    return Event(
-        row.id,
-        row.public_id,
-        row.at,
-        row.type,
-        row.actor,
-        State(row.state),
-        row.attention,
-        row.detail,
-        row.vat_number,
-        row.reference,
-    )
+    return {row.id: read(Event, row) for row in tx.execute(_WITH_IDS, {"ids": list(ids)})}

@@ -1,16 +1,16 @@
 """The domain's values as rows, and back."""
 
-from typing import Any
+from typing import Any, TypeVar
 
-from msgspec.structs import asdict
+from msgspec import convert
+from msgspec.structs import asdict, replace
 from sqlalchemy import Row
 
-from gateway.domain.case import Attempt, Company, Decision, Invoice, Revision, Status
-from gateway.domain.states import Attention, Command, State
+from gateway.domain.case import Company, Invoice, Revision, Status
 from gateway.store.accounts.tables import companies
 from gateway.store.invoices.tables import invoices, revisions
-from sdi_client.channel import Progress, Result
 
+Value = TypeVar("Value")
 AnyRow = Row[*tuple[Any, ...]]
 
 INVOICE_COLUMNS = (*invoices.c, *(column for column in companies.c if column.name != "id"))
@@ -24,48 +24,20 @@ REVISION_COLUMNS = (
 )
 
 
-def read_company(row: AnyRow, id: int) -> Company:
-    return Company(
-        id,
-        row.vat_number,
-        row.name,
-        row.channel,
-        row.name_prefix,
-        row.own_file_names,
-        row.on_hold,
-        row.lowered_rules,
-    )
+def read(kind: type[Value], row: object) -> Value:
+    """From a row whose columns are named like the value's fields."""
+    return convert(row, kind, from_attributes=True)
 
 
 def read_invoice(row: AnyRow) -> Invoice:
-    company = read_company(row, row.company_id)
-    return Invoice(
-        row.id,
-        row.public_id,
-        company,
-        row.reference,
-        row.created_at,
-        row.bulk,
-        row.needed_attention,
-    )
+    company = replace(read(Company, row), id=row.company_id)
+    facts = row.reference, row.created_at, row.bulk, row.needed_attention
+    return Invoice(row.id, row.public_id, company, *facts)
 
 
 def read_status(row: AnyRow) -> Status:
-    return Status(
-        State(row.state),
-        row.revision,
-        row.attention and Attention(row.attention),
-        row.file_name,
-        row.sdi_id,
-        row.cancel_requested,
-        row.sign_at,
-        row.send_at,
-        row.review_at,
-        row.errors or (),
-        row.verdicts or (),
-        row.file_missing,
-        row.copy_channel,
-    )
+    lists = {"errors": row.errors or (), "verdicts": row.verdicts or ()}
+    return convert(row._asdict() | lists, Status)
 
 
 def write_status(status: Status) -> dict[str, Any]:
@@ -73,46 +45,4 @@ def write_status(status: Status) -> dict[str, Any]:
 
 
 def read_revision(row: AnyRow) -> Revision:
-    return Revision(
-        row.number,
-        row.revised_at,
-        row.sha256,
-        row.original_name,
-        row.extension,
-        row.summary,
-        row.fault and Attention(row.fault),
-        row.signing,
-        row.signed_by,
-    )
-
-
-def read_attempt(row: AnyRow) -> Attempt:
-    return Attempt(
-        row.number,
-        row.file_name,
-        row.channel,
-        row.started_at,
-        row.lease_until,
-        row.probe,
-        row.result and Result(row.result),
-        row.ended_at,
-        row.sdi_id,
-        row.detail,
-        row.progress and Progress(row.progress),
-        row.progress_at,
-        row.remote_id,
-        row.remote_name,
-    )
-
-
-def read_decision(row: AnyRow) -> Decision:
-    return Decision(
-        Command(row.command),
-        row.decided_at,
-        row.revision,
-        row.attempts_before,
-        row.receipts_before,
-        row.answers and Attention(row.answers),
-        row.file_name,
-        row.outcome and State(row.outcome),
-    )
+    return convert(row._asdict() | {"created_at": row.revised_at}, Revision)

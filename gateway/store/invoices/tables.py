@@ -10,7 +10,6 @@ from sqlalchemy import (
     ForeignKey,
     Index,
     Integer,
-    Table,
     Text,
     false,
 )
@@ -23,9 +22,9 @@ from gateway.store.core.columns import (
     Packed,
     QuickJson,
     Typed,
-    metadata,
     partial_index,
     required,
+    table,
 )
 from schemas.receipts import Receipt, SdiError
 from schemas.summary import Summary
@@ -36,9 +35,8 @@ def _invoice_id(**options: Any) -> Column[Any]:
 
 
 # From `state` on, the columns are derived from the tables below and kept for searching.
-invoices = Table(
+invoices = table(
     "invoices",
-    metadata,
     Column("id", Id, primary_key=True),
     required("public_id", Text, unique=True),
     required("company_id", Id, ForeignKey("companies.id")),
@@ -77,9 +75,8 @@ invoices = Table(
     partial_index("invoices_by_sdi_id", "sdi_id", where="sdi_id IS NOT NULL"),
 )
 
-revisions = Table(
+revisions = table(
     "revisions",
-    metadata,
     _invoice_id(primary_key=True),
     Column("number", Integer, primary_key=True),
     required("created_at", Moment),
@@ -98,9 +95,8 @@ revisions = Table(
 )
 
 # The duplicate keys of the revision that each invoice shows.
-documents = Table(
+documents = table(
     "documents",
-    metadata,
     _invoice_id(primary_key=True),
     Column("position", Integer, primary_key=True),
     required("number", Text),
@@ -121,18 +117,16 @@ documents = Table(
 )
 
 # The numbers that a correction has taken an invoice away from.
-former_numbers = Table(
+former_numbers = table(
     "former_numbers",
-    metadata,
     _invoice_id(primary_key=True),
     Column("owner", Text, primary_key=True),
     Column("number", Text, primary_key=True),
     Index("former_numbers_by_number", "number", "owner"),
 )
 
-file_names = Table(
+file_names = table(
     "file_names",
-    metadata,
     _invoice_id(primary_key=True),
     Column("position", Integer, primary_key=True),
     required("stem", Text, unique=True),
@@ -141,16 +135,14 @@ file_names = Table(
     required("assigned_at", Moment),
 )
 
-name_counters = Table(
+name_counters = table(
     "name_counters",
-    metadata,
     Column("prefix", Text, primary_key=True),
     required("last", BigInteger),
 )
 
-attempts = Table(
+attempts = table(
     "attempts",
-    metadata,
     _invoice_id(primary_key=True),
     Column("number", Integer, primary_key=True),
     required("file_name", Text),
@@ -173,9 +165,8 @@ attempts = Table(
 STEMS = (attempts.c.remote_stem, file_names.c.stem)
 """The columns that have a name which SdI may know an invoice by."""
 
-decisions = Table(
+decisions = table(
     "decisions",
-    metadata,
     _invoice_id(primary_key=True),
     Column("position", Integer, primary_key=True),
     required("command", Text),
@@ -189,9 +180,8 @@ decisions = Table(
 )
 
 # The inbox. A row is written before its sender is answered, and read afterwards.
-receipts = Table(
+receipts = table(
     "receipts",
-    metadata,
     Column("id", Id, primary_key=True),
     required("sha256", Text, unique=True),
     required("source", Text),
@@ -212,9 +202,8 @@ receipts = Table(
     partial_index("receipts_loose", "sdi_id", where="invoice_id IS NULL"),
 )
 
-events = Table(
+events = table(
     "events",
-    metadata,
     Column("id", Id, primary_key=True),
     _invoice_id(),
     required("company_id", Id),

@@ -10,13 +10,7 @@ from gateway.domain.states import State
 from gateway.store.core.database import Tx
 from gateway.store.intake import batches, idempotency
 from gateway.store.invoices.records import AnyRow
-from gateway.store.invoices.tables import (
-    STEMS,
-    documents,
-    invoices,
-    receipts,
-    revisions,
-)
+from gateway.store.invoices.tables import STEMS, documents, invoices, receipts, revisions
 from gateway.store.reports.tables import counterparty_names
 from gateway.store.schema import whole_schema
 from schemas.file_names import stem

@@ -1,21 +1,19 @@
 """The installation, and what operators have done to it."""
 
-from sqlalchemy import JSON, Column, Table, Text
+from sqlalchemy import JSON, Column, Text
 
-from gateway.store.core.columns import Id, Moment, metadata, required
+from gateway.store.core.columns import Id, Moment, required, table
 
-installation = Table(
+installation = table(
     "installation",
-    metadata,
     Column("id", Text, primary_key=True),
     required("environment", Text),
     required("created_at", Moment),
 )
 
 # Backups, restores, moves and removals. Never expired.
-operations = Table(
+operations = table(
     "operations",
-    metadata,
     Column("id", Id, primary_key=True),
     required("at", Moment),
     required("actor", Text),

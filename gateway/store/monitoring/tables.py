@@ -5,23 +5,20 @@ from sqlalchemy import (
     Column,
     Double,
     Integer,
-    Table,
     Text,
 )
 
-from gateway.store.core.columns import Moment, metadata, required
+from gateway.store.core.columns import Moment, required, table
 
-heartbeats = Table(
+heartbeats = table(
     "heartbeats",
-    metadata,
     Column("duty", Text, primary_key=True),
     required("at", Moment),
 )
 
 # What all workers have counted, so that any process can answer a scrape.
-counters = Table(
+counters = table(
     "counters",
-    metadata,
     Column("name", Text, primary_key=True),
     Column("queue", Text, primary_key=True),
     Column("label", Text, primary_key=True),
@@ -29,17 +26,15 @@ counters = Table(
 )
 
 # The number of invoices in each state that is too large to count at every scrape.
-census = Table(
+census = table(
     "census",
-    metadata,
     Column("state", Text, primary_key=True),
     required("invoices", BigInteger),
     required("taken_at", Moment),
 )
 
-job_failures = Table(
+job_failures = table(
     "job_failures",
-    metadata,
     Column("duty", Text, primary_key=True),
     required("error", Text),
     required("trace", Text),
@@ -49,9 +44,8 @@ job_failures = Table(
 )
 
 # What each destination has been told, and has not yet been told is over.
-alerts = Table(
+alerts = table(
     "alerts",
-    metadata,
     Column("destination", Text, primary_key=True),
     Column("cause", Text, primary_key=True),
     required("title", Text),
@@ -60,9 +54,8 @@ alerts = Table(
 
 
 # What a worker last saw of each, so that no other process opens a key or a token.
-certificates = Table(
+certificates = table(
     "certificates",
-    metadata,
     Column("name", Text, primary_key=True),
     Column("subject", Text),
     Column("expires_at", Moment),

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Integer, bindparam, func, select, update
 from gateway.domain.matching import proves_issue
 from gateway.store.core.database import Tx, insert_if_new
 from gateway.store.core.prepared import Prepared, among, insertion_if_new
+from gateway.store.invoices.records import read
 from gateway.store.invoices.tables import invoices, receipts
 from schemas.grouping import in_groups
 from schemas.receipts import Receipt
@@ -201,18 +202,7 @@ def content(tx: Tx, id: int) -> bytes:
 
 
 def items(tx: Tx, *conditions: ColumnElement[bool]) -> list[Item]:
-    columns = receipts.c["id", "source", "name", "arrived_at", "standing", "reading", "problem"]
-    query = select(*columns, invoices.c.public_id).outerjoin_from(receipts, invoices)
-    return [
-        Item(
-            row.id,
-            row.source,
-            row.name,
-            row.arrived_at,
-            Standing(row.standing),
-            row.reading,
-            row.public_id,
-            row.problem,
-        )
-        for row in tx.execute(query.where(*conditions).order_by(receipts.c.id))
-    ]
+    columns = receipts.c["id", "source", "name", "arrived_at", "standing", "problem"]
+    named = receipts.c.reading.label("receipt"), invoices.c.public_id.label("invoice_id")
+    query = select(*columns, *named).outerjoin_from(receipts, invoices).where(*conditions)
+    return [read(Item, row) for row in tx.execute(query.order_by(receipts.c.id))]

@@ -1,9 +1,9 @@
 """What the console lists, searches and counts."""
 
-from sqlalchemy import BigInteger, Column, Date, ForeignKey, Index, Table, Text
+from sqlalchemy import BigInteger, Column, Date, ForeignKey, Index, Text
 
 from gateway.domain.sales import Lot
-from gateway.store.core.columns import Id, Moment, Typed, metadata, partial_index, required
+from gateway.store.core.columns import Id, Moment, Typed, partial_index, required, table
 from gateway.store.invoices.tables import documents, events, invoices
 from schemas.summary import Summary
 
@@ -17,9 +17,8 @@ events.append_constraint(
 )
 
 # The work list. Its rows are narrow and it holds no others, so it is quick to count and sort whole.
-work_items = Table(
+work_items = table(
     "work_items",
-    metadata,
     Column("invoice_id", Id, ForeignKey("invoices.id"), primary_key=True),
     required("company_id", Id),
     Column("attention", Text),
@@ -35,33 +34,29 @@ work_items = Table(
 )
 
 # A company with no row has the default.
-buyer_policies = Table(
+buyer_policies = table(
     "buyer_policies",
-    metadata,
     Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
     required("policy", Text),
 )
 
 # Receipts that matched nothing and that a person has dealt with.
-filed_receipts = Table(
+filed_receipts = table(
     "filed_receipts",
-    metadata,
     Column("receipt_id", Id, ForeignKey("receipts.id", ondelete="CASCADE"), primary_key=True),
     required("actor", Text),
     required("at", Moment),
 )
 
 # The tables below are projections: worked out from the events, up to the one that this row names.
-projected = Table(
+projected = table(
     "projected",
-    metadata,
     Column("name", Text, primary_key=True),
     required("event_id", BigInteger),
 )
 
-tallies = Table(
+tallies = table(
     "tallies",
-    metadata,
     Column("day", Date, primary_key=True),
     Column("company_id", Id, primary_key=True),
     Column("measure", Text, primary_key=True),
@@ -70,11 +65,10 @@ tallies = Table(
 )
 
 # Each name once, so that looking for part of one reads far fewer rows than there are invoices.
-counterparty_names = Table("counterparty_names", metadata, Column("name", Text, primary_key=True))
+counterparty_names = table("counterparty_names", Column("name", Text, primary_key=True))
 
-buyers_to_tell = Table(
+buyers_to_tell = table(
     "buyers_to_tell",
-    metadata,
     Column("invoice_id", Id, ForeignKey("invoices.id", ondelete="CASCADE"), primary_key=True),
     required("company_id", Id),
 )

@@ -1,13 +1,12 @@
 """Where events are to be sent, and what has been sent there."""
 
-from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, Text, false
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Text, false
 
-from gateway.store.core.columns import Id, Moment, metadata, partial_index, required
+from gateway.store.core.columns import Id, Moment, partial_index, required, table
 
 # A removed webhook keeps its row, so that no worker's transaction can trip over a foreign key.
-webhooks = Table(
+webhooks = table(
     "webhooks",
-    metadata,
     Column("id", Id, primary_key=True),
     required("public_id", Text, unique=True),
     required("url", Text),
@@ -32,18 +31,16 @@ webhooks = Table(
     required("url_in_doubt", Boolean, server_default=false()),
 )
 
-webhook_companies = Table(
+webhook_companies = table(
     "webhook_companies",
-    metadata,
     Column("webhook_id", Id, ForeignKey("webhooks.id"), primary_key=True),
     Column("company_id", Id, ForeignKey("companies.id"), primary_key=True),
 )
 
 # The events that a webhook wants and that are not yet among its deliveries. An enabled webhook has
 # one with no end. A change ends that one, which stays until its events have been queued.
-subscriptions = Table(
+subscriptions = table(
     "subscriptions",
-    metadata,
     Column("id", Id, primary_key=True),
     required("webhook_id", Id, ForeignKey("webhooks.id")),
     Column("states", JSON(none_as_null=True)),
@@ -53,9 +50,8 @@ subscriptions = Table(
     sqlite_autoincrement=True,
 )
 
-deliveries = Table(
+deliveries = table(
     "deliveries",
-    metadata,
     Column("webhook_id", Id, ForeignKey("webhooks.id"), primary_key=True),
     Column("event_id", Id, ForeignKey("events.id", ondelete="CASCADE"), primary_key=True),
     required("status", Text),

@@ -9,18 +9,18 @@ from sdi_client.channel import Outgoing, Result
 from sdi_client.pec.account import Server
 from sdi_client.pec.channel import compose
 from sdi_client.pec.envelope import attachments
-from sdi_client.pec.notices import Reference, reference_in
+from sdi_client.pec.notices import OUR_ID
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from sdi_client.pec.smtp import SmtpOutbox
 from sdi_client.simulator.post_office import MAILBOX
 from tests.support.pec import PASSWORD, Provider
 from tests.support.world import START, invoice
 
-REFERENCE = Reference("ITRSSMRA80A01H501U_G0001.xml.p7m", "0123456789abcdef01234567")
+NAME, TOKEN = "ITRSSMRA80A01H501U_G0001.xml.p7m", "0123456789abcdef01234567"
 
 
 def submit(outbox, content=None, seconds=60):
-    file = Outgoing(REFERENCE.file_name, content or invoice(), REFERENCE.token, START)
+    file = Outgoing(NAME, content or invoice(), TOKEN, START)
     return outbox.submit(FIRST_ADDRESS, compose(MAILBOX, FIRST_ADDRESS, file), seconds)
 
 
@@ -29,10 +29,10 @@ def test_a_mail_has_one_file_under_its_name_and_asks_for_short_notices(provider)
     assert submit(provider.outbox(), content).result is Result.TAKEN
     [taken] = provider.taken
     mail = message_from_bytes(taken.original_content)
-    assert attachments(mail) == [(REFERENCE.file_name, content)]
+    assert attachments(mail) == [(NAME, content)]
     assert (mail["From"], [mail["To"]]) == (taken.mail_from, taken.rcpt_tos)
-    assert (mail["Subject"], mail["X-TipoRicevuta"]) == (REFERENCE.file_name, "breve")
-    assert reference_in(mail["Message-ID"]) == REFERENCE
+    assert (mail["Subject"], mail["X-TipoRicevuta"]) == (NAME, "breve")
+    assert OUR_ID.match(mail["Message-ID"]).group("file_name", "token") == (NAME, TOKEN)
 
 
 def test_one_connection_serves_many_mails_and_a_dropped_one_is_replaced(provider):

@@ -7,13 +7,14 @@ from email import message_from_bytes
 import pytest
 from asn1crypto import cms
 from cryptography.hazmat.primitives import serialization
+from msgspec.structs import astuple
 
 from schemas.receipts import NotAReceipt, ReceiptType
 from sdi_client.authorities import AGID
 from sdi_client.channel import NamedFile, Outgoing, Progress
 from sdi_client.pec.channel import compose
 from sdi_client.pec.envelope import Attachment, BadEnvelope, head_of, open_envelope
-from sdi_client.pec.notices import NOTICE_KINDS, Reference, read_notice
+from sdi_client.pec.notices import NOTICE_KINDS, read_notice
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS, read_sdi_mail
 from sdi_client.pec.smime import Authorities
 from sdi_client.pec.sorting import SDI_PROVIDERS, Doubtful, Sorter, concerns_us
@@ -32,10 +33,7 @@ from tests.support.world import START
 NAME = "IT01234560017_G0001.xml"
 RECEIPT = ReceiptWriter("42", NamedFile(NAME, b"<x/>"), START, "ABC1234").delivered()
 FILES = [Attachment(RECEIPT.file.name, RECEIPT.file.content)]
-REFERENCE = Reference(NAME, "abc123")
-OURS = compose(
-    MAILBOX, FIRST_ADDRESS, Outgoing(REFERENCE.file_name, b"<x/>", REFERENCE.token, START)
-)
+OURS = compose(MAILBOX, FIRST_ADDRESS, Outgoing(NAME, b"<x/>", "abc123", START))
 PEM = serialization.Encoding.PEM
 
 
@@ -134,7 +132,7 @@ def test_a_part_added_beside_the_signed_one_is_not_read(office, sort):
 def test_a_notice_names_our_send_and_is_never_a_receipt(office, sort, kind):
     raw = office.ours.notify(kind, OURS, START)
     assert concerns_us(head_of(raw))
-    assert (sort(raw).kind, sort(raw).about) == (NOTICE_KINDS[kind], REFERENCE)
+    assert astuple(sort(raw))[:3] == (NAME, "abc123", NOTICE_KINDS[kind])
     with pytest.raises(NotAReceipt, match="notice from a PEC provider"):
         read_receipt_file(raw)
 
@@ -186,10 +184,10 @@ def from_corpus(name):
 @needs_shared
 def test_the_corpus_notices_are_an_acceptance_and_a_non_delivery():
     accepted, undelivered = map(read_notice, map(from_corpus, ["accettazione.eml", "consegna.eml"]))
-    assert (accepted.kind, undelivered.kind) == (Progress.ACCEPTED, Progress.RETURNED)
-    assert accepted.provider_id == "opec210312.20241115182038.288127.606.1.53@fakepec.it"
-    assert undelivered.error.endswith("indirizzo non valido")
-    assert accepted.about is undelivered.about is None
+    assert (accepted.progress, undelivered.progress) == (Progress.ACCEPTED, Progress.RETURNED)
+    assert accepted.remote_id == "opec210312.20241115182038.288127.606.1.53@fakepec.it"
+    assert undelivered.message.endswith("indirizzo non valido")
+    assert accepted.token == undelivered.token == ""
 
 
 @needs_shared

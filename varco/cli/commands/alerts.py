@@ -3,7 +3,6 @@ import click
 from gateway.monitoring.alerts import concerns
 from gateway.monitoring.alerts.destinations import destinations
 from jobs.monitor import watched_duties
-from varco.cli.errors import explained
 from varco.cli.output import say
 from varco.settings import BadSettings
 from varco.wiring import assemble
@@ -15,7 +14,6 @@ def alerts() -> None:
 
 
 @alerts.command("list")
-@explained()
 def every() -> None:
     """List what needs a person now. Exits with 1 if anything does."""
     gateway = assemble().gateway
@@ -28,7 +26,6 @@ def every() -> None:
 
 
 @alerts.command()
-@explained()
 def test() -> None:
     """Send a test message to each of alert_urls. Exits with 1 if any does not take it."""
     gateway = assemble().gateway

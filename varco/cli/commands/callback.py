@@ -1,14 +1,12 @@
 import click
 
 from gateway.channels.callback import create_callback
-from varco.cli.errors import explained
 from varco.runtime.soap_server import serve_soap
 from varco.runtime.supervisor import follow_supervisor
 from varco.wiring import assemble_to_run
 
 
 @click.command()
-@explained()
 def callback() -> None:
     """Run the listener for SdI's receipts alone."""
     follow_supervisor()

@@ -4,7 +4,6 @@ import click
 
 from gateway.accounts import companies, company_import
 from gateway.domain.case import Company
-from varco.cli.errors import explained
 from varco.cli.output import say
 from varco.wiring import assemble
 
@@ -18,7 +17,6 @@ def company() -> None:
 @click.argument("vat_number")
 @click.argument("name")
 @click.option("--channel", help="Needed if there are several.")
-@explained()
 def add(vat_number: str, name: str, channel: str | None) -> None:
     """Register a company."""
     _show(companies.add(assemble().gateway, vat_number, name, channel))
@@ -26,7 +24,6 @@ def add(vat_number: str, name: str, channel: str | None) -> None:
 
 @company.command("import")
 @click.argument("file", type=click.File("rb"))
-@explained()
 def import_csv(file: BinaryIO) -> None:
     """Register the companies of a CSV file with the columns Partita IVA and Denominazione."""
     content = file.read(company_import.LARGEST_FILE + 1)
@@ -56,7 +53,6 @@ def import_csv(file: BinaryIO) -> None:
     metavar="CODES",
     help="Content rules that only warn, such as 00421,00423. Replaces the list; '' empties it.",
 )
-@explained()
 def change(vat_number: str, lowered_rules: str | None, **settings: Any) -> None:
     """Change a company's settings."""
     if lowered_rules is not None:
@@ -68,7 +64,6 @@ def change(vat_number: str, lowered_rules: str | None, **settings: Any) -> None:
 @company.command("skip-names")
 @click.argument("vat_number")
 @click.argument("progressive")
-@explained()
 def skip_names(vat_number: str, progressive: str) -> None:
     """Give out only file names after PROGRESSIVE, the last that other software used."""
     last = companies.skip_names(assemble().gateway, vat_number, progressive)
@@ -76,7 +71,6 @@ def skip_names(vat_number: str, progressive: str) -> None:
 
 
 @company.command("list")
-@explained()
 def every() -> None:
     """List the companies."""
     for each in companies.every(assemble().gateway):

@@ -14,7 +14,6 @@ from gateway.domain.access import Access
 from gateway.invoices import export as exports
 from gateway.store.invoices.files import Corrupt
 from varco.cli.client import Client, gateway_options
-from varco.cli.errors import explained
 from varco.cli.output import say
 from varco.wiring import assemble
 
@@ -27,7 +26,6 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 @click.option("--from", "first", type=_DAY, required=True, help="The first document date.")
 @click.option("--to", "last", type=_DAY, required=True, help="The last document date.")
 @gateway_options
-@explained()
 def export(
     output: Path,
     company: str,

@@ -5,7 +5,6 @@ import click
 
 from gateway.invoices import bulk
 from jobs import failed as failures
-from varco.cli.errors import explained
 from varco.cli.output import report, require_one_of, say
 from varco.wiring import assemble
 from varco.wiring.offline import operator
@@ -21,7 +20,6 @@ def failed() -> None:
 @failed.command("list")
 @_kind_option
 @click.option("--json", "as_json", is_flag=True, help="One object to a line.")
-@explained()
 def every(kind: str | None, as_json: bool) -> None:
     """List what has failed."""
     for each in failures.every(assemble().gateway, operator(), kind):
@@ -30,7 +28,6 @@ def every(kind: str | None, as_json: bool) -> None:
 
 @failed.command()
 @click.argument("id")
-@explained()
 def show(id: str) -> None:
     """Print all that is known about one failure, as JSON."""
     click.echo(json.dumps(failures.show(assemble().gateway, operator(), id), indent=2))
@@ -40,7 +37,6 @@ def show(id: str) -> None:
 @click.argument("ids", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="All that `list` shows.")
 @_kind_option
-@explained()
 def retry(ids: tuple[str, ...], everything: bool, kind: str | None) -> None:
     """Try again. This never issues an invoice twice."""
     require_one_of(ids, everything)

@@ -12,7 +12,6 @@ from gateway.sending.timeouts import review_upgraded
 from gateway.store.core.database import Database
 from gateway.store.maintenance import installation
 from sdi_client.settings import config_file
-from varco.cli.errors import explained
 from varco.cli.init.first_settings import questions_by_kind, write_first_settings
 from varco.cli.init.interview import Interview
 from varco.cli.output import say
@@ -58,7 +57,6 @@ def _channel_flags(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--admin-password-file", type=_FILE, help="Without it, a link to set one is printed.")
 @click.option("--public-url", help="Where people reach the console, such as https://varco.example")
 @_channel_flags
-@explained()
 def init(**flags: Any) -> None:
     """Set up a live gateway: its settings, database, first company and first admin.
 

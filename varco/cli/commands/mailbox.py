@@ -10,7 +10,6 @@ from schemas.days import ROME, tax_day
 from sdi_client.channel import ChannelFault
 from sdi_client.pec.channel import PecChannel
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
-from varco.cli.errors import explained
 from varco.cli.output import say
 from varco.settings import BadSettings
 from varco.wiring import assemble
@@ -28,7 +27,6 @@ def mailbox() -> None:
 
 
 @mailbox.command("status")
-@explained()
 def show() -> None:
     """Show when each was read, how full it is, and when its backlog will have left."""
     gateway = assemble().gateway
@@ -50,7 +48,6 @@ def show() -> None:
 
 @mailbox.command()
 @click.option("--days", type=click.IntRange(1, 3650), default=30, show_default=True)
-@explained()
 def reread(days: int) -> None:
     """Read past mail again, such as after mending envelope_ca. Nothing is applied twice."""
     gateway = assemble().gateway

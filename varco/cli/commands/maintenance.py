@@ -14,14 +14,12 @@ from gateway.sending.timeouts import review_upgraded
 from gateway.store.core.database import Database
 from gateway.store.maintenance import operations
 from schemas.text import printable
-from varco.cli.errors import explained
 from varco.cli.output import progress, say
 from varco.wiring.offline import configured_database, operator, without_channels
 
 
 @click.command("backup")
 @click.argument("target", type=click.Path(path_type=Path))
-@explained()
 def back_up(target: Path) -> None:
     """Copy the database into one file, while Varco runs.
 
@@ -43,7 +41,6 @@ def back_up(target: Path) -> None:
     required=False,
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
 )
-@explained()
 def verify_all(file: Path | None) -> None:
     """Check every file against its hash, and every state against its receipts.
 
@@ -72,7 +69,6 @@ def _report(gateway: Gateway) -> None:
 
 @click.command()
 @click.argument("url")
-@explained()
 def move(url: str) -> None:
     """Move the SQLite database to the empty PostgreSQL database at URL. Stop Varco first.
 
@@ -95,7 +91,6 @@ def move(url: str) -> None:
 )
 @click.option("--reason", required=True, help="Kept in `varco operations`.")
 @click.option("--yes", is_flag=True, help="Do not ask.")
-@explained()
 def purge_years(vat_number: str, through: int, reason: str, yes: bool) -> None:
     """Remove a company's closed years for good: invoices, receipts and history."""
     if not reason.strip():
@@ -116,7 +111,6 @@ def purge_years(vat_number: str, through: int, reason: str, yes: bool) -> None:
 
 
 @click.command("operations")
-@explained()
 def every() -> None:
     """List the backups, restores, moves and purges that this database has seen."""
     with configured_database() as (settings, db), without_channels(settings, db).db.read() as tx:

@@ -1,8 +1,6 @@
 """The gateway takes a second to import, so it is imported only where it is used."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +12,6 @@ from sdi_client.receipt_files import read_receipt_file
 from varco.cli.output import say
 
 if TYPE_CHECKING:
-    from gateway.context import Gateway
     from gateway.store.receipts.inbox import Item
 
 _MEANINGS = {
@@ -67,15 +64,15 @@ def import_(files: tuple[str, ...], as_json: bool) -> None:
     Exits with 1 if a file is no receipt or matches no invoice.
     """
     from gateway.receipts import inbox
+    from varco.wiring import assemble
 
-    digests = {}
-    with _gateway() as gateway:
-        for file in files:
-            try:
-                digests[file] = inbox.store_upload(gateway, Path(file).name, _read(file))
-            except NotAReceipt as error:
-                say(f"{file}: not a receipt: {error}", err=True)
-        items = inbox.apply_now(gateway, list(digests.values()))
+    gateway, digests = assemble().gateway, {}
+    for file in files:
+        try:
+            digests[file] = inbox.store_upload(gateway, Path(file).name, _read(file))
+        except NotAReceipt as error:
+            say(f"{file}: not a receipt: {error}", err=True)
+    items = inbox.apply_now(gateway, list(digests.values()))
     for file, item in zip(digests, items, strict=True):
         _report(file, item, as_json)
     all_matched = len(items) == len(set(files)) and all(item.invoice_id for item in items)
@@ -87,19 +84,11 @@ def import_(files: tuple[str, ...], as_json: bool) -> None:
 def unmatched(as_json: bool) -> None:
     """List the receipts that match no invoice or cannot be read."""
     from gateway.store.receipts import inbox as stored_inbox
-
-    with _gateway() as gateway, gateway.db.read() as tx:
-        for item in stored_inbox.needing_a_look(tx):
-            _report(item.name, item, as_json)
-
-
-@contextmanager
-def _gateway() -> Iterator["Gateway"]:
-    from varco.cli.errors import explained
     from varco.wiring import assemble
 
-    with explained():
-        yield assemble().gateway
+    with assemble().gateway.db.read() as tx:
+        for item in stored_inbox.needing_a_look(tx):
+            _report(item.name, item, as_json)
 
 
 def _read(file: str) -> bytes:

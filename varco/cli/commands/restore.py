@@ -9,8 +9,7 @@ from gateway.maintenance import backup as backups
 from gateway.maintenance.restored_access import withdraw_again
 from gateway.webhooks import endpoints
 from gateway.webhooks.addresses import origin_of
-from varco.cli.access_lines import key_line, user_line
-from varco.cli.errors import explained
+from varco.cli.commands.access import key_line, user_line
 from varco.cli.output import say
 from varco.settings.secret import withdrawals_beside
 from varco.wiring.offline import configured_database, operator, without_channels
@@ -27,7 +26,6 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     multiple=True,
     help="Another machine's varco.withdrawals. May be repeated.",
 )
-@explained()
 def restore(backup: Path, others: tuple[Path, ...]) -> None:
     """Make the configured database from a backup. It must not exist yet, or be empty.
 

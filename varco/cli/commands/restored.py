@@ -11,7 +11,6 @@ from gateway.invoices import bulk
 from gateway.replies import Invoice
 from gateway.store.invoices.overviews import Filters
 from schemas.text import printable
-from varco.cli.errors import explained
 from varco.cli.output import report, require_one_of, say
 from varco.wiring.offline import configured_database, operator, without_channels
 
@@ -26,7 +25,6 @@ def restored() -> None:
 @restored.command("list")
 @_company_option
 @click.option("--json", "as_json", is_flag=True, help="Each as the API shows it, one to a line.")
-@explained()
 def every(company: str | None, as_json: bool) -> None:
     """List them, with what is needed to look each up on the tax portal."""
     with configured_database() as (settings, db):
@@ -43,7 +41,6 @@ def every(company: str | None, as_json: bool) -> None:
 @_company_option
 @click.option("--reason", required=True, help="For each invoice's history.")
 @click.option("--resend", is_flag=True, help="With `failed`: send again those that end as failed.")
-@explained()
 def settle(
     outcome: str,
     ids: tuple[str, ...],

@@ -16,7 +16,6 @@ from gateway.context import Gateway
 from varco.cli.commands.init import prepare_database
 from varco.cli.commands.sample import fresh_sample
 from varco.cli.commands.serve import gateway_roles
-from varco.cli.errors import explained
 from varco.cli.sandbox import samples
 from varco.cli.sandbox.settings import adopt_sandbox_settings
 from varco.runtime.supervisor import Supervisor
@@ -39,7 +38,6 @@ _START_SECONDS = 60
 )
 @click.option("--api-key", help="Use this key instead of a generated one.")
 @click.option("--no-samples", is_flag=True, help="Send no sample invoices.")
-@explained()
 def sandbox(data: Path, port: int | None, api_key: str | None, no_samples: bool) -> None:
     """Run Varco against a simulated SdI, on 127.0.0.1. Nothing leaves this machine."""
     if api_key and not (api_key.isascii() and api_key.split() == [api_key]):

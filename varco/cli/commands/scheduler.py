@@ -1,14 +1,12 @@
 import click
 
 from jobs.runners.embedded import PipeWaker
-from varco.cli.errors import explained
 from varco.runtime.supervisor import follow_supervisor, stop_on_signals
 from varco.settings import BadSettings
 from varco.wiring import assemble_to_run
 
 
 @click.command()
-@explained()
 def scheduler() -> None:
     """Enqueue due work on RQ. Running several is harmless."""
     follow_supervisor()

@@ -4,7 +4,6 @@ import click
 
 from gateway.context import Queue
 from jobs.monitor import Monitor
-from varco.cli.errors import explained
 from varco.runtime.supervisor import Role, Supervisor, require_free
 from varco.settings import Settings
 from varco.wiring import assemble_to_run
@@ -19,7 +18,6 @@ def gateway_roles(settings: Settings) -> list[Role]:
 
 
 @click.command()
-@explained()
 def serve() -> None:
     """Run the gateway: the API, the callback, the workers and the alerts."""
     parts = assemble_to_run()

@@ -10,7 +10,6 @@ from sdi_client.simulator.certificates import ensure_certificates
 from sdi_client.simulator.courier import Courier
 from sdi_client.simulator.ledger import LEDGER_FILE, Ledger
 from sdi_client.simulator.service import create_service
-from varco.cli.errors import explained
 from varco.runtime.logs import start_logging
 from varco.runtime.soap_server import serve_soap
 from varco.runtime.supervisor import follow_supervisor
@@ -18,7 +17,6 @@ from varco.settings import BadSettings, load_settings
 
 
 @click.command()
-@explained()
 def simulator() -> None:
     """Run the stand-in for SdI that a sandbox's settings describe."""
     follow_supervisor()

@@ -1,6 +1,5 @@
 import click
 
-from varco.cli.errors import explained
 from varco.runtime.http.server import serve_http
 from varco.runtime.supervisor import follow_supervisor
 from varco.runtime.threads import prepare_for_threads
@@ -9,7 +8,6 @@ from varco.wiring.web_app import web_app
 
 
 @click.command()
-@explained()
 def web() -> None:
     """Run the API alone."""
     prepare_for_threads()

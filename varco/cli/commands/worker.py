@@ -4,7 +4,6 @@ from gateway.context import Queue
 from jobs.context import new_context
 from jobs.runners.embedded import PipeWaker, run_embedded
 from jobs.runners.upkeep import kept_up
-from varco.cli.errors import explained
 from varco.runtime.supervisor import (
     Supervisor,
     follow_supervisor,
@@ -17,7 +16,6 @@ from varco.wiring import assemble_to_run
 
 @click.command()
 @click.option("--queue", type=click.Choice([queue.value for queue in Queue]), help="Default: all.")
-@explained()
 def worker(queue: str | None) -> None:
     """Run the jobs: on RQ if a Redis is configured, else in an embedded loop."""
     prepare_for_threads()

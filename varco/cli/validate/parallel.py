@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from schemas.archive import Member
+from schemas.grouping import in_groups
 
 Result = TypeVar("Result")
 
@@ -33,7 +34,7 @@ def map_in_order(
     with ProcessPoolExecutor(cores, get_context("spawn"), signal.signal, ignore_ctrl_c) as pool:
         # Executor.map would read every file into memory before yielding anything.
         under_way: deque[Future[list[Result]]] = deque()
-        for batch in _batches(files):
+        for batch in in_groups(files, lambda file: len(file.content), _BATCH_FILES, _BATCH_BYTES):
             under_way.append(pool.submit(_map, function, batch))
             if len(under_way) > 2 * cores:
                 yield from under_way.popleft().result()
@@ -43,14 +44,3 @@ def map_in_order(
 
 def _map(function: Callable[[Member], Result], batch: list[Member]) -> list[Result]:
     return list(map(function, batch))
-
-
-def _batches(files: Iterable[Member]) -> Iterator[list[Member]]:
-    batch, size = [], 0
-    for file in files:
-        batch.append(file)
-        size += len(file.content)
-        if len(batch) == _BATCH_FILES or size > _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    yield batch
