@@ -1,17 +1,20 @@
-"""The Agenzia's schemas and the public corpus, read in place from ../shared."""
+"""The Agenzia's schemas and the public corpus, read in place from outside the checkout."""
 
 import csv
+import os
 from pathlib import Path
 
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
-SHARED = CHECKOUT.parent / "shared"
+# Not VARCO_..., since Varco takes every such variable for a setting.
+SHARED = (CHECKOUT / (os.environ.get("FATTURAPA_FILES") or "../shared")).resolve()
 OFFICIAL = SHARED / "official"
 CORPUS = SHARED / "corpus"
 
 needs_shared = pytest.mark.skipif(
-    not SHARED.is_dir(), reason="needs the official schemas and the corpus in ../shared"
+    not SHARED.is_dir(),
+    reason=f"needs official/ and corpus/ in {SHARED}, or in the folder that FATTURAPA_FILES names",
 )
 
 
