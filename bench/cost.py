@@ -11,7 +11,7 @@ from operator import truediv
 from bench.figures import Figure, percentile
 from bench.invoices import fresh_invoices, in_zips
 from bench.rig import SET_UPS, cpu_ms, family, rig
-from tests.support.shared import SHARED
+from tests.support.shared import CHECKOUT
 
 COUNT, ROUNDS = 5_000, 5
 
@@ -20,14 +20,15 @@ def beside_the_yardstick():
     """In turns, so that a busy spell of the machine falls on both."""
     rounds = defaultdict(list)
     for _ in range(ROUNDS):
-        for name, value in _yardstick().items():
+        xsd, measured = _yardstick()
+        for name, value in measured.items():
             rounds["yardstick", name].append(value)
         for set_up in SET_UPS:
             for name, value in _varco(set_up).items():
                 rounds[set_up, name].append(value)
     of = {key: statistics.median(values) for key, values in rounds.items()}
     usual, usual_rate = of["yardstick", "cpu"], of["yardstick", "rate"]
-    yield Figure("yardstick: CPU per invoice", usual, "ms")
+    yield Figure(f"yardstick, with the {xsd} XSD: CPU per invoice", usual, "ms")
     yield Figure("yardstick: intake alone", usual_rate, "/s")
     for set_up in SET_UPS:
         own = {name: value for (whose, name), value in of.items() if whose == set_up}
@@ -66,9 +67,10 @@ def on_postgresql():
 
 
 def _yardstick():
-    command = [sys.executable, SHARED / "baseline" / "measure.py"]
-    result = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    return {
+    """Which XSD it validated against, and its figures."""
+    command = [sys.executable, "-m", "bench.yardstick.measure"]
+    result = json.loads(subprocess.check_output(command, cwd=CHECKOUT))
+    return result["xsd"], {
         "cpu": result["cpu_ms_per_invoice"]["total"],
         "rate": result["invoices_per_s"]["accept"],
     }

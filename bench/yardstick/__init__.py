@@ -1,0 +1,1 @@
+"""The usual design for such a gateway, which Varco's cost is measured against."""
