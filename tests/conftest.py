@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -9,12 +11,59 @@ from gateway.store.maintenance import installation
 from tests.support.pec import Provider, new_dovecot
 from tests.support.sandbox import sandbox
 from tests.support.servers import PostgreSQL, Redis
-from tests.support.shared import SHARED
+from tests.support.shared import CHECKOUT, SHARED
 from tests.support.world import START, World
+
+SERVER_FIXTURES = {"postgresql", "redis", "dovecot", "embedded_sandbox", "each_sandbox"}
+# Nearly every test in these runs processes, or servers in threads.
+SLOW_FOLDERS = [
+    CHECKOUT / "tests" / name
+    for name in (
+        "chaos",
+        "deploy",
+        "end_to_end",
+        "gateway/webhooks",
+        "simulation",
+        "varco/cli/operations",
+    )
+]
+
+
+def pytest_itemcollected(item):
+    # A fixture with a parameter for each database asks for the server only as it runs.
+    parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+    if (
+        SERVER_FIXTURES.intersection(item.fixturenames)
+        or "postgresql" in parameters
+        or any(map(item.path.is_relative_to, SLOW_FOLDERS))
+    ):
+        item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    """Spares the garbage collector from walking through every module and test, time and again."""
+    gc.freeze()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """In every run, so that `scripts/test --quick` never comes to need more than Python."""
+
+    def refuse(_process, args, *_, **__):
+        pytest.fail(f"A test that starts a program needs @pytest.mark.slow: {args}")
+
+    with pytest.MonkeyPatch.context() as patch:
+        if not item.get_closest_marker("slow"):
+            patch.setattr(subprocess.Popen, "__init__", refuse)
+        return (yield)
+
+
+# But not the teardown, which may be that of servers that earlier tests shared.
+pytest_runtest_setup = pytest_runtest_call
 
 
 def pytest_sessionfinish(session):
-    """In CI a skipped test is a failure, unless ../shared is absent."""
+    """In CI a skipped test is a failure, unless the official files are absent."""
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("CI") and SHARED.is_dir() and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -13,6 +13,8 @@ from sdi_client.kinds import KINDS
 from tests.channels.conftest import OTHER_SIDES
 from tests.support.world import invoice
 
+pytestmark = pytest.mark.slow
+
 DELIVERED = ("delivered", None)
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 

@@ -25,7 +25,7 @@ from tests.support.servers import eventually
 from tests.support.world import OTHER_SELLER, invoice
 
 # Apprise imports it.
-pytestmark = pytest.mark.filterwarnings("ignore:'imghdr' is deprecated")
+pytestmark = [pytest.mark.filterwarnings("ignore:'imghdr' is deprecated"), pytest.mark.slow]
 on_sqlite = pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 
 

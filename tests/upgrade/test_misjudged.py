@@ -21,6 +21,8 @@ from tests.support.sandbox import varco
 from tests.support.world import invoice
 from tests.upgrade.kept import load_into_postgresql
 
+pytestmark = pytest.mark.slow
+
 DATABASE = Path(__file__).with_name("misjudged-0005.db.gz")
 
 

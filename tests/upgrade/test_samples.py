@@ -20,6 +20,8 @@ from tests.support.sandbox import varco
 from tests.support.world import START, invoice
 from tests.upgrade.kept import load_into_postgresql, samples
 
+pytestmark = pytest.mark.slow
+
 MAILBOX = "fatture@pec.example"
 STALE = "a released migration must not change; after changing another, run scripts/keep-sample"
 

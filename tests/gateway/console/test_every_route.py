@@ -24,6 +24,8 @@ from tests.support.every_field import with_every_field
 from tests.support.webhooks import queue_all
 from tests.support.world import OTHER_SELLER, invoice
 
+pytestmark = pytest.mark.slow
+
 SECRET = "segreto"
 MARKUP = "\"'></textarea></title></select><xss onclick=1>{{7*7}}"
 OPEN_TO_ALL = {"/sign-in", "/enter", "/welcome", "/language"}

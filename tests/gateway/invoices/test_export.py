@@ -26,6 +26,7 @@ def opened(response):
     return zipfile.ZipFile(io.BytesIO(response.data))
 
 
+@pytest.mark.slow
 def test_the_zip_has_the_exact_bytes_of_invoices_and_receipts_under_their_hashes(world, tmp_path):
     ids = [world.send(content) for content in (invoice("1"), invoice("2", "UFABCD"))]
     archive = opened(get(world))

@@ -9,7 +9,7 @@ from gateway.receipts import inbox
 from tests.support.console import ON_SQLITE
 from tests.support.world import lot
 
-pytestmark = ON_SQLITE
+pytestmark = [ON_SQLITE, pytest.mark.slow]
 
 
 def calls(work, *arguments):

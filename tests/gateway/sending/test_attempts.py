@@ -65,6 +65,7 @@ def test_a_lost_request_is_sent_again_as_the_same_bytes_under_the_same_name(worl
     assert (world.look(id), entry.sha256) == (DELIVERED, world.get(id)["sha256"])
 
 
+@pytest.mark.slow
 def test_an_uncertain_invoice_never_fails_but_ends_with_a_person(world):
     id = world.accept(invoice())
     world.sdi.answer(Result.UNKNOWN)
@@ -127,6 +128,7 @@ def test_a_channel_that_raises_may_have_sent_the_file(world):
     assert world.look(id) == ("uncertain", None)
 
 
+@pytest.mark.slow
 def test_retries_slow_down_to_five_minutes_and_stop_after_six_hours(world):
     id, times = world.accept(invoice()), []
     world.sdi.fault = lambda *_: times.append(world.clock()) or Reply(Result.BUSY)

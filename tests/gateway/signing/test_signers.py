@@ -12,6 +12,8 @@ from schemas import validate
 from tests.support.tokens import PIN, SOFTHSM, file_signer, identity, opened_by_openssl, token_with
 from tests.support.world import START, invoice
 
+pytestmark = pytest.mark.slow
+
 UNSIGNED = invoice(code="UFAAAA", signed=False).replace(b"\n", b"\r\n", 5)
 FOR_SIGNING = x509.KeyUsage(False, True, *[False] * 7)
 

@@ -57,6 +57,7 @@ def file(world, id, revision):
     return world.api.get(f"/v1/invoices/{id}/file?revision={revision}").data
 
 
+@pytest.mark.slow
 def test_it_is_signed_once_and_both_files_are_kept(world, signer, tmp_path):
     id = world.accept(UNSIGNED)
     assert (world.look(id), world.get(id)["findings"]) == (("pending", None), [])

@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+import pytest
+
 from gateway.context import Queue, system_clock
 from gateway.store.intake import idempotency
 from jobs.duties.expire import expire
@@ -30,6 +32,7 @@ def test_passing_records_expire_on_their_day_and_nothing_else_ever_does(world, d
     assert gone_after(days=20 * 365) == PASSING
 
 
+@pytest.mark.slow
 def test_a_running_worker_forgets_old_keys_and_keeps_recent_ones(tmp_path):
     with Site(tmp_path) as site:
         with site.db.write() as tx:

@@ -4,6 +4,8 @@ from gateway.store.monitoring import heartbeats
 from tests.support.servers import eventually
 from tests.support.site import Site
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("runner", ["embedded", "rq"])
 def test_a_running_worker_stops_when_the_database_is_upgraded(tmp_path, runner, request):

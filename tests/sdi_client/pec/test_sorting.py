@@ -157,6 +157,7 @@ def test_other_peoples_mail_is_not_worth_downloading(office):
         assert not concerns_us(head_of(mail))
 
 
+@pytest.mark.slow
 def test_an_envelope_that_openssl_signed_with_sha1_is_proved(office, sort, tmp_path):
     """As the real providers' were when last seen."""
     signer = mail_signer(SDI_PROVIDERS[0], office.authority, rsa_key())
@@ -170,6 +171,7 @@ def test_an_envelope_that_openssl_signed_with_sha1_is_proved(office, sort, tmp_p
     assert sort(as_certified(sealed)).receipts[0][0] == FILES[0]
 
 
+@pytest.mark.slow
 def test_openssl_accepts_the_simulators_envelopes(office, tmp_path):
     (tmp_path / "ca.pem").write_bytes(office.authority.certificate.public_bytes(PEM))
     command = ["openssl", "smime", "-verify", "-CAfile", tmp_path / "ca.pem"]

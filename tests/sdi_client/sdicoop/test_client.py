@@ -18,6 +18,8 @@ from sdi_client.simulator.certificates import ensure_certificates
 from tests.support.scripted_tls import scripted_server
 from tests.support.world import START, World, invoice, send_by
 
+pytestmark = pytest.mark.slow
+
 NAME = "IT01234560017_G0000.xml"
 TAKEN = write_reply("7", START)
 SOAP_12_FAULT = Message(

@@ -123,6 +123,7 @@ def test_a_character_that_the_terminal_lacks_is_spelled_out():
     assert "5 \\u20ac" in runner.invoke(varco, ["validate", "-"], content).stdout
 
 
+@pytest.mark.slow
 def test_a_long_run_keeps_its_order_and_shows_progress_on_a_terminal(tmp_path):
     members = {f"{n}.xml": BAD if n % 7 else GOOD for n in range(WORTH_PROCESSES)}
     (tmp_path / "many.zip").write_bytes(zipped(members))
@@ -142,6 +143,7 @@ def test_a_long_run_keeps_its_order_and_shows_progress_on_a_terminal(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_an_unsigned_file_loads_no_heavy_library(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "varco", "validate", tmp_path / "good.xml"]
     log = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=True).stderr

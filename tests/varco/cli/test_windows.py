@@ -10,6 +10,8 @@ from schemas.sample import SELLER
 from tests.support.sandbox import KEY, environment
 from tests.support.world import invoice
 
+pytestmark = pytest.mark.slow
+
 AS_ON_WINDOWS = """
 import builtins
 

@@ -19,7 +19,7 @@ from tests.support.world import invoice
 from varco.runtime.http import connections, front, server
 from varco.wiring.web_app import with_console
 
-pytestmark = ON_SQLITE
+pytestmark = [ON_SQLITE, pytest.mark.slow]
 LARGE = invoice(lines=600)
 
 

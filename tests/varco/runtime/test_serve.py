@@ -17,6 +17,8 @@ from tests.support.site import SECRET, Site, child, samples, succeeds
 from tests.support.world import broken, invoice
 from tests.support.zips import zipped
 
+pytestmark = pytest.mark.slow
+
 TOKEN = "metrics-token-0123456789"
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.sandbox import environment
 
+pytestmark = pytest.mark.slow
+
 PROBE = """
 import os, sys, threading
 from varco.runtime.threads import prepare_for_threads
