@@ -61,6 +61,13 @@ def _by_facts(case: Case, now: datetime, timing: Timing) -> Issue | Status:
         given_up = sent is not history[-1] or sent.name.revision < latest.number
         is_surprising = len(issues) > 1 or given_up or Command.CANCEL in round.commands
         return replace(issue, contradicted=True) if is_surprising else issue
+    departed = [sent for sent in history if sent.departures]
+    if departed and departed[-1].awaits_receipt:
+        # A carrier may deliver a file that it had given up, after a person has acted on that.
+        sent = departed[-1]
+        status = Status(State.UNCERTAIN, sent.name.revision, file_name=sent.name.file_name)
+        is_withdrawn = not round.commands.isdisjoint((Command.CANCEL, Command.REQUEST_CANCEL))
+        return _under_way(replace(status, cancel_requested=is_withdrawn), sent, round, now, timing)
     name = case.names[-1] if case.names else None
     if name and name.revision == latest.number and name.file_name != round.abandoned_name:
         return _unissued(history, round, now, timing)

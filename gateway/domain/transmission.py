@@ -42,6 +42,14 @@ class Transmission(Struct, frozen=True):
         return Progress.ARRIVED not in reported and not reported.isdisjoint(failures)
 
     @property
+    def awaits_receipt(self) -> bool:
+        """A carrier has brought it to SdI, and neither SdI nor a person has said more."""
+        has_arrived = any(attempt.progress is Progress.ARRIVED for attempt in self.attempts)
+        return has_arrived and not (
+            self.proofs or self.rejections or self.bounces or self.resolution
+        )
+
+    @property
     def number_taken(self) -> bool:
         return any(_has_error(receipt, NUMBER_ISSUED_BEFORE) for receipt in self.rejections)
 

@@ -249,3 +249,12 @@ def test_a_signer_that_fails_needs_a_person_and_is_tried_again_later():
 
 def test_a_file_that_varco_signed_rests_before_it_is_sent():
     assert posted(signing=Signing()).corrected(signed_by="Firma").named().status.send_at > START
+
+
+def test_a_file_that_arrives_after_all_reopens_what_a_person_had_closed():
+    taken = waiting().tried(Result.TAKEN)
+    cancelled = taken.reported(Progress.RETURNED).decided("cancel").reported(Progress.ARRIVED)
+    assert (cancelled.status.state, cancelled.status.cancel_requested) == ("sent", True)
+    corrected = taken.reported(Progress.DECLINED).corrected().named().reported(Progress.ARRIVED)
+    assert (corrected.status.state, corrected.status.revision) == ("sent", 1)
+    assert corrected.status.send_at is None

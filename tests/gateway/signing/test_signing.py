@@ -11,6 +11,7 @@ from gateway.signing import certificates, signing
 from gateway.signing.signers import SignerFault
 from schemas.sample import SELLER
 from sdi_client.channel import Result
+from sdi_client.tls import Watched
 from tests.support.tokens import file_signer, opened_by_openssl
 from tests.support.world import OTHER_SELLER, START, World, broken, invoice
 
@@ -42,7 +43,10 @@ def signer():
 
 @pytest.fixture
 def world(database_url, signer):
-    parts = {"signers": {SELLER: signer}, "certificates": {"signer main": signer.certificate}}
+    parts = {
+        "signers": {SELLER: signer},
+        "certificates": {"signer main": Watched(signer.certificate)},
+    }
     with closing(World(database_url, **parts)) as world:
         yield world
 

@@ -144,8 +144,8 @@ def test_the_doctor_says_that_our_certificate_is_taken_only_where_one_is_needed(
 
 
 def test_a_check_that_raises_is_a_fault_and_no_traceback(kit, monkeypatch):
-    monkeypatch.setattr(Settings, "open_channel", lambda *_: [][0])
     init("https://127.0.0.1:1/")
+    monkeypatch.setattr(Settings, "open_channel", lambda *_: [][0])
     assert doctor("channels") == [("fault", "the check itself failed with IndexError")]
 
 
