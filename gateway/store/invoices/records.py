@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 
 from msgspec import convert
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 from sqlalchemy import Row
 
 from gateway.domain.case import Company, Invoice, Revision, Status
@@ -24,20 +24,18 @@ REVISION_COLUMNS = (
 )
 
 
-def read(kind: type[Value], row: object) -> Value:
+def read(kind: type[Value], row: AnyRow, **others: object) -> Value:
     """From a row whose columns are named like the value's fields."""
-    return convert(row, kind, from_attributes=True)
+    # SQLAlchemy's names are of a subclass of str, which msgspec refuses.
+    return convert(dict(zip(map(str, row._fields), row, strict=True), **others), kind)
 
 
 def read_invoice(row: AnyRow) -> Invoice:
-    company = replace(read(Company, row), id=row.company_id)
-    facts = row.reference, row.created_at, row.bulk, row.needed_attention
-    return Invoice(row.id, row.public_id, company, *facts)
+    return read(Invoice, row, company=read(Company, row, id=row.company_id))
 
 
 def read_status(row: AnyRow) -> Status:
-    lists = {"errors": row.errors or (), "verdicts": row.verdicts or ()}
-    return convert(row._asdict() | lists, Status)
+    return read(Status, row, errors=row.errors or (), verdicts=row.verdicts or ())
 
 
 def write_status(status: Status) -> dict[str, Any]:
@@ -45,4 +43,4 @@ def write_status(status: Status) -> dict[str, Any]:
 
 
 def read_revision(row: AnyRow) -> Revision:
-    return convert(row._asdict() | {"created_at": row.revised_at}, Revision)
+    return read(Revision, row, created_at=row.revised_at)

@@ -5,13 +5,14 @@ from click.testing import CliRunner
 from gateway.accounts import sessions
 from schemas.sample import SELLER
 from varco.cli.commands import access
+from varco.cli.main import varco
 
 
 def test_a_user_is_added_changed_and_given_a_new_password(world, monkeypatch):
     monkeypatch.setattr(access, "assemble", lambda: SimpleNamespace(gateway=world.gateway))
 
     def run(line, password=""):
-        return CliRunner().invoke(access.user, line.split(), input=f"{password}\r\n").output
+        return CliRunner().invoke(varco, ["user", *line.split()], input=f"{password}\r\n").output
 
     add = f"add anna --role operator --company {SELLER}"
     assert "12 to 256" in run(add)
