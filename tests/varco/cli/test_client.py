@@ -106,7 +106,7 @@ def test_a_terminal_gets_a_progress_bar(embedded_sandbox):
     shown = os.read(screen, 4096)
     os.close(screen)
     os.close(terminal)
-    assert (b"Posting" in shown, b"1/1" in shown) == (True, True)
+    assert (b"Posting" in shown, b"100%" in shown) == (True, True)
     assert json.loads(printed)["result"] == "accepted"
 
 

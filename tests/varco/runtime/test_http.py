@@ -28,14 +28,11 @@ class Served(ExitStack):
         super().__init__()
         self.port, self.released, self.waiting = free_port(), threading.Event(), []
         self.key, self.other_key = (api_keys.create(world.gateway, name, None) for name in "ab")
-        world.app.get("/v1/wait", endpoint="wait")(self._wait)
-        world.app.get("/v1/endless", endpoint="endless")(
-            lambda: Response(iter(lambda: b"x" * 2**16, b""))
-        )
-        world.app.get("/v1/broken", endpoint="broken")(
-            lambda: Response(b"x" * (1 // n) for n in (1, 0))
-        )
-        world.app.get("/v1/echo/<path:p>", endpoint="echo")(self._echo)
+        route = world.app.add_url_rule
+        route("/v1/wait", "wait", self._wait)
+        route("/v1/endless", "endless", lambda: Response(iter(lambda: b"x" * 2**16, b"")))
+        route("/v1/broken", "broken", lambda: Response(b"x" * (1 // n) for n in (1, 0)))
+        route("/v1/echo/<path:p>", "echo", self._echo)
         self._start(with_console(world.app, world.gateway, 0))
         self.callback(self.released.set)
 
