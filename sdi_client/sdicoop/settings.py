@@ -57,10 +57,20 @@ class SdICoopSettings(ChannelSettings, _Certified):
     needs_callback = True
     questions = (
         Question("sdi_url", "url", "Production unless given.", "SdI's address", default=SDI_URL),
-        _file_question("certificate", "In PEM or DER.", "Client certificate from the Agenzia"),
+        _file_question(
+            "certificate",
+            "The client certificate, in PEM or DER.",
+            "Client certificate from the Agenzia",
+        ),
         _file_question("key", "The client certificate's key.", "Its private key"),
         CA_QUESTION,
-        Question("callback_bind", "callback.bind", "HOST:PORT.", "Where to listen", default=_BIND),
+        Question(
+            "callback_bind",
+            "callback.bind",
+            f"HOST:PORT, if not {_BIND}.",
+            "Where to listen for SdI",
+            default=_BIND,
+        ),
         _file_question("callback.certificate", "The server certificate.", "Server certificate"),
         _file_question("callback.key", "The server certificate's key.", "Its private key"),
         _file_question("callback.ca", "The CA of callers, if not the Agenzia's."),

@@ -11,9 +11,9 @@ from gateway.errors import Refusal
 from gateway.sending.timeouts import review_upgraded
 from gateway.store.core.database import Database
 from gateway.store.maintenance import installation
-from sdi_client.settings import config_file
+from sdi_client.settings import Question, config_file
 from varco.cli.init.first_settings import questions_by_kind, write_first_settings
-from varco.cli.init.interview import Interview
+from varco.cli.init.interview import Interview, option_name
 from varco.cli.output import say
 from varco.settings import Settings, load_settings, settings_from
 from varco.settings.secret import create_secret
@@ -35,16 +35,18 @@ def prepare_database(settings: Settings) -> installation.Installation:
 
 
 def _channel_flags(command: Callable[..., None]) -> Callable[..., None]:
-    askers = defaultdict(list)
+    """Add an option for each flag that a kind of channel asks for. Kinds may share a flag."""
+    flags: dict[str, dict[Question, list[str]]] = defaultdict(dict)
     for kind, questions in questions_by_kind().items():
         for question in questions:
-            askers[question].append(kind)
-    for question, kinds in reversed(askers.items()):
+            flags[question.flag].setdefault(question, []).append(kind)
+    for flag, uses in reversed(flags.items()):
+        value_type = next(iter(uses)).type
         command = click.option(
-            f"--{question.flag.replace('_', '-')}",
-            type=str if question.type == "text" else _FILE,
-            multiple=question.type == "files",
-            help=f"For {' or '.join(kinds)}. {question.help}",
+            option_name(flag),
+            type=str if value_type == "text" else _FILE,
+            multiple=value_type == "files",
+            help=" ".join(f"For {' or '.join(kinds)}. {use.help}" for use, kinds in uses.items()),
         )(command)
     return command
 

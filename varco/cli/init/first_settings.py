@@ -38,10 +38,10 @@ def write_first_settings(interview: Interview) -> None:
     private_files = {}
     for question in kinds[kind]:
         answer = interview.answer(question)
-        if question.type == "password":
-            password, answer = answer, f"{kind}.password"
-            private_files[beside_config(Path(answer))] = password
         section, _, name = question.setting.rpartition(".")
+        if question.type == "password" and answer is not None:
+            password, answer = answer, f"{kind}.{name.removesuffix('_file')}"
+            private_files[beside_config(Path(answer))] = password
         tables[section][name] = answer
     channel = {"kind": kind} | settings_of(kind).from_answers(tables.pop(""))
     text = _HEADING + _toml(None, {"public_url": (interview.flags["public_url"] or "").rstrip("/")})

@@ -33,10 +33,10 @@ class Interview:
         )
 
     def answer(self, question: Question) -> Any:
+        if question.type == "password" and (question.prompt or self.flags[question.flag]):
+            return self.password(question.flag, question.prompt or "")
         if question.prompt is None:
             return self.flags[question.flag]
-        if question.type == "password":
-            return self.password(question.flag, question.prompt)
         check = _existing if question.type == "file" else question.check
         return self.text(question.flag, question.prompt, check, question.default)
 
@@ -58,7 +58,7 @@ def _checked(check: Callable[[str], str], answer: str, flag: str | None = None) 
     try:
         return check(answer)
     except (Refusal, ValueError, OSError) as error:
-        raise click.BadParameter(str(error), param_hint=flag and _spelled(flag)) from error
+        raise click.BadParameter(str(error), param_hint=flag and option_name(flag)) from error
 
 
 def _existing(name: str) -> str:
@@ -69,8 +69,8 @@ def _existing(name: str) -> str:
 
 
 def _needed(flag: str) -> click.UsageError:
-    return click.UsageError(f"Give {_spelled(flag)}, or run this in a terminal to be asked.")
+    return click.UsageError(f"Give {option_name(flag)}, or run this in a terminal to be asked.")
 
 
-def _spelled(flag: str) -> str:
+def option_name(flag: str) -> str:
     return f"--{flag.replace('_', '-')}"
