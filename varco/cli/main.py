@@ -41,7 +41,7 @@ class _LazyGroup(click.Group):
             return super().invoke(ctx)
         except ModuleNotFoundError as error:
             return ctx.invoke(_stand_in(ctx.invoked_subcommand, error))
-        except (click.ClickException, click.Abort, click.exceptions.Exit):
+        except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except Exception as error:
             from varco.cli.errors import explain  # It imports the gateway, which takes a second.

@@ -150,3 +150,25 @@ def test_an_unsigned_file_loads_no_heavy_library(tmp_path):
     loaded = {row.rpartition("|")[2].strip() for row in log.splitlines()}
     assert "lxml" in loaded
     assert not loaded & {"asn1crypto", "pyhanko", "sqlalchemy", "xmlschema", "xmlsec"}
+
+
+@pytest.mark.slow
+def test_no_part_of_the_progress_bar_reaches_a_log(tmp_path):
+    members = {f"{n}.xml": GOOD if n else BAD for n in range(300)}
+    (tmp_path / "many.zip").write_bytes(zipped(members))
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "varco", "validate", "--quiet", tmp_path / "many.zip"]
+    done = subprocess.run(command, cwd=CHECKOUT, stdout=terminal, stderr=subprocess.PIPE)
+    os.close(screen)
+    os.close(terminal)
+    assert (done.returncode, done.stderr) == (1, b"")
+
+
+@pytest.mark.slow
+def test_a_closed_pipe_does_not_load_the_gateway(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-X", "importtime", "-m", "varco", "validate", tmp_path / "good.xml"]
+    done = subprocess.run(command, cwd=CHECKOUT, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, b"sqlalchemy" in done.stderr) == (1, False)

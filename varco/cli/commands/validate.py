@@ -70,7 +70,8 @@ def validate(
     )
     invalid = 0
     # Verdicts that scroll down the screen show the progress themselves, and would break up a bar.
-    has_bar = total >= _WORTH_A_PROGRESS_BAR and (quiet or not sys.stdout.isatty())
+    scrolls = sys.stdout.isatty() and not quiet
+    has_bar = total >= _WORTH_A_PROGRESS_BAR and sys.stderr.isatty() and not scrolls
     with progress("", total if has_bar else 0) as advance:
         for verdict in map_in_order(check, inputs, total):
             invalid += not verdict.report.valid
