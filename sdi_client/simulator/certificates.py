@@ -20,10 +20,14 @@ def ensure_certificates(simulator_folder: Path) -> Certificates:
     folder = simulator_folder / "certificates"
     if not folder.exists():
         simulator_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Renamed into place, so a crash leaves no half-made set.
-        draft = Path(tempfile.mkdtemp(dir=folder.parent))
-        _issue(draft)
-        draft.rename(folder)
+        # The set is renamed into place, so that a crash cannot leave half of it.
+        with tempfile.TemporaryDirectory(dir=simulator_folder) as draft:
+            _issue(Path(draft))
+            try:
+                Path(draft).rename(folder)
+            except OSError:
+                if not folder.exists():  # If it exists, another process has just made the set.
+                    raise
     sdi, gateway = (
         Credentials(folder / f"{name}.pem", folder / f"{name}.key", folder / "ca.pem")
         for name in ("sdi", "gateway")
