@@ -21,10 +21,10 @@ from jobs.duties.submit import submit
 from schemas.json_form.sample import sample_document
 from schemas.sample import SELLER
 from sdi_client.channel import Quota
-from sdi_client.simulator.envelopes import plain_mail
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.console import Person, console_of
+from tests.support.envelopes import plain_mail
 from tests.support.pec import Provider, new_dovecot
+from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.receiver import Receiver
 from tests.support.sandbox import VARCO, environment
 from tests.support.signing import sign_cades

@@ -55,11 +55,6 @@ class Locator:
         return self._positions[element]
 
 
-def find_element(root: Element, path: str) -> Element | None:
-    """The element at a finding's path, or the one that carries the attribute. None if missing."""
-    return descend(root, path.lstrip("/").partition("/")[2])
-
-
 def descend(element: Element, relative_path: str) -> Element | None:
     for name, position in _split(relative_path):
         if name.startswith("@"):

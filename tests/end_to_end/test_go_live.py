@@ -9,10 +9,10 @@ from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 from gateway.store.core.database import Database
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
-from sdi_client.simulator.envelopes import plain_mail
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
 from sdi_client.tls import read_certificates
 from tests.support.documents import examples, shell
+from tests.support.envelopes import plain_mail
+from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.sandbox import serving, varco
 from tests.support.servers import free_port
 from tests.support.tokens import identity

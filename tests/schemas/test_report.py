@@ -5,7 +5,7 @@ import pytest
 from lxml import etree
 
 from schemas import LOWERABLE_CODES, Finding
-from schemas.paths import find_element
+from schemas.paths import descend
 from schemas.reading import open_invoice
 from tests.support.invoices import (
     body,
@@ -21,6 +21,10 @@ from tests.support.invoices import (
 WRONG_TOTAL = invoice(
     body(), body(line(), line("7.00", price="5.00"), summary("107.00"), number="2")
 )
+
+
+def find_element(root, path):
+    return descend(root, path.lstrip("/").partition("/")[2])
 
 
 def test_a_finding_says_where_what_and_how_to_fix():

@@ -13,8 +13,8 @@ from sdi_client.pec.envelope import Attachment
 from sdi_client.pec.mailbox import Folder, Listed
 from sdi_client.pec.sdi_mail import SdiMail
 from sdi_client.receipt_files import read_receipt_file
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.simulation.sdi import FaultySdI
+from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX
 
 _HEAD = f"From: {ASSIGNED_ADDRESS}\r\n\r\n".encode()
 

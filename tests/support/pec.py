@@ -19,8 +19,8 @@ from sdi_client.pec.smime import Authorities
 from sdi_client.pec.smtp import SmtpOutbox
 from sdi_client.pec.sorting import Sorter
 from sdi_client.simulator.ledger import Ledger
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
 from tests.support.dovecot import Dovecot
+from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
 from tests.support.servers import free_port
 
 PASSWORD = "una-parola-segreta"

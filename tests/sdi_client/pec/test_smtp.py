@@ -12,8 +12,8 @@ from sdi_client.pec.envelope import attachments
 from sdi_client.pec.notices import OUR_ID
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
 from sdi_client.pec.smtp import SmtpOutbox
-from sdi_client.simulator.post_office import MAILBOX
 from tests.support.pec import PASSWORD, Provider
+from tests.support.post_office import MAILBOX
 from tests.support.world import START, invoice
 
 NAME, TOKEN = "ITRSSMRA80A01H501U_G0001.xml.p7m", "0123456789abcdef01234567"

@@ -20,12 +20,12 @@ from sdi_client.pec.smime import Authorities
 from sdi_client.pec.sorting import SDI_PROVIDERS, Doubtful, Sorter, concerns_us
 from sdi_client.receipt_files import read_receipt_file
 from sdi_client.simulator.authority import authority, certify, mail_signer
-from sdi_client.simulator.envelopes import Provider, plain_mail
 from sdi_client.simulator.ledger import Ledger
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
 from sdi_client.simulator.receipts import ReceiptWriter
 from sdi_client.tls import read_certificates
+from tests.support.envelopes import Provider, plain_mail
 from tests.support.pec import sorter_for
+from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
 from tests.support.shared import CORPUS, needs_shared
 from tests.support.tokens import rsa_key
 from tests.support.world import START

@@ -1,6 +1,6 @@
 import pytest
 
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS
+from tests.support.post_office import ASSIGNED_ADDRESS
 from tests.support.world import World
 
 

@@ -15,11 +15,11 @@ from sdi_client.pec import settings as pec_settings
 from sdi_client.pec.envelope import BadEnvelope, open_envelope
 from sdi_client.pec.sorting import SDI_PROVIDERS
 from sdi_client.simulator.authority import authority, certify, mail_signer
-from sdi_client.simulator.envelopes import Provider as Signer
-from sdi_client.simulator.envelopes import plain_mail
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.command_line import connect, run
+from tests.support.envelopes import Provider as Signer
+from tests.support.envelopes import plain_mail
 from tests.support.pec import Provider
+from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.site import samples
 from tests.support.world import START, invoice
 from varco.cli.commands import mailbox as mailbox_command

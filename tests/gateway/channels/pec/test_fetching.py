@@ -11,10 +11,10 @@ from jobs.duties.submit import submit
 from sdi_client.channel import ChannelFault
 from sdi_client.pec import imap
 from sdi_client.pec.envelope import Attachment
-from sdi_client.simulator.envelopes import plain_mail
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
 from tests.support.command_line import connect, run
+from tests.support.envelopes import plain_mail
 from tests.support.pec import Provider, sorter_for
+from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX, open_post_office
 from tests.support.world import START, invoice
 from varco.cli.commands import mailbox as mailbox_command
 

@@ -10,7 +10,7 @@ from gateway.sending import attempts
 from sdi_client.channel import Quota
 from sdi_client.pec.channel import compose
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
-from sdi_client.simulator.post_office import ASSIGNED_ADDRESS, MAILBOX
+from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.world import START, invoice
 
 

@@ -9,10 +9,10 @@ from sdi_client.channel import NamedFile
 from sdi_client.pec.envelope import SDI_DOMAIN, Attachment, addresses, attachments
 from sdi_client.pec.sorting import SDI_PROVIDERS
 from sdi_client.simulator.authority import Identity, authority, mail_signer
-from sdi_client.simulator.envelopes import Provider, plain_mail
 from sdi_client.simulator.exchange import receive
 from sdi_client.simulator.ledger import Ledger
 from sdi_client.simulator.receipts import Notice
+from tests.support.envelopes import Provider, plain_mail
 
 MAILBOX = "officina@pec.example"
 ASSIGNED_ADDRESS = f"sdi27@{SDI_DOMAIN}"
