@@ -37,14 +37,10 @@ class Duty:
     """Truthy if a gateway has any use for it."""
 
 
-def _invoices_to_review(tx: Tx, now: datetime) -> object:
-    return due.to_review(tx, now, 1)
-
-
 DUTIES = (
     Duty("submit", Queue.SUBMIT, submit, wakes=True, waiting=due.companies_by_channel),
     Duty("poll", Queue.RECEIPTS, poll, wakes=True, waiting=inbox.any_due),
-    Duty("rescue", Queue.RECEIPTS, rescue, waiting=_invoices_to_review),
+    Duty("rescue", Queue.RECEIPTS, rescue, waiting=lambda tx, now: due.to_review(tx, now, 1)),
     Duty("fetch", Queue.RECEIPTS, fetch, needed=lambda gateway: gateway.polled_channels),
     Duty("sign", Queue.RECEIPTS, sign, waiting=due.any_to_sign),
     Duty(

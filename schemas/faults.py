@@ -16,6 +16,7 @@ from schemas.xml import Element
 
 # For each code and severity apart, so that no flood of one kind can hide another.
 MOST_LISTED = 50
+_FOUND, _EXPECTED = Text("Trovato:", "Found"), Text("Atteso:", "Expected")
 
 # Groups whose label helps to tell one Country or Number from another.
 _LANDMARKS = frozenset(
@@ -89,9 +90,8 @@ def describe(fault: Fault, locator: Locator | None = None) -> Finding:
         if found is None and target is not None and len(target) == 0:
             found = target.text
     place = steps[-1].place if steps else None
-    message = sentences(
-        _heading(steps), fault.cause or entry.cause, _values(found, fault.expected), fault.note
-    )
+    values = _value(_FOUND, found), _value(_EXPECTED, fault.expected)
+    message = sentences(_heading(steps), fault.cause or entry.cause, *values, fault.note)
     return Finding(
         fault.code,
         fault.severity,
@@ -124,14 +124,5 @@ def _heading(steps: list[Step]) -> Text | None:
     return Text(*(", ".join(words) + official for words in zip(*labels, strict=True)))
 
 
-def _values(found: str | None, expected: str | None) -> Text | None:
-    return (
-        sentences(
-            Text(f"Trovato: {quoted(found)}.", f"Found {quoted(found)}.") if found else None,
-            Text(f"Atteso: {quoted(expected)}.", f"Expected {quoted(expected)}.")
-            if expected
-            else None,
-        )
-        if found or expected
-        else None
-    )
+def _value(label: Text, value: str | None) -> Text | None:
+    return Text(*(f"{word} {quoted(value)}." for word in label)) if value else None

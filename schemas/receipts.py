@@ -8,6 +8,7 @@ the signature does not cover what is inside it.
 import io
 import zipfile
 import zlib
+from contextlib import suppress
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from schemas.days import ROME
-from schemas.xml import Element, NotXml, parse_xml
+from schemas.xml import Element, NotXml, local_name, parse_xml
 
 PRIVATE_NAMESPACE = "http://ivaservizi.agenziaentrate.gov.it/docs/xsd/fattura/messaggi/v1.0"
 PUBLIC_NAMESPACE = "http://www.fatturapa.gov.it/sdi/messaggi/v1.0"
@@ -144,10 +145,8 @@ def _read_zip(content: bytes) -> Receipt:
         raise NotAReceipt(f"the zip cannot be read: {error}") from error
     receipts = []
     for member in contents:
-        try:
+        with suppress(NotAReceipt):  # An AT's zip also holds the invoice.
             receipts.append(_read_xml(member))
-        except NotAReceipt:
-            continue  # The invoice, which travels beside its attestation.
     if len(receipts) != 1:
         raise NotAReceipt(f"the zip holds {len(receipts)} receipts, not one; unpack it first")
     return receipts[0]
@@ -160,7 +159,7 @@ def _read_xml(content: bytes) -> Receipt:
         raise NotAReceipt(f"it is not well-formed XML: {error}") from error
     type = _TYPES.get(root.tag)
     if type is None:
-        name = str(root.tag).rpartition("}")[2][:_MAX_IDENTIFIER_LENGTH]
+        name = local_name(root)[:_MAX_IDENTIFIER_LENGTH]
         if name in _RECIPIENTS_MESSAGES:
             raise NotAReceipt(f"{name} passes between SdI and the recipient, not the sender")
         raise NotAReceipt(f"its root element, {name}, is not one of SdI's receipts")

@@ -26,6 +26,8 @@ _ADDENDS = (
     "DatiBeniServizi/DatiRiepilogo/Imposta",
     "DatiBeniServizi/Importo",
 )
+# The ordinary and the simplified format nest a party's fields in different groups.
+_PARTY_GROUPS = ("DatiAnagrafici", "Anagrafica", "IdentificativiFiscali", "AltriDatiIdentificativi")
 _LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
 _BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
@@ -151,14 +153,8 @@ def _parties(header: dict[object, Element]) -> tuple[Party, Party]:
 
 
 def _party(block: Element | None) -> Party:
-    # The ordinary and the simplified format nest the same fields in different groups.
     fields = children(block)
-    for group in (
-        "DatiAnagrafici",
-        "Anagrafica",
-        "IdentificativiFiscali",
-        "AltriDatiIdentificativi",
-    ):
+    for group in _PARTY_GROUPS:
         fields |= children(fields.get(group))
     tax_id = children(fields.get("IdFiscaleIVA"))
     country, code = _text(tax_id.get("IdPaese")), _text(tax_id.get("IdCodice"))

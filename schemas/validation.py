@@ -14,8 +14,7 @@ from schemas.report import Report
 from schemas.rules import check_content
 from schemas.rules.invoice import read_invoice
 from schemas.signatures import check_signatures
-from schemas.structure import check_structure
-from schemas.structure.mending import mend_for_rules
+from schemas.structure import check_structure, repair_for_rules
 from schemas.summary import Summary, summarise
 from schemas.text import Text
 
@@ -92,7 +91,7 @@ def _content_findings(
 ) -> list[Finding]:
     """SdI stops at schema errors. We go on where we can, to save a round of corrections."""
     if schema_faults:
-        if not mend_for_rules(schema_faults, file.format):
+        if not repair_for_rules(schema_faults, file.format):
             return []
         summary = summarise(file.root, today)
     faults = check_content(read_invoice(file.root, summary, today))

@@ -1,6 +1,5 @@
 """SdI's checks on an invoice's content, and our warnings. A rule is one small function."""
 
-from collections.abc import Iterator
 from decimal import Context, localcontext
 
 from schemas.faults import Fault
@@ -19,15 +18,13 @@ _EXACT = Context(prec=120)
 
 
 def check_content(invoice: Invoice) -> list[Fault]:
+    faults: list[Fault] = []
     with localcontext(_EXACT):
-        return list(_faults(invoice))
-
-
-def _faults(invoice: Invoice) -> Iterator[Fault]:
-    for file_rule in FILE_RULES:
-        if invoice.format in file_rule.formats:
-            yield from file_rule.check(invoice)
-    for body in invoice.bodies:
-        for body_rule in BODY_RULES:
-            if invoice.format in body_rule.formats:
-                yield from body_rule.check(body, invoice)
+        for file_rule in FILE_RULES:
+            if invoice.format in file_rule.formats:
+                faults += file_rule.check(invoice)
+        for body in invoice.bodies:
+            for body_rule in BODY_RULES:
+                if invoice.format in body_rule.formats:
+                    faults += body_rule.check(body, invoice)
+    return faults

@@ -8,16 +8,8 @@ from schemas.text import Text
 
 # The specifications for public bodies list fewer types than those for private buyers.
 _TWO_PARTIES_ALWAYS = frozenset({"TD16", "TD17", "TD18", "TD19", "TD20", "TD29"})
-_TWO_PARTIES = _TWO_PARTIES_ALWAYS | {
-    "TD01",
-    "TD02",
-    "TD03",
-    "TD06",
-    "TD07",
-    "TD24",
-    "TD25",
-    "TD28",
-}
+_TWO_PARTIES_IF_PRIVATE = {"TD01", "TD02", "TD03", "TD06", "TD07", "TD24", "TD25", "TD28"}
+_TWO_PARTIES = _TWO_PARTIES_ALWAYS | _TWO_PARTIES_IF_PRIVATE
 _ONE_PARTY_ALWAYS = frozenset({"TD21"})
 _ONE_PARTY = _ONE_PARTY_ALWAYS | {"TD27"}
 

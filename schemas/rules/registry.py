@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Generic, TypeAlias, TypeVar
 
 from schemas.faults import Fault
@@ -37,19 +38,16 @@ BODY_RULES: list[Rule[BodyCheck]] = []
 
 def file_rule(*refuses: str, formats: tuple[str, ...] = ALL) -> Callable[[FileCheck], FileCheck]:
     """Registers a check that runs once for a file."""
-    return _adding_to(FILE_RULES, refuses, formats)
+    return partial(_register, FILE_RULES, refuses, formats)
 
 
 def body_rule(*refuses: str, formats: tuple[str, ...] = ALL) -> Callable[[BodyCheck], BodyCheck]:
     """Registers a check that runs for each document of a file."""
-    return _adding_to(BODY_RULES, refuses, formats)
+    return partial(_register, BODY_RULES, refuses, formats)
 
 
-def _adding_to(
-    rules: list[Rule[Check]], refuses: tuple[str, ...], formats: tuple[str, ...]
-) -> Callable[[Check], Check]:
-    def register(check: Check) -> Check:
-        rules.append(Rule(check, refuses, formats))
-        return check
-
-    return register
+def _register(
+    rules: list[Rule[Check]], refuses: tuple[str, ...], formats: tuple[str, ...], check: Check
+) -> Check:
+    rules.append(Rule(check, refuses, formats))
+    return check

@@ -16,13 +16,14 @@ from lxml import etree
 from schemas.faults import MOST_LISTED, Fault
 from schemas.format import values
 from schemas.format.model import SIGNATURE_NAMESPACE, SIGNATURE_TAG, Format, Value
+from schemas.paths import Locator
 from schemas.structure.compiled import TOO_SMALL_TO_FLOOD, accepts, compiled_schema
 from schemas.structure.walk import XSI, unknown_element, walk
 from schemas.structure.wrong_values import explain_value
 from schemas.text import Text, quoted
 from schemas.xml import WHITE_SPACE, Element, local_name
 
-__all__ = ["check_structure", "compiled_schema"]
+__all__ = ["check_structure", "compiled_schema", "repair_for_rules"]
 
 # Such a tree could flood lxml with errors, so our walk goes first: it stops at the cap.
 _CROWDED = "count(//*) + count(//@*) > 40000 or boolean(//*[2500])"
@@ -52,6 +53,26 @@ def check_structure(
     if len(faults) > MOST_LISTED:
         faults[MOST_LISTED] = Fault("00201")
     return faults
+
+
+def repair_for_rules(faults: list[Fault], format: Format) -> bool:
+    """Apply the faults' replacements to the tree, and tell whether the content rules can run.
+
+    They can if every field is in its place, and every amount and date can be read.
+    """
+    locator = Locator(format)
+    for fault in faults:
+        if fault.severity == "warning":
+            continue
+        if fault.element is None or not fault.only_text:
+            return False
+        place = locator.steps(fault.element)[-1].place
+        value = place.field.content if place else None
+        if fault.replacement:
+            fault.element.text = fault.replacement
+        elif isinstance(value, Value) and value.base in ("decimal", "date"):
+            return False
+    return True
 
 
 def _first(faults: Iterator[Fault]) -> list[Fault]:

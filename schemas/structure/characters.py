@@ -55,7 +55,11 @@ def name_characters(characters: list[str], last_allowed: str) -> Text:
 def transliterate(text: str, last_allowed: str) -> str | None:
     """The text in allowed characters, or None if some have no faithful spelling."""
     # Composed first: macOS writes è as e and a separate accent.
-    spellings = [_spell(each, last_allowed) for each in unicodedata.normalize("NFC", text)]
+    return _spell_all(unicodedata.normalize("NFC", text), last_allowed)
+
+
+def _spell_all(text: str, last_allowed: str) -> str | None:
+    spellings = [_spell(each, last_allowed) for each in text]
     return None if None in spellings else "".join(filter(None, spellings))
 
 
@@ -65,11 +69,7 @@ def _spell(character: str, last_allowed: str) -> str | None:
     if character in _SPELLINGS:
         return _SPELLINGS[character]
     if (parts := unicodedata.normalize("NFKD", character)) != character:
-        spellings = [_spell(part, last_allowed) for part in parts]
-        return None if None in spellings else "".join(filter(None, spellings))
-    lost_letter = character == "\N{REPLACEMENT CHARACTER}"
-    return (
-        ""
-        if unicodedata.category(character) in _DISPENSABLE_CATEGORIES and not lost_letter
-        else None
-    )
+        return _spell_all(parts, last_allowed)
+    if character == "\N{REPLACEMENT CHARACTER}":
+        return None  # It stands for a letter that was lost.
+    return "" if unicodedata.category(character) in _DISPENSABLE_CATEGORIES else None

@@ -42,10 +42,8 @@ class Authorities:
             raise BadEnvelope("it bears no provider's signature")
         try:
             signed_data = cms.ContentInfo.load(envelope.signature)["content"]
-            signer, enclosed = (
-                extract_signer_info(signed_data),
-                extract_certificate_info(signed_data),
-            )
+            signer = extract_signer_info(signed_data)
+            enclosed = extract_certificate_info(signed_data)
             certificate = enclosed.signer_cert
             algorithm = signer["digest_algorithm"]["algorithm"].native
             digest = hashlib.new(algorithm, _LINE_END.sub(b"\r\n", envelope.signed)).digest()

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 0.5
 _CALL_SECONDS = 10
-_LANES = 8
+_CONNECTIONS = 8
 
 
 class Courier:
@@ -26,9 +26,9 @@ class Courier:
         """Set it whenever the ledger owes something new."""
 
     async def deliver_for_ever(self) -> None:
-        lanes = aiohttp.TCPConnector(ssl=self._tls, limit=_LANES)
+        connector = aiohttp.TCPConnector(ssl=self._tls, limit=_CONNECTIONS)
         timeout = aiohttp.ClientTimeout(_CALL_SECONDS)
-        async with aiohttp.ClientSession(connector=lanes, timeout=timeout) as session:
+        async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
             while True:
                 self.news.clear()
                 if not (owed := self._ledger.owed()):

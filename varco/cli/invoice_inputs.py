@@ -6,6 +6,8 @@ from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 
+import click
+
 from schemas.archive import Archive, BadArchive, Member, is_litter, is_zip
 from schemas.faults import Fault, describe
 from schemas.text import Text
@@ -20,6 +22,9 @@ _ZIP_TOO_LARGE = Fault(
     cause=Text("L'archivio supera 256 MB.", "The archive is over 256 MB."),
     fix=Text("Estrailo e controlla la cartella.", "Unpack it and check the folder."),
 )
+
+_PATH = click.Path(exists=True, allow_dash=True, path_type=Path)
+paths_argument = click.argument("paths", metavar="FILE...", nargs=-1, required=True, type=_PATH)
 
 
 def find_files(paths: Iterable[Path], suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:

@@ -5,7 +5,6 @@ import logging
 import re
 import sys
 import threading
-from collections.abc import Callable
 from datetime import UTC, datetime
 
 from gateway.api.request_ids import request_id
@@ -23,7 +22,7 @@ _PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]*:)\S+@")
 def start_logging(settings: Settings) -> None:
     layout = settings.log_format or ("text" if sys.stderr.isatty() else "json")
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(_as_text if layout == "text" else json.dumps))
+    handler.setFormatter(_TextFormatter() if layout == "text" else _JsonFormatter())
     # Below this level, libraries log mails, URLs with tokens in them, and SQL.
     logging.basicConfig(level=logging.ERROR, handlers=[handler])
     logging.getLogger("apprise").setLevel(logging.CRITICAL)
@@ -52,17 +51,15 @@ def _fields(record: logging.LogRecord) -> dict[str, object]:
     return fields
 
 
-class _Formatter(logging.Formatter):
-    def __init__(self, write: Callable[[dict[str, object]], str]) -> None:
-        super().__init__()
-        self._write = write
-
+class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return self._write(_fields(record))
+        return json.dumps(_fields(record))
 
 
-def _as_text(fields: dict[str, object]) -> str:
-    below = fields.pop("trace", None)
-    words = [str(fields.pop(name)) for name in ("time", "level", "logger", "message")]
-    line = printable(" ".join([*words, *(f"{name}={value}" for name, value in fields.items())]))
-    return f"{line}\n{below}" if below else line
+class _TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        fields = _fields(record)
+        below = fields.pop("trace", None)
+        words = [str(fields.pop(name)) for name in ("time", "level", "logger", "message")]
+        words += [f"{name}={value}" for name, value in fields.items()]
+        return printable(" ".join(words)) + (f"\n{below}" if below else "")

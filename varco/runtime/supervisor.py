@@ -9,7 +9,6 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from types import TracebackType
 from typing import Self
 
 from sdi_client.settings import host_and_port
@@ -69,14 +68,12 @@ class Supervisor:
         self._children = [_Child(role) for role in self._roles]
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         for child in self._children:
             child.stop()
 
-    def dead(self) -> list[Role]:
-        return [child.role for child in self._children if child.process.poll() is not None]
+    def any_dead(self) -> bool:
+        return any(child.process.poll() is not None for child in self._children)
 
     def watch(self) -> None:
         """Until SIGINT or SIGTERM."""

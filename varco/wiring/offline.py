@@ -36,6 +36,12 @@ def configured_database() -> Iterator[tuple[Settings, Database]]:
         raise click.ClickException(str(error)) from error
 
 
+@contextmanager
+def offline_gateway() -> Iterator[Gateway]:
+    with configured_database() as (settings, db):
+        yield without_channels(settings, db)
+
+
 def without_channels(settings: Settings, db: Database) -> Gateway:
     is_sandbox = installation.verify(db, settings.environment).environment == "sandbox"
     return Gateway(

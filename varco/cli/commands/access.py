@@ -28,9 +28,8 @@ def key() -> None:
 @click.option("--read-only", is_flag=True, help="It can look and validate, and change nothing.")
 def create(label: str, vat_numbers: tuple[str, ...], all_companies: bool, read_only: bool) -> None:
     """Print a new key. Only its hash is stored, so it cannot be shown again."""
-    if bool(vat_numbers) == all_companies:
-        raise click.UsageError("Give either --company or --all-companies.")
-    click.echo(api_keys.create(assemble().gateway, label, vat_numbers or None, read_only=read_only))
+    scope = _chosen_companies(vat_numbers, all_companies)
+    click.echo(api_keys.create(assemble().gateway, label, scope, read_only=read_only))
 
 
 @key.command("list")
@@ -81,14 +80,9 @@ def user() -> None:
 @_company_options
 def add(login: str, role: str, vat_numbers: tuple[str, ...], all_companies: bool) -> None:
     """Add a user. The password is asked for, or read from standard input."""
-    if bool(vat_numbers) == all_companies:
-        raise click.UsageError("Give either --company or --all-companies.")
+    scope = _chosen_companies(vat_numbers, all_companies)
     gateway = assemble().gateway
-    say(
-        user_line(
-            gateway, users.add(gateway, login, Role(role), vat_numbers or None, read_password())
-        )
-    )
+    say(user_line(gateway, users.add(gateway, login, Role(role), scope, read_password())))
 
 
 @user.command("set")
@@ -136,6 +130,13 @@ def read_password() -> str:
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True))
     return sys.stdin.readline().rstrip("\r\n")
+
+
+def _chosen_companies(vat_numbers: tuple[str, ...], all_companies: bool) -> tuple[str, ...] | None:
+    """None stands for all companies."""
+    if bool(vat_numbers) == all_companies:
+        raise click.UsageError("Give either --company or --all-companies.")
+    return vat_numbers or None
 
 
 def _vat_numbers(gateway: Gateway, user: User) -> list[str] | None:

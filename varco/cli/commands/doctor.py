@@ -3,11 +3,26 @@ from collections.abc import Iterator
 
 import click
 
+from gateway.context import system_clock
 from schemas.text import printable
 from sdi_client.checks import Check, fault, well
 from sdi_client.settings import config_file
-from varco.cli.doctor import certificates, channels, machine
-from varco.settings import BadSettings, load_settings
+from varco.cli.doctor import certificates, machine
+from varco.settings import BadSettings, Settings, load_settings
+
+
+def check_channels(settings: Settings) -> Iterator[Check]:
+    """Sign in to each channel, and send nothing."""
+    if not settings.channels:
+        yield fault("channels", "none is configured", "Run `varco init` in a terminal.")
+    for name, each in settings.channels.items():
+        try:
+            settings.open_channel(name)
+        except BadSettings as error:
+            yield fault(f"channel {name}", str(error), f"Correct that file, or [channels.{name}].")
+        else:
+            yield from each.check(f"channel {name}", system_clock)
+
 
 _CHECKS = (
     machine.check_secrets,
@@ -17,7 +32,7 @@ _CHECKS = (
     certificates.check_certificates,
     certificates.check_callback,
     certificates.check_signers,
-    channels.check_channels,
+    check_channels,
 )
 _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 

@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import click
@@ -24,14 +25,11 @@ _FILE = click.Path(exists=True, dir_okay=False, resolve_path=True)
 
 
 def prepare_database(settings: Settings) -> installation.Installation:
-    db = Database(settings.database_url)
-    try:
+    with closing(Database(settings.database_url)) as db:
         installation.prepare(db, settings.environment, system_clock())
         create_secret(settings.secret_file)
         review_upgraded(without_channels(settings, db))
         return installation.verify(db, settings.environment)
-    finally:
-        db.close()
 
 
 def _channel_flags(command: Callable[..., None]) -> Callable[..., None]:
@@ -76,11 +74,9 @@ def init(**flags: Any) -> None:
     say(f"The {prepare_database(load_settings()).environment} database is ready.")
     if is_engaged:
         parts = assemble()
-        try:
+        with closing(parts.gateway.db):
             _add_company(interview, parts.gateway)
             _add_admin(interview, parts)
-        finally:
-            parts.gateway.db.close()
         say("Next: `varco doctor` checks the set-up, and `varco serve` runs it.")
 
 

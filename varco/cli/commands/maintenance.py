@@ -15,7 +15,7 @@ from gateway.store.core.database import Database
 from gateway.store.maintenance import operations
 from schemas.text import printable
 from varco.cli.output import progress, say
-from varco.wiring.offline import configured_database, operator, without_channels
+from varco.wiring.offline import configured_database, offline_gateway, operator, without_channels
 
 
 @click.command("backup")
@@ -27,10 +27,10 @@ def back_up(target: Path) -> None:
     """
     if not target.parent.is_dir():
         raise click.BadParameter(f"there is no folder {target.parent}", param_hint="TARGET")
-    with configured_database() as (settings, db):
-        now = without_channels(settings, db).clock()
+    with offline_gateway() as gateway:
+        now = gateway.clock()
         file = target / f"varco-{now:%Y%m%dT%H%M%SZ}.backup" if target.is_dir() else target
-        backup.back_up(db, file, operator().actor, now)
+        backup.back_up(gateway.db, file, operator().actor, now)
     click.echo(file)
 
 
@@ -74,9 +74,8 @@ def move(url: str) -> None:
 
     Give the password in PGPASSWORD or ~/.pgpass, since others can read a command line.
     """
-    with configured_database() as (settings, db), closing(Database(url)) as target:
-        now = without_channels(settings, db).clock()
-        backup.move(db, target, operator().actor, now)
+    with offline_gateway() as gateway, closing(Database(url)) as target:
+        backup.move(gateway.db, target, operator().actor, gateway.clock())
     click.echo("Moved. Set database_url to that URL, and start Varco.")
 
 
@@ -93,10 +92,10 @@ def move(url: str) -> None:
 @click.option("--yes", is_flag=True, help="Do not ask.")
 def purge_years(vat_number: str, through: int, reason: str, yes: bool) -> None:
     """Remove a company's closed years for good: invoices, receipts and history."""
+    actor = operator().actor
     if not reason.strip():
         raise click.BadParameter("say why", param_hint="--reason")
-    with configured_database() as (settings, db):
-        gateway = without_channels(settings, db)
+    with offline_gateway() as gateway:
         company, count = removable(gateway, vat_number, through)
         say(f"Invoices of {company.name} dated {through} or earlier: {count}.")
         if not count:
@@ -104,16 +103,14 @@ def purge_years(vat_number: str, through: int, reason: str, yes: bool) -> None:
         if not yes:
             click.confirm("Are they archived elsewhere, and shall they be removed?", abort=True)
         with progress("Removing", count) as advance:
-            removed = remove(
-                gateway, vat_number, through, operator().actor, printable(reason), advance
-            )
+            removed = remove(gateway, vat_number, through, actor, printable(reason), advance)
     click.echo(f"Removed: {removed}.")
 
 
 @click.command("operations")
 def every() -> None:
     """List the backups, restores, moves and purges that this database has seen."""
-    with configured_database() as (settings, db), without_channels(settings, db).db.read() as tx:
+    with offline_gateway() as gateway, gateway.db.read() as tx:
         found = operations.every(tx)
     for each in found:
         detail = "  ".join(f"{name}={value}" for name, value in each.detail.items())

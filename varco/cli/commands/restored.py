@@ -12,7 +12,7 @@ from gateway.replies import Invoice
 from gateway.store.invoices.overviews import Filters
 from schemas.text import printable
 from varco.cli.output import report, require_one_of, say
-from varco.wiring.offline import configured_database, operator, without_channels
+from varco.wiring.offline import offline_gateway, operator
 
 _company_option = click.option("--company", metavar="VAT_NUMBER", help="Only this company's.")
 
@@ -27,8 +27,8 @@ def restored() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Each as the API shows it, one to a line.")
 def every(company: str | None, as_json: bool) -> None:
     """List them, with what is needed to look each up on the tax portal."""
-    with configured_database() as (settings, db):
-        for each in _held(without_channels(settings, db), company):
+    with offline_gateway() as gateway:
+        for each in _held(gateway, company):
             numbers = ", ".join(f"{doc.number} of {doc.date}" for doc in each.documents)
             line = f"{each.id}  {each.company}  {each.file_name or '-'}  {numbers}"
             say(json.dumps(each.as_json()) if as_json else line)
@@ -53,8 +53,7 @@ def settle(
     require_one_of(ids, everything)
     if company and ids:
         raise click.UsageError("--company goes with --all.")
-    with configured_database() as (settings, db):
-        gateway = without_channels(settings, db)
+    with offline_gateway() as gateway:
         decide = partial(
             bulk.settle_restored,
             gateway,

@@ -13,6 +13,7 @@ import click
 
 from gateway.accounts import api_keys, sessions
 from gateway.context import Gateway
+from varco.cli.client import Client
 from varco.cli.commands.init import prepare_database
 from varco.cli.commands.sample import fresh_sample
 from varco.cli.commands.serve import gateway_roles
@@ -42,7 +43,7 @@ def sandbox(data: Path, port: int | None, api_key: str | None, no_samples: bool)
     """Run Varco against a simulated SdI, on 127.0.0.1. Nothing leaves this machine."""
     if api_key and not (api_key.isascii() and api_key.split() == [api_key]):
         raise click.BadParameter("a key is ASCII, without spaces", param_hint="--api-key")
-    with _sole_use(data):
+    with _locked(data):
         ports = adopt_sandbox_settings(data, port)
         prepare_database(load_settings())
         parts = assemble_to_run()
@@ -57,14 +58,14 @@ def sandbox(data: Path, port: int | None, api_key: str | None, no_samples: bool)
                 return
             click.echo(f"Varco sandbox on {url}. SdI is simulated; the data is in {data}\n")
             if not no_samples:
-                samples.send_samples(url, key, supervisor.stopping)
+                samples.send_samples(Client(url, key), supervisor.stopping)
             click.echo(f"Open the console, signed in: {url}/enter?token={token}\n")
             _print_next_steps(url, key, data)
             supervisor.watch()
 
 
 @contextmanager
-def _sole_use(data: Path) -> Iterator[None]:
+def _locked(data: Path) -> Iterator[None]:
     try:
         data.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = os.open(data, os.O_RDONLY)
@@ -91,7 +92,7 @@ def _started(supervisor: Supervisor, ports: list[int]) -> bool:
     """Wait for every listener. False if the user stopped us first."""
     deadline = time.monotonic() + _START_SECONDS
     while not supervisor.stopping.wait(0.05):
-        if supervisor.dead() or time.monotonic() > deadline:
+        if supervisor.any_dead() or time.monotonic() > deadline:
             raise click.ClickException("the sandbox did not start; the messages above say why")
         ports = [port for port in ports if not _listens(port)]
         if not ports:

@@ -11,7 +11,7 @@ from schemas.archive import Member
 from schemas.grouping import in_groups
 from schemas.text import printable
 from varco.cli.client import Client, Json, with_client
-from varco.cli.invoice_inputs import SUFFIXES, find_files, read_inputs
+from varco.cli.invoice_inputs import SUFFIXES, find_files, paths_argument, read_inputs
 from varco.cli.invoice_lines import replacement, say_findings, standing
 from varco.cli.output import progress, say
 
@@ -23,13 +23,7 @@ _UNDER_WAY = frozenset({"pending", "sending", "uncertain", "sent"})
 
 
 @click.command()
-@click.argument(
-    "paths",
-    metavar="FILE...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, allow_dash=True, path_type=Path),
-)
+@paths_argument
 @click.option("--reference", help="Your own key, given to every invoice.")
 @click.option("--wait", is_flag=True, help="Wait until each has an outcome or needs a person.")
 @click.option("--timeout", type=click.FloatRange(0), help="Wait, for at most this many seconds.")

@@ -10,7 +10,7 @@ from schemas.format import FORMATS
 from schemas.format.folder import UnusableFolder
 from schemas.structure import compiled_schema
 from schemas.text import Language
-from varco.cli.invoice_inputs import find_files, read_inputs
+from varco.cli.invoice_inputs import find_files, paths_argument, read_inputs
 from varco.cli.output import progress
 from varco.cli.validate.parallel import map_in_order
 from varco.cli.validate.verdicts import Verdict, judge, render
@@ -20,13 +20,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 @click.command()
-@click.argument(
-    "paths",
-    metavar="FILE...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, allow_dash=True, path_type=Path),
-)
+@paths_argument
 @click.option("--json", "as_json", is_flag=True, help="Print one line of JSON for each file.")
 @click.option("-q", "--quiet", is_flag=True, help="Leave out the files that have no findings.")
 @click.option("--check-names", is_flag=True, help="Also apply SdI's rule for file names (00001).")

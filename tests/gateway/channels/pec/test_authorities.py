@@ -23,8 +23,8 @@ from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.site import samples
 from tests.support.world import START, invoice
 from varco.cli.commands import mailbox as mailbox_command
+from varco.cli.commands.doctor import check_channels
 from varco.cli.doctor import certificates as certificate_checks
-from varco.cli.doctor.channels import check_channels
 from varco.settings import load_settings
 from varco.wiring.certificates import watched_certificates
 
