@@ -17,7 +17,7 @@ from gateway.store.monitoring import heartbeats, job_failures
 log = logging.getLogger(__name__)
 
 _BEAT_INTERVAL = timedelta(seconds=10)
-_GATHER_SECONDS = 0.025
+_BATCH_SECONDS = 0.025
 _MOST_ITEMS_COUNTED = 10
 
 
@@ -26,9 +26,9 @@ class WorkerContext:
     gateway: Gateway
     parallel_sends: int
     """For each channel."""
-    senders: Executor
+    executor: Executor
     stopping: threading.Event
-    gather_seconds: float = 0
+    batch_seconds: float = 0
     """For each item just handled."""
     meter: Meter = field(default_factory=Meter)
     notifying: threading.Lock = field(default_factory=threading.Lock)
@@ -44,9 +44,9 @@ class WorkerContext:
                 heartbeats.beat(tx, duty, now)
             self._beats[duty] = now
 
-    def gather(self, handled: int) -> None:
+    def wait_for_batch(self, handled: int) -> None:
         """Let work pile up to share a job and a transaction: the faster it comes, the longer."""
-        self.stopping.wait(self.gather_seconds * min(handled + 1, _MOST_ITEMS_COUNTED))
+        self.stopping.wait(self.batch_seconds * min(handled + 1, _MOST_ITEMS_COUNTED))
 
     def attempt(self, duty: str, queue: Queue, run: Callable[["WorkerContext"], None]) -> bool:
         """Run the duty once. If it raises, that is logged, counted and kept for `varco failed`."""
@@ -72,11 +72,11 @@ class WorkerContext:
         """Attempt it in a thread, one at a time, so that if it hangs nothing else waits."""
         earlier = self._background.get((duty, of))
         if earlier is None or earlier.done():
-            self._background[duty, of] = self.senders.submit(self.attempt, duty, queue, run)
+            self._background[duty, of] = self.executor.submit(self.attempt, duty, queue, run)
 
 
 def new_context(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> WorkerContext:
     # A thread for every send and background duty, so one that hangs starves no other.
     threads = (parallel_sends + 1) * len(gateway.channels) + 1
-    senders = ThreadPoolExecutor(threads, "send")
-    return WorkerContext(gateway, parallel_sends, senders, stopping, _GATHER_SECONDS)
+    executor = ThreadPoolExecutor(threads, "send")
+    return WorkerContext(gateway, parallel_sends, executor, stopping, _BATCH_SECONDS)

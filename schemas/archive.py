@@ -28,7 +28,7 @@ _DAMAGE = (
     RuntimeError,
     ValueError,
 )
-_LITTER = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
+_SYSTEM_FILES = frozenset({"__macosx", "thumbs.db", "desktop.ini"})
 
 _ZIP_AGAIN = Text(
     "Crea di nuovo lo zip, senza password e con la compressione normale.",
@@ -126,14 +126,14 @@ class Archive:
             raise BadArchive(_error("00106", cause)) from error
 
 
-def is_litter(name: str) -> bool:
+def is_system_file(name: str) -> bool:
     """Whether a file or folder of this name is hidden, or left behind by an operating system."""
-    return name.lower() in _LITTER or (name.startswith(".") and name not in (".", ".."))
+    return name.lower() in _SYSTEM_FILES or (name.startswith(".") and name not in (".", ".."))
 
 
 def _is_content(path: str) -> bool:
     path = path.replace("\\", "/")
-    return not path.endswith("/") and not any(map(is_litter, path.split("/")))
+    return not path.endswith("/") and not any(map(is_system_file, path.split("/")))
 
 
 def _error(code: str, cause: Text, fix: Text = _ZIP_AGAIN) -> Finding:

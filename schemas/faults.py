@@ -19,7 +19,7 @@ MOST_LISTED = 50
 _FOUND, _EXPECTED = Text("Trovato:", "Found"), Text("Atteso:", "Expected")
 
 # Groups whose label helps to tell one Country or Number from another.
-_LANDMARKS = frozenset(
+_NAMED_IN_HEADINGS = frozenset(
     {"CedentePrestatore", "CessionarioCommittente", "RappresentanteFiscale", "IdTrasmittente"}
     | {"TerzoIntermediarioOSoggettoEmittente", "IdFiscaleIVA", "Sede", "StabileOrganizzazione"}
 )
@@ -118,7 +118,7 @@ def _heading(steps: list[Step]) -> Text | None:
         label = place.field.label
         if place.field.repeats and (step.name, step.position) != ("FatturaElettronicaBody", 1):
             labels.append(Text(f"{label.it} {step.position}", f"{label.en} {step.position}"))
-        elif step is last or step.name in _LANDMARKS:
+        elif step is last or step.name in _NAMED_IN_HEADINGS:
             labels.append(label)
     official = f" ({last_place.number} {last.name}):"
     return Text(*(", ".join(words) + official for words in zip(*labels, strict=True)))

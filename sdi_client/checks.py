@@ -33,7 +33,7 @@ class Check:
     fix: str | None = None
 
 
-def well(subject: str, message: str) -> Check:
+def ok(subject: str, message: str) -> Check:
     return Check(subject, "ok", message)
 
 
@@ -48,7 +48,7 @@ def fault(subject: str, message: str, fix: str) -> Check:
 def compare_clock(whose: str, theirs: datetime, now: datetime) -> Check:
     ahead = now - theirs
     if abs(ahead) < CLOCK_TOLERANCE:
-        return well("clock", f"agrees with {whose}")
+        return ok("clock", f"agrees with {whose}")
     side = "ahead of" if ahead > timedelta() else "behind"
     message = f"is {abs(ahead).total_seconds():.0f} s {side} {whose}"
     return fault("clock", message, "Turn on time synchronisation: `timedatectl set-ntp true`.")

@@ -10,9 +10,9 @@ from jobs.context import WorkerContext
 
 def fetch(context: WorkerContext) -> None:
     for channel in due(context.gateway):
-        context.in_background("fetch", Queue.RECEIPTS, partial(_visit, channel), of=channel)
+        context.in_background("fetch", Queue.RECEIPTS, partial(_fetch_one, channel), of=channel)
 
 
-def _visit(channel: str, context: WorkerContext) -> None:
+def _fetch_one(channel: str, context: WorkerContext) -> None:
     if not fetch_channel(context.gateway, channel, context.stopping.is_set):
         context.meter.failed(Queue.RECEIPTS, "mailbox")

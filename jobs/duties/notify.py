@@ -13,7 +13,7 @@ from gateway.store.webhooks import subscriptions, webhooks
 from jobs.context import WorkerContext
 
 # How long events gather, to share a job, a connection and a transaction.
-_GATHER_SECONDS = 0.2
+_BATCH_SECONDS = 0.2
 
 
 def any_to_deliver(tx: Tx, now: datetime) -> bool:
@@ -26,7 +26,7 @@ def notify(context: WorkerContext) -> None:
             return
         duty = ("notify", Queue.NOTIFICATIONS, _deliver)
         threading.Thread(target=context.attempt, args=duty, name="webhook-turns").start()
-    context.stopping.wait(_GATHER_SECONDS)
+    context.stopping.wait(_BATCH_SECONDS)
 
 
 def _has_work(context: WorkerContext) -> bool:
@@ -39,11 +39,11 @@ def _has_work(context: WorkerContext) -> bool:
 def _deliver(context: WorkerContext) -> None:
     while context.notifying.acquire(blocking=False):
         try:
-            is_well = _dispatch(context)
+            succeeded = _dispatch(context)
         finally:
             context.notifying.release()
         # A wake-up that came just before the release has started no thread, so look once more.
-        if not (is_well and _has_work(context)):
+        if not (succeeded and _has_work(context)):
             return
 
 
@@ -64,11 +64,11 @@ def _dispatch(context: WorkerContext) -> bool:
     with Dispatcher(context.gateway, context.meter) as dispatcher:
         while True:
             started = time.monotonic()
-            is_well = context.attempt("notify", Queue.NOTIFICATIONS, step)
+            succeeded = context.attempt("notify", Queue.NOTIFICATIONS, step)
             context.stopping.wait(dispatcher.pause(time.monotonic() - started))
             if not is_more_ready:
-                dispatcher.wait(_GATHER_SECONDS)
+                dispatcher.wait(_BATCH_SECONDS)
                 if not dispatcher.is_sending:
-                    return is_well
-            if not is_well:
+                    return succeeded
+            if not succeeded:
                 context.stopping.wait(context.gateway.timing.tick.total_seconds() / 2)

@@ -9,12 +9,12 @@ from jobs.context import WorkerContext
 
 def poll(context: WorkerContext) -> None:
     # On RQ a longer run would let wake-ups pile up, and the queue's other jobs expire behind them.
-    turn_ends = context.gateway.clock() + context.gateway.timing.tick / 2
-    while context.gateway.clock() < turn_ends:
+    run_ends = context.gateway.clock() + context.gateway.timing.tick / 2
+    while context.gateway.clock() < run_ends:
         if context.stopping.is_set() or not (count := _apply_batch(context)):
             return
         if count < inbox.BATCH_SIZE:
-            context.gather(count)
+            context.wait_for_batch(count)
     context.gateway.wake(Queue.RECEIPTS)
 
 

@@ -3,10 +3,10 @@
 from gateway.reports import projections
 from jobs.context import WorkerContext
 
-_STRETCHES_PER_RUN = 10
+_BATCHES_PER_RUN = 10
 
 
 def project(context: WorkerContext) -> None:
-    for _ in range(_STRETCHES_PER_RUN):
+    for _ in range(_BATCHES_PER_RUN):
         if context.stopping.is_set() or not projections.advance(context.gateway):
             return

@@ -58,9 +58,11 @@ def submit(context: WorkerContext) -> None:
             context.beat("submit")
             record()
             if not is_behind and not in_flight:
-                context.gather(1)
+                context.wait_for_batch(1)
             claimed = attempts.claim(gateway, room()) if may_claim() else []
-            in_flight |= {context.senders.submit(_send, context, claim): claim for claim in claimed}
+            in_flight |= {
+                context.executor.submit(_send, context, claim): claim for claim in claimed
+            }
             free = room()
             is_behind = any(not free[claim.channel] for claim in claimed)
         except Unavailable as error:

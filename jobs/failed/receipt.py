@@ -11,7 +11,7 @@ from gateway.store.receipts import inbox as stored_inbox
 
 
 def every(gateway: Gateway, access: Access) -> Iterator[tuple[str, str, str]]:
-    for item in _loose(gateway):
+    for item in _unapplied(gateway):
         yield str(item.id), moment_json(item.arrived_at), f"{item.name}: {item.problem}"
 
 
@@ -30,13 +30,13 @@ def retry(gateway: Gateway, access: Access, name: str) -> str:
     return item.standing
 
 
-def _loose(gateway: Gateway) -> list[stored_inbox.Item]:
+def _unapplied(gateway: Gateway) -> list[stored_inbox.Item]:
     with gateway.db.read() as tx:
         return stored_inbox.needing_a_look(tx)
 
 
 def _find(gateway: Gateway, name: str) -> stored_inbox.Item:
-    for item in _loose(gateway):
+    for item in _unapplied(gateway):
         if str(item.id) == name:
             return item
     raise NotFound("not_found", "No such receipt is unmatched or unreadable.")

@@ -24,8 +24,8 @@ _JOB_TTL_SECONDS = 60
 _FAILURE_TTL_SECONDS = 24 * 3600
 _LONGEST_QUEUE = 100
 _REDIS_SECONDS = 0.5
-_REST_SECONDS = 2
-_PUT_OFF_SECONDS = 0.2
+_PAUSE_SECONDS = 2
+_DEFER_SECONDS = 0.2
 
 
 class RedisQueues:
@@ -36,8 +36,8 @@ class RedisQueues:
             url, socket_timeout=_REDIS_SECONDS, socket_connect_timeout=_REDIS_SECONDS
         )
         self._queues = {queue: self.open(queue, self._redis) for queue in Queue}
-        self._resting_until = 0.0
-        self._put_off_until = dict.fromkeys(Queue, 0.0)
+        self._paused_until = 0.0
+        self._deferred_until = dict.fromkeys(Queue, 0.0)
         self._scheduled_until: dict[tuple[str, timedelta], float] = {}
 
     def open(self, queue: Queue, redis: Redis) -> rq.Queue:
@@ -46,11 +46,11 @@ class RedisQueues:
 
     def wake(self, queue: Queue) -> None:
         """Once a job is found waiting, the wake-ups of the next moment are passed on as one."""
-        if time.monotonic() < self._put_off_until[queue]:
+        if time.monotonic() < self._deferred_until[queue]:
             return
         if not self._wake_now(queue):
-            self._put_off_until[queue] = time.monotonic() + _PUT_OFF_SECONDS
-            timer = threading.Timer(_PUT_OFF_SECONDS, self._wake_now, [queue])
+            self._deferred_until[queue] = time.monotonic() + _DEFER_SECONDS
+            timer = threading.Timer(_DEFER_SECONDS, self._wake_now, [queue])
             timer.daemon = True
             timer.start()
 
@@ -60,7 +60,7 @@ class RedisQueues:
         if now < self._scheduled_until.get((duty.name, interval), 0):
             return
         with self._unless_redis_is_down():
-            if self._raise_flag(f"every-{interval.total_seconds():g}", duty, interval):
+            if self._set_flag(f"every-{interval.total_seconds():g}", duty, interval):
                 self._scheduled_until[duty.name, interval] = now + interval.total_seconds()
                 self._enqueue(duty)
                 # With no worker the jobs expire, but their ids would pile up.
@@ -78,7 +78,7 @@ class RedisQueues:
         return False
 
     def _enqueue(self, duty: Duty) -> bool:
-        if is_needed := self._raise_flag("waiting", duty, self._tick):
+        if is_needed := self._set_flag("waiting", duty, self._tick):
             self._queues[duty.queue].enqueue(
                 "jobs.runners.worker.perform",
                 duty.name,
@@ -89,9 +89,9 @@ class RedisQueues:
             )
         return is_needed
 
-    def _raise_flag(self, kind: str, duty: Duty, span: timedelta) -> bool:
+    def _set_flag(self, kind: str, duty: Duty, span: timedelta) -> bool:
         """False if it is up already. Flags expire, so a crash cannot leave one standing."""
-        if time.monotonic() < self._resting_until:
+        if time.monotonic() < self._paused_until:
             return False
         return bool(self._redis.set(self._flag(kind, duty), 1, nx=True, px=span))
 
@@ -101,7 +101,7 @@ class RedisQueues:
             yield
         except RedisError as error:
             # Without a rest, a hanging Redis would slow down every request.
-            self._resting_until = time.monotonic() + _REST_SECONDS
+            self._paused_until = time.monotonic() + _PAUSE_SECONDS
             log.error("Redis is unavailable, so sending waits for it: %s", error)
 
     def _flag(self, kind: str, duty: Duty) -> str:

@@ -15,9 +15,9 @@ _TICKS = 2
 
 
 @contextmanager
-def kept_up(context: WorkerContext, stop_worker: Callable[[], None]) -> Iterator[None]:
+def with_upkeep(context: WorkerContext, stop_worker: Callable[[], None]) -> Iterator[None]:
     """Raises UnusableDatabase at the end if that is why the worker was stopped."""
-    db, objections = context.gateway.db, []
+    db, errors = context.gateway.db, []
 
     def keep_up() -> None:
         while not context.stopping.wait(_TICKS * context.gateway.timing.tick.total_seconds()):
@@ -25,8 +25,8 @@ def kept_up(context: WorkerContext, stop_worker: Callable[[], None]) -> Iterator
                 with db.read() as tx:
                     installation.require_current(tx)
                 context.meter.save(db)
-            except UnusableDatabase as objection:
-                objections.append(objection)
+            except UnusableDatabase as error:
+                errors.append(error)
                 stop_worker()
                 return
             except Unavailable:
@@ -41,7 +41,7 @@ def kept_up(context: WorkerContext, stop_worker: Callable[[], None]) -> Iterator
     finally:
         context.stopping.set()
         thread.join()
-    if objections:
-        raise objections[0]
+    if errors:
+        raise errors[0]
     with suppress(Unavailable):
         context.meter.save(db)

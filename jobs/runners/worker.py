@@ -22,7 +22,7 @@ _RECONNECT_SECONDS = 0.5
 # RQ derives its blocking timeout from this, so it bounds the wait on a dead connection.
 _WORKER_TTL_SECONDS = 45
 
-_current: ContextVar[tuple[WorkerContext, RedisQueues]] = ContextVar("post")
+_current: ContextVar[tuple[WorkerContext, RedisQueues]] = ContextVar("worker")
 
 
 def perform(duty_name: str) -> None:

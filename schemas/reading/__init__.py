@@ -9,8 +9,8 @@ from schemas.format import FORMATS
 from schemas.format.model import SIGNATURE_TAG, Format
 from schemas.reading.encoding import refuse_misdeclared_utf16
 from schemas.reading.malformed import explain_malformed
-from schemas.reading.strangers import explain_root, refuse_other_file_types
-from schemas.reading.wrappings import signed_data_bytes
+from schemas.reading.other_files import explain_root, refuse_other_file_types
+from schemas.reading.p7m_detection import signed_data_bytes
 from schemas.xml import Element, NotXml, parse_xml
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from asn1crypto import cms, core
 
 from schemas.faults import Fault, Unreadable
-from schemas.reading.wrappings import signed_data_bytes
+from schemas.reading.p7m_detection import signed_data_bytes
 from schemas.text import Text
 
 MAX_ENVELOPES = 5

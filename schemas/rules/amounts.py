@@ -104,12 +104,14 @@ def document_total_adds_up(body: Body, invoice: Invoice) -> Faults:
         return
     declared = Decimal(body.fields["ImportoTotaleDocumento"])
     gross = sum([summary.amount + summary.vat for summary in body.summaries], ZERO)
-    if declared != gross and all(abs(declared - each) > CENT for each in _fair_totals(body, gross)):
+    if declared != gross and all(
+        abs(declared - each) > CENT for each in _plausible_totals(body, gross)
+    ):
         fault = Fault("document_total", body.document, "ImportoTotaleDocumento")
         yield fault._replace(expected=written(gross)).warning()
 
 
-def _fair_totals(body: Body, gross: Decimal) -> set[Decimal]:
+def _plausible_totals(body: Body, gross: Decimal) -> set[Decimal]:
     """No rule says what the total includes, and programs differ on each of these."""
     unpaid_vat = (
         each.vat for each in body.summaries if each.split_payment or body.type in SELF_BILLED_TYPES

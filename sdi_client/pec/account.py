@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 CONNECT_SECONDS = 15
 # Providers lock a mailbox, or ban an address, after a run of wrong passwords.
-_REST_SECONDS = 600
+_PAUSE_SECONDS = 600
 
 
 class Server(NamedTuple):
@@ -40,7 +40,7 @@ class Account:
         return password
 
     def refused(self, server: Server, password: str) -> SignInRefused:
-        self._refused[server] = password, time.monotonic() + _REST_SECONDS
+        self._refused[server] = password, time.monotonic() + _PAUSE_SECONDS
         return self._refusal(server)
 
     def _refusal(self, server: Server) -> SignInRefused:

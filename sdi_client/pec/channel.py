@@ -63,13 +63,13 @@ class PecChannel(Channel):
         return self.outbox.submit(recipient, compose(self.address, recipient, file), seconds)
 
     def fetch(self, context: FetchContext, seconds: float) -> FetchEnd:
-        with self.mailbox.visit(seconds) as reader:
+        with self.mailbox.session(seconds) as reader:
             used_share, reading = reader.used_share(), Reading(reader, self.sorter, context)
             return FetchEnd(all(map(reading.from_bookmark, self.folders)), used_share)
 
     def reread(self, context: FetchContext, since: date) -> int:
         """Go over past mail again, leaving the bookmarks. Returns how many mails concern Varco."""
-        with self.mailbox.visit(_REREAD_SECONDS) as reader:
+        with self.mailbox.session(_REREAD_SECONDS) as reader:
             reading = Reading(reader, self.sorter, context)
             return sum(reading.again(folder, since) for folder in self.folders)
 

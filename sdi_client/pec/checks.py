@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sdi_client.channel import NEARLY_FULL, ChannelFault
-from sdi_client.checks import SECONDS, Check, fault, unreachable, warning, well
+from sdi_client.checks import SECONDS, Check, fault, ok, unreachable, warning
 from sdi_client.pec.channel import PecChannel
 from sdi_client.pec.envelope import BadEnvelope, open_envelope
 from sdi_client.pec.mailbox import Listed, Reader
@@ -21,13 +21,13 @@ def check_smtp(subject: str, server: str, outbox: SmtpOutbox) -> Check:
         outbox.sign_in(SECONDS)
     except OSError as error:
         return unreachable(subject, f"SMTP at {server}", describe(error))
-    return well(subject, f"signed in to SMTP at {server}")
+    return ok(subject, f"signed in to SMTP at {server}")
 
 
 def check_mailbox(subject: str, server: str, channel: PecChannel) -> Iterator[Check]:
     try:
-        with channel.mailbox.visit(SECONDS) as reader:
-            yield well(subject, f"signed in to IMAP at {server}")
+        with channel.mailbox.session(SECONDS) as reader:
+            yield ok(subject, f"signed in to IMAP at {server}")
             yield _check_room(subject, reader.used_share())
             for folder in channel.folders:
                 yield _check_folder(subject, channel, reader, folder)
@@ -41,7 +41,7 @@ def _check_room(subject: str, share: float | None) -> Check:
         return warning(subject, "the provider does not tell how full the mailbox is", fix)
     message = f"the mailbox is {share:.0%} full"
     if share < NEARLY_FULL:
-        return well(subject, message)
+        return ok(subject, message)
     return fault(subject, message, "Archive old mail or buy room: a full mailbox loses receipts.")
 
 
@@ -60,7 +60,7 @@ def _check_folder(subject: str, channel: PecChannel, reader: Reader, folder: str
     contents = reader.contents([each.uid for each in samples])
     doubts = [_doubt(channel, each, contents.get(each.uid, b"")) for each in samples]
     if doubts[-1] is None:
-        return well(subject, f"the signatures on recent mail in {folder} can be proved")
+        return ok(subject, f"the signatures on recent mail in {folder} can be proved")
     fix = "If it is genuine, correct envelope_ca or sdi_providers, and run `varco mailbox reread`."
     if None in doubts:
         # Either it is a look-alike, or the provider has just changed its certificate.

@@ -17,9 +17,9 @@ from imapclient.exceptions import IMAPClientError, LoginError
 from sdi_client.channel import ChannelFault
 from sdi_client.pec.account import CONNECT_SECONDS, Account, Server, cut_off
 from sdi_client.pec.mailbox import Folder, Listed
-from sdi_client.pec.sorting import TELLING_HEADERS
+from sdi_client.pec.sorting import LISTED_HEADERS
 
-_CHOSEN_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(TELLING_HEADERS)})]"
+_CHOSEN_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(LISTED_HEADERS)})]"
 _ALL_HEADERS = "BODY.PEEK[HEADER]"
 # For a mail whose size is not told. It keeps the batch that the mail is downloaded in small.
 _ASSUMED_SIZE = 2**20
@@ -35,7 +35,7 @@ class ImapMailbox:
         self._account, self._server, self._clock = account, server, clock
 
     @contextmanager
-    def visit(self, seconds: float) -> Iterator["_Reader"]:
+    def session(self, seconds: float) -> Iterator["_Reader"]:
         connection = _Connection(self._account, self._server, seconds)
         with closing(connection), cut_off(seconds, connection.socket):
             connection.open()

@@ -34,7 +34,7 @@ class Authorities:
 
     def __init__(self, certificates: Sequence[bytes]) -> None:
         self._roots = [x509.Certificate.load(der) for der in certificates]
-        self._vouched_on: dict[bytes, date] = {}
+        self._verified_on: dict[bytes, date] = {}
 
     def signer_of(self, envelope: Envelope, arrived_at: datetime) -> set[str]:
         """The certified addresses of whoever signed it. Raises BadEnvelope if nobody did."""
@@ -49,21 +49,21 @@ class Authorities:
             digest = hashlib.new(algorithm, _LINE_END.sub(b"\r\n", envelope.signed)).digest()
             if not all(validate_sig_integrity(signer, certificate, "data", digest)):
                 raise BadEnvelope("it has changed since its provider signed it")
-            self.vouch(certificate, enclosed.other_certs, arrived_at)
+            self.verify_chain(certificate, enclosed.other_certs, arrived_at)
             names = certificate.subject_alt_name_value or ()
             return {name.native.lower() for name in names if name.name == "rfc822_name"}
         except (*DAMAGE, NotImplementedError, UnsupportedAlgorithm) as error:
             raise BadEnvelope("its provider's signature cannot be read") from error
 
-    def vouch(
+    def verify_chain(
         self, certificate: x509.Certificate, chain: Sequence[x509.Certificate], moment: datetime
     ) -> None:
         # A few providers sign everything, and building a path costs ten times the rest.
-        if self._vouched_on.get(certificate.sha256) == moment.date():
+        if self._verified_on.get(certificate.sha256) == moment.date():
             return
         # The validator takes a trust root on its name and key alone, whatever its dates.
-        living = [each for each in self._roots if moment <= each.not_valid_after]
-        context = ValidationContext(trust_roots=living, moment=moment)
+        unexpired = [each for each in self._roots if moment <= each.not_valid_after]
+        context = ValidationContext(trust_roots=unexpired, moment=moment)
         validator: Any = CertificateValidator(certificate, chain, context)
         try:
             asyncio.run(validator.async_validate_usage(set(), {"email_protection"}))
@@ -73,4 +73,4 @@ class Authorities:
                 f"its signer's certificate, from {issuer}, has expired or is not trusted "
                 "(see envelope_ca in the settings)"
             ) from error
-        self._vouched_on[certificate.sha256] = moment.date()
+        self._verified_on[certificate.sha256] = moment.date()

@@ -21,7 +21,7 @@ SDI_PROVIDERS = ("posta-certificata@pcert.sogei.it",)
 
 _SENDER_HEADERS = ("From", "Reply-To", "Return-Path")
 # All that `concerns_us` looks at, and what a person needs to find the mail.
-TELLING_HEADERS = (*_SENDER_HEADERS, "X-Riferimento-Message-ID", "Subject", "Date", "Message-ID")
+LISTED_HEADERS = (*_SENDER_HEADERS, "X-Riferimento-Message-ID", "Subject", "Date", "Message-ID")
 
 
 @dataclass(frozen=True)

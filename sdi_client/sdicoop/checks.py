@@ -9,7 +9,7 @@ from http.client import HTTPException, HTTPSConnection
 
 from urllib3.util import parse_url
 
-from sdi_client.checks import SECONDS, Check, compare_clock, fault, unreachable, warning, well
+from sdi_client.checks import SECONDS, Check, compare_clock, fault, ok, unreachable, warning
 from sdi_client.sdicoop.transport import (
     CALLER_REFUSED,
     Credentials,
@@ -31,7 +31,7 @@ def check_service(
         fix = "Check the channel's status in the accreditation portal, and that url is its system."
         yield fault(subject, f"SdI answered {status} to our certificate", fix)
     elif _refuses(url, anonymous_context(credentials)):
-        yield well(subject, "SdI takes our certificate; only a send shows if it is enabled (EI03)")
+        yield ok(subject, "SdI takes our certificate; only a send shows if it is enabled (EI03)")
     else:
         message = "the server does not refuse a caller with no certificate, so ours is untried"
         yield warning(subject, message, "Check that url is SdI's, and that no proxy ends the TLS.")

@@ -25,7 +25,7 @@ class _Call(threading.local):
 this_call = _Call()
 
 
-class WatchedSocket(ssl.SSLSocket):
+class DeadlineSocket(ssl.SSLSocket):
     def send(self, data: Any, flags: int = 0) -> int:
         self._keep_deadline()
         this_call.wrote = True

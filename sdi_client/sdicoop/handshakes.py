@@ -16,7 +16,7 @@ Report = Callable[[str, bytes | None], None]
 def report_failed_handshakes(context: ssl.SSLContext, report: Report) -> None:
     """A caller that connects and sends nothing, as a health check does, is not reported."""
 
-    class Watched(ssl.SSLObject):
+    class Reporting(ssl.SSLObject):
         offered: bytes | None = None
         _has_begun = False
         _timer: asyncio.TimerHandle | None = None
@@ -46,7 +46,7 @@ def report_failed_handshakes(context: ssl.SSLContext, report: Report) -> None:
             if self._timer:
                 self._timer.cancel()
 
-    context.sslobject_class = Watched
+    context.sslobject_class = Reporting
     # No documented call gives a certificate that failed its check. Should Python drop this hook,
     # failures are still reported, without the certificate.
     context._msg_callback = _note_certificate  # type: ignore[attr-defined]

@@ -10,7 +10,7 @@ import requests
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import HTTPError
 
-from sdi_client.sdicoop.connection import WatchedSocket, this_call
+from sdi_client.sdicoop.connection import DeadlineSocket, this_call
 from sdi_client.sdicoop.mtom import Message
 from sdi_client.tls import PUBLIC_AUTHORITIES, new_context, present
 
@@ -78,7 +78,7 @@ class Transport:
         if not url.startswith("https://"):
             raise ValueError(f"{url} is not an https address")
         context = client_context(credentials)
-        context.sslsocket_class = WatchedSocket
+        context.sslsocket_class = DeadlineSocket
         self._adapter = _Adapter(context)
         self._request = requests.Request("POST", url).prepare()
 

@@ -27,7 +27,7 @@ def receive(ledger: Ledger, file: NamedFile, now: datetime) -> Answer:
     summary = report.summary if report.valid else None
     code = summary.recipient_code if summary else None
     with ledger.transaction():
-        if code == "OCCUPAT" and ledger.turn_away_once(file.name):
+        if code == "OCCUPAT" and ledger.refuse_once(file.name):
             return Answer(error="EI02")
         # Ids follow the clock, so that a new ledger does not repeat those of an old one.
         sdi_id = str(max(ledger.last_sdi_id() + 1, int(now.timestamp()) * 100))

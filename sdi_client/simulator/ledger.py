@@ -79,7 +79,7 @@ class Ledger:
         )
         return any(document.repeats(Document(*json.loads(row))) for (row,) in earlier.fetchall())
 
-    def turn_away_once(self, file_name: str) -> bool:
+    def refuse_once(self, file_name: str) -> bool:
         added = self._db.execute("INSERT OR IGNORE INTO turned_away VALUES (?)", [file_name])
         return added.rowcount == 1
 

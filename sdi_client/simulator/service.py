@@ -13,9 +13,9 @@ from schemas.receipts import MAX_RECEIPT_SIZE
 from sdi_client.sdicoop.messages import read_file, write_fault, write_reply
 from sdi_client.sdicoop.mtom import BadMessage, Message
 from sdi_client.simulator import SERVICE_PATH
-from sdi_client.simulator.courier import Courier
 from sdi_client.simulator.exchange import Answer, receive
 from sdi_client.simulator.ledger import Ledger
+from sdi_client.simulator.notifier import Notifier
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Faults:
 
 
 def create_service(
-    ledger: Ledger, courier: Courier, clock: Callable[[], datetime]
+    ledger: Ledger, notifier: Notifier, clock: Callable[[], datetime]
 ) -> web.Application:
     faults = Faults()
 
@@ -48,7 +48,7 @@ def create_service(
             answer = Answer(error="EI02")
         else:
             answer = receive(ledger, file, now)
-            courier.news.set()
+            notifier.has_work.set()
         if request.transport and (answer.lost or random.random() < faults.lost_replies):
             request.transport.abort()
         return _respond(write_reply(answer.sdi_id, now, answer.error))
@@ -58,15 +58,15 @@ def create_service(
         faults = Faults(**await request.json())
         return web.Response(status=204)
 
-    async def with_courier(_: web.Application) -> AsyncIterator[None]:
-        delivering = asyncio.create_task(courier.deliver_for_ever())
+    async def with_notifier(_: web.Application) -> AsyncIterator[None]:
+        delivering = asyncio.create_task(notifier.deliver_for_ever())
         # If it ends by an error, this has the loop log it.
         delivering.add_done_callback(lambda task: task.cancelled() or task.result())
         yield
         delivering.cancel()
 
     app = web.Application(client_max_size=MAX_RECEIPT_SIZE)
-    app.cleanup_ctx.append(with_courier)
+    app.cleanup_ctx.append(with_notifier)
     app.add_routes([web.post(SERVICE_PATH, receive_file), web.put("/faults", set_faults)])
     return app
 

@@ -16,8 +16,8 @@ from sdi_client.sdicoop.listener import SDI_SUBJECT, server_context
 from sdi_client.sdicoop.transport import client_context
 from sdi_client.simulator import SERVICE_PATH
 from sdi_client.simulator.certificates import ensure_certificates
-from sdi_client.simulator.courier import Courier
 from sdi_client.simulator.exchange import receive
+from sdi_client.simulator.notifier import Notifier
 from sdi_client.simulator.service import create_service
 from tests.channels.relay import provider as relay
 from tests.support import pec
@@ -98,7 +98,7 @@ class SdICoop(OtherSide):
     def _start_sdi(self):
         url, keys = f"https://127.0.0.1:{self._callback_port}/", self._keys.sdi
         app = create_service(
-            self.ledger, Courier(self.ledger, url, client_context(keys)), self.clock
+            self.ledger, Notifier(self.ledger, url, client_context(keys)), self.clock
         )
         self._sdi = self._listen(app, self._port, server_context(keys))
 

@@ -31,7 +31,7 @@ class Mailbox:
         return self._mails[int(raw)][1]
 
     @contextmanager
-    def visit(self, seconds):
+    def session(self, seconds):
         if self._run.dice.random() < self.fault_rate:
             self._run.log("the mailbox is renumbered")
             self._validity += 1

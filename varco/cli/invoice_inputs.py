@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from schemas.archive import Archive, BadArchive, Member, is_litter, is_zip
+from schemas.archive import Archive, BadArchive, Member, is_system_file, is_zip
 from schemas.faults import Fault, describe
 from schemas.text import Text
 from schemas.validation import MAX_FILE_SIZE
@@ -53,7 +53,7 @@ def _files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
         file
         for file in folder.rglob("*")
         if file.suffix.lower() in suffixes
-        and not any(map(is_litter, file.relative_to(folder).parts))
+        and not any(map(is_system_file, file.relative_to(folder).parts))
         and file.is_file()
     )
 

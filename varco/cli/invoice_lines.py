@@ -9,7 +9,7 @@ from varco.cli.client import Json, Refused
 from varco.cli.output import say
 
 
-def standing(invoice: Json) -> str:
+def state_text(invoice: Json) -> str:
     attention = invoice["attention"]
     return f"{invoice['state']} (needs attention: {attention})" if attention else invoice["state"]
 
@@ -27,7 +27,7 @@ def say_line(invoice: Json) -> None:
     total = "" if others else first["total"] or ""
     name = invoice["counterparty"]["name"] or ""
     document = f"{first['date']}  {number:<14} {total:>10}"
-    say(f"{invoice['id']}  {document}  {name:<24.24}  {standing(invoice)}{replacement(invoice)}")
+    say(f"{invoice['id']}  {document}  {name:<24.24}  {state_text(invoice)}{replacement(invoice)}")
 
 
 def say_findings(findings: Iterable[Json]) -> None:

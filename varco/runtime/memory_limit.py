@@ -24,9 +24,9 @@ class MemoryLimit:
         if now < self._check_at:
             return
         self._check_at = now + _CHECK_SECONDS
-        family = psutil.Process().children(recursive=True)
-        self._kill_at = {each: at for each, at in self._kill_at.items() if each in family}
-        for process in family:
+        descendants = psutil.Process().children(recursive=True)
+        self._kill_at = {each: at for each, at in self._kill_at.items() if each in descendants}
+        for process in descendants:
             with suppress(psutil.Error):
                 self._check(process, now)
 

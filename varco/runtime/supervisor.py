@@ -22,7 +22,7 @@ _WATCH_SECONDS = 0.5
 # Longer than a send may take, so that a stop leaves no invoice uncertain.
 _STOP_SECONDS = 150
 # After the first, second, ... failure in a row of a child that cannot even start.
-_RESTS = (0, 0, 1, 2, 5, 10)
+_RESTART_DELAYS = (0, 0, 1, 2, 5, 10)
 
 Role = tuple[str, ...]
 
@@ -33,18 +33,18 @@ class _Child:
         self._failures, self._started_at = 0, time.monotonic()
         self._restart_at: float | None = None
 
-    def revive(self) -> None:
+    def restart_if_dead(self) -> None:
         if (code := self.process.poll()) is None:
             return
         now = time.monotonic()
         if self._restart_at is None:
             self.process.communicate()
-            could_not_start = code > 0 and now - self._started_at < 2 * _RESTS[-1]
+            could_not_start = code > 0 and now - self._started_at < 2 * _RESTART_DELAYS[-1]
             self._failures = self._failures + 1 if could_not_start else 0
-            rest = _RESTS[min(self._failures, len(_RESTS) - 1)]
-            self._restart_at = now + rest
+            delay = _RESTART_DELAYS[min(self._failures, len(_RESTART_DELAYS) - 1)]
+            self._restart_at = now + delay
             name = " ".join(self.role)
-            log.error("`varco %s` ended with code %d, and starts again in %d s", name, code, rest)
+            log.error("`varco %s` ended with code %d, and starts again in %d s", name, code, delay)
         if now >= self._restart_at:
             self.process, self._started_at, self._restart_at = _start(self.role), now, None
 
@@ -80,7 +80,7 @@ class Supervisor:
         while not self.stopping.wait(_WATCH_SECONDS):
             self._memory.enforce()
             for child in self._children:
-                child.revive()
+                child.restart_if_dead()
 
 
 def stop_on_signals() -> threading.Event:

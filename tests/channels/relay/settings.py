@@ -1,4 +1,4 @@
-from sdi_client.checks import unreachable, well
+from sdi_client.checks import ok, unreachable
 from sdi_client.settings import ChannelSettings, Question
 from tests.channels.relay.channel import RelayChannel
 from tests.channels.relay.provider import BY_ACCOUNT
@@ -18,4 +18,4 @@ class RelaySettings(ChannelSettings):
         except ConnectionRefusedError:
             yield unreachable(subject, "the relay", "could not connect")
         else:
-            yield well(subject, "signed in")
+            yield ok(subject, "signed in")

@@ -35,5 +35,5 @@ def test_a_hanging_channel_holds_up_no_other_and_a_stop_claims_no_more(world):
         context.stopping.set()
         hanging.released.set()
         worker.join()
-        context.senders.shutdown()
+        context.executor.shutdown()
     assert [world.get(id)["state"] for id in stuck] == 4 * ["uncertain"] + 6 * ["pending"]

@@ -213,12 +213,12 @@ def test_the_real_providers_chain_is_trusted_by_default_and_the_edited_mail_is_n
         each.chosen for each in cms.ContentInfo.load(envelope.signature)["content"]["certificates"]
     )
     assert sogei.subject_alt_name_value.native == list(SDI_PROVIDERS)
-    public.vouch(sogei, [agid], then)
-    Authorities(shipped).vouch(sogei, [], then)
+    public.verify_chain(sogei, [agid], then)
+    Authorities(shipped).verify_chain(sogei, [], then)
     with pytest.raises(BadEnvelope, match="not trusted"):
-        Authorities(shipped[1:]).vouch(sogei, [agid], then)
+        Authorities(shipped[1:]).verify_chain(sogei, [agid], then)
     with pytest.raises(BadEnvelope, match="AgID CA1, has expired"):
-        public.vouch(sogei, [agid], START)
+        public.verify_chain(sogei, [agid], START)
     with pytest.raises(BadEnvelope, match="has changed"):
         public.signer_of(envelope, then)
     raw = (CORPUS / "pec" / "sdi_mancata_consegna.eml").read_bytes()

@@ -5,7 +5,7 @@ import click
 
 from gateway.context import system_clock
 from schemas.text import printable
-from sdi_client.checks import Check, fault, well
+from sdi_client.checks import Check, fault, ok
 from sdi_client.settings import config_file
 from varco.cli.doctor import certificates, machine
 from varco.settings import BadSettings, Settings, load_settings
@@ -64,7 +64,7 @@ def _examine() -> Iterator[Check]:
         yield fault("settings", str(error), "Correct that, or run `varco init` to write them.")
         return
     file = config_file()
-    yield well("settings", f"read from {file if file.exists() else 'the environment alone'}")
+    yield ok("settings", f"read from {file if file.exists() else 'the environment alone'}")
     for check in _CHECKS:
         try:
             yield from check(settings)

@@ -64,15 +64,15 @@ def init(**flags: Any) -> None:
     the database up to date, so it is safe to run again, and is run after every upgrade.
     """
     interview = Interview(flags)
-    is_engaged = interview.has_person or any(flags.values())
+    does_setup = interview.is_interactive or any(flags.values())
     if config_file().exists():
         if flags["channel"]:
             say(f"{config_file()} is kept as it is. To change the channel, edit it.")
-    elif is_engaged and not settings_from("").channels:
+    elif does_setup and not settings_from("").channels:
         write_first_settings(interview)
         say(f"Wrote {config_file()}")
     say(f"The {prepare_database(load_settings()).environment} database is ready.")
-    if is_engaged:
+    if does_setup:
         parts = assemble()
         with closing(parts.gateway.db):
             _add_company(interview, parts.gateway)
@@ -82,7 +82,7 @@ def init(**flags: Any) -> None:
 
 def _add_company(interview: Interview, gateway: Gateway) -> None:
     known = {each.vat_number for each in companies.every(gateway)}
-    if not interview.flags["company"] and (known or not interview.has_person):
+    if not interview.flags["company"] and (known or not interview.is_interactive):
         return
 
     def add() -> str:
@@ -92,12 +92,12 @@ def _add_company(interview: Interview, gateway: Gateway) -> None:
             companies.add(gateway, vat_number, name, next(iter(gateway.channels), None))
         return vat_number
 
-    say(f"Company {_until_taken(add, interview, 'company')} is registered.")
+    say(f"Company {_until_accepted(add, interview, 'company')} is registered.")
 
 
 def _add_admin(interview: Interview, parts: Parts) -> None:
     gateway, flags = parts.gateway, interview.flags
-    if users.every(gateway) or not (flags["admin"] or interview.has_person):
+    if users.every(gateway) or not (flags["admin"] or interview.is_interactive):
         return
 
     def add() -> str:
@@ -115,10 +115,10 @@ def _add_admin(interview: Interview, parts: Parts) -> None:
         return f"{login} sets a password at {url}/welcome?token={sessions.invite(gateway, login)}"
 
     url = parts.settings.public_url or f"http://{parts.settings.bind}"
-    say(_until_taken(add, interview, "admin"))
+    say(_until_accepted(add, interview, "admin"))
 
 
-def _until_taken(step: Callable[[], str], interview: Interview, flag: str) -> str:
+def _until_accepted(step: Callable[[], str], interview: Interview, flag: str) -> str:
     while True:
         try:
             return step()

@@ -12,7 +12,7 @@ from schemas.grouping import in_groups
 from schemas.text import printable
 from varco.cli.client import Client, Json, with_client
 from varco.cli.invoice_inputs import SUFFIXES, find_files, paths_argument, read_inputs
-from varco.cli.invoice_lines import replacement, say_findings, standing
+from varco.cli.invoice_lines import replacement, say_findings, state_text
 from varco.cli.output import progress, say
 
 # Small enough for the bar to move, and for a proxy's usual limits.
@@ -113,7 +113,7 @@ def _needs_a_look(result: Json, waited: bool) -> bool:
 def _say_result(result: Json) -> None:
     if result["invoice_id"]:
         repeat = ", posted before" if result["result"] == "unchanged" else ""
-        told = f"{standing(result)}{repeat}{replacement(result)}"
+        told = f"{state_text(result)}{repeat}{replacement(result)}"
         say(f"{result['file']}: {told}  {result['invoice_id']}")
     else:
         say(f"{result['file']}: not taken. {(result['problem'] or {}).get('detail', '')}".rstrip())

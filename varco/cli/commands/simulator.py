@@ -7,8 +7,8 @@ from sdi_client.sdicoop.listener import server_context
 from sdi_client.sdicoop.transport import client_context
 from sdi_client.settings import host_and_port
 from sdi_client.simulator.certificates import ensure_certificates
-from sdi_client.simulator.courier import Courier
 from sdi_client.simulator.ledger import LEDGER_FILE, Ledger
+from sdi_client.simulator.notifier import Notifier
 from sdi_client.simulator.service import create_service
 from varco.runtime.logs import start_logging
 from varco.runtime.soap_server import serve_soap
@@ -34,5 +34,5 @@ def simulator() -> None:
     tls.maximum_version = ssl.TLSVersion.TLSv1_2
     callback_url = f"https://127.0.0.1:{host_and_port(listener.bind)[1]}/"
     ledger = Ledger(own.folder / LEDGER_FILE)
-    courier = Courier(ledger, callback_url, client_context(credentials))
-    serve_soap(create_service(ledger, courier, system_clock), f"127.0.0.1:{own.port}", tls)
+    notifier = Notifier(ledger, callback_url, client_context(credentials))
+    serve_soap(create_service(ledger, notifier, system_clock), f"127.0.0.1:{own.port}", tls)

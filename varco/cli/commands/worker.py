@@ -3,7 +3,7 @@ import click
 from gateway.context import Queue
 from jobs.context import new_context
 from jobs.runners.embedded import PipeWaker, run_embedded
-from jobs.runners.upkeep import kept_up
+from jobs.runners.upkeep import with_upkeep
 from varco.runtime.supervisor import (
     Supervisor,
     follow_supervisor,
@@ -28,7 +28,7 @@ def worker(queue: str | None) -> None:
         return
     queues = [Queue(queue)] if queue else list(Queue)
     context = new_context(parts.gateway, parts.settings.parallel_sends, stop_on_signals())
-    with kept_up(context, stop_this_process):
+    with with_upkeep(context, stop_this_process):
         if isinstance(parts.waker, PipeWaker):
             run_embedded(context, parts.waker, queues)
         else:

@@ -8,7 +8,7 @@ from gateway.signing.signers import SignerFault
 from gateway.signing.signing import sign_and_verify
 from schemas.days import tax_day
 from schemas.sample import sample_invoice
-from sdi_client.checks import Check, fault, warning, well
+from sdi_client.checks import Check, fault, ok, warning
 from varco.settings import BadSettings, Settings
 from varco.wiring.certificates import open_signer, watched_certificates
 
@@ -27,7 +27,7 @@ def check_certificates(settings: Settings) -> Iterator[Check]:
             message = f"the certificate of {known.subject} expires on {known.expires_at:%F}"
             yield warning(name, message, watched.remedy)
         else:
-            yield well(name, f"certificate of {known.subject}, until {known.expires_at:%F}")
+            yield ok(name, f"certificate of {known.subject}, until {known.expires_at:%F}")
 
 
 def check_callback(settings: Settings) -> Iterator[Check]:
@@ -37,7 +37,7 @@ def check_callback(settings: Settings) -> Iterator[Check]:
         except BadSettings as error:
             yield fault("callback", str(error), "Correct that file, or [callback].")
         else:
-            yield well("callback", "its certificate, key and ca can be used")
+            yield ok("callback", "its certificate, key and ca can be used")
 
 
 def check_signers(settings: Settings) -> Iterator[Check]:
@@ -49,4 +49,4 @@ def check_signers(settings: Settings) -> Iterator[Check]:
             fix = f"Mend [signers.{name}]. Until then its invoices to public bodies wait."
             yield fault(f"signer {name}", f"cannot sign: {error}", fix)
         else:
-            yield well(f"signer {name}", "signed a sample, which was checked and thrown away")
+            yield ok(f"signer {name}", "signed a sample, which was checked and thrown away")

@@ -14,7 +14,7 @@ from gateway.store.core.database import Database, Tx, Unavailable, UnusableDatab
 from gateway.store.core.postgresql_settings import is_behind_pooler
 from gateway.store.maintenance import installation
 from gateway.store.sending import due
-from sdi_client.checks import Check, compare_clock, fault, warning, well
+from sdi_client.checks import Check, compare_clock, fault, ok, warning
 from sdi_client.settings import config_file
 from varco.settings import BadSettings, Settings
 from varco.settings.secret import read_secret, withdrawals_beside
@@ -37,7 +37,7 @@ def check_database(settings: Settings) -> Iterator[Check]:
         fix = "Check that it runs and has room, and the host, user and password in database_url."
         yield fault("database", " ".join(str(error).split()), fix)
     else:
-        yield well("database", f"is {found.environment}, up to date and writable{way}")
+        yield ok("database", f"is {found.environment}, up to date and writable{way}")
         yield from contents
         if theirs:
             yield compare_clock("the database's", theirs, system_clock())
@@ -45,7 +45,7 @@ def check_database(settings: Settings) -> Iterator[Check]:
 
 def check_redis(settings: Settings) -> Iterator[Check]:
     if not settings.redis_url:
-        yield well("redis", "is not configured, so jobs run in the embedded loop")
+        yield ok("redis", "is not configured, so jobs run in the embedded loop")
         return
     from redis import Redis, RedisError
 
@@ -58,7 +58,7 @@ def check_redis(settings: Settings) -> Iterator[Check]:
         fix = "Start Redis and check redis_url, or remove redis_url to use the embedded loop."
         yield fault("redis", str(error), fix)
     else:
-        yield well("redis", "answers and is writable")
+        yield ok("redis", "answers and is writable")
         yield compare_clock("Redis's", datetime.fromtimestamp(seconds, UTC), system_clock())
 
 
@@ -66,7 +66,7 @@ def check_clock(settings: Settings) -> Iterator[Check]:
     # A zeroed request only reads the kernel's state, and works in a container too.
     read_state = getattr(ctypes.CDLL(None), "adjtimex", None)
     if read_state and read_state(ctypes.create_string_buffer(512)) not in (-1, _TIME_ERROR):
-        yield well("clock", "is synchronised")
+        yield ok("clock", "is synchronised")
     else:
         fix = "Run `timedatectl set-ntp true`. SdI rejects a signature dated in its future."
         yield warning("clock", "is not known to be synchronised", fix)
@@ -83,7 +83,7 @@ def check_secrets(settings: Settings) -> Iterator[Check]:
     for file in exposed:
         yield warning("secrets", f"every user can read {file}", f"Run `chmod o-r {file}`.")
     if not exposed:
-        yield well("secrets", "are in files that other users cannot read")
+        yield ok("secrets", "are in files that other users cannot read")
     yield from check_withdrawals(settings)
 
 
@@ -103,7 +103,7 @@ def check_withdrawals(settings: Settings) -> Iterator[Check]:
         for number in damaged:
             yield warning("withdrawals", f"line {number} of {file} is damaged", fix)
     else:
-        yield well("withdrawals", f"are recorded in {file}")
+        yield ok("withdrawals", f"are recorded in {file}")
 
 
 def _secret_files(settings: Settings) -> Iterator[Path | None]:

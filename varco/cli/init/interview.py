@@ -14,7 +14,7 @@ from sdi_client.settings import Question, read_password_file
 class Interview:
     def __init__(self, flags: Mapping[str, Any]) -> None:
         self.flags = flags
-        self.has_person = sys.stdin is not None and sys.stdin.isatty()
+        self.is_interactive = sys.stdin is not None and sys.stdin.isatty()
 
     def text(
         self,
@@ -24,9 +24,9 @@ class Interview:
         default: str | None = None,
     ) -> str:
         """`check` tidies an answer, or raises Refusal or ValueError to have it asked again."""
-        if given := self.flags[flag] or (not self.has_person and default):
+        if given := self.flags[flag] or (not self.is_interactive and default):
             return _checked(check, str(given).strip(), flag)
-        if not self.has_person:
+        if not self.is_interactive:
             raise _needed(flag)
         return str(
             click.prompt(question, default, value_proc=lambda said: _checked(check, said.strip()))
@@ -44,7 +44,7 @@ class Interview:
         """The flag names a file: the process list and the shell's history would show a password."""
         if file := self.flags[flag]:
             return _checked(lambda name: check(read_password_file(Path(name))), file, flag)
-        if not self.has_person:
+        if not self.is_interactive:
             raise _needed(flag)
         while True:
             said = click.prompt(question, hide_input=True, confirmation_prompt=True)

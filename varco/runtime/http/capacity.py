@@ -9,15 +9,15 @@ from gateway.thread_limits import Busy
 
 
 class Capacity:
-    """Takes `places` requests at once, and `each` of one caller. The rest wait for `seconds`."""
+    """Takes `slots` requests at once, and `each` of one caller. The rest wait for `seconds`."""
 
-    def __init__(self, places: int, each: int, seconds: float) -> None:
-        self.places, self._each, self._seconds = places, each, seconds
-        self._free = asyncio.Semaphore(places)
+    def __init__(self, slots: int, each: int, seconds: float) -> None:
+        self.slots, self._each, self._seconds = slots, each, seconds
+        self._free = asyncio.Semaphore(slots)
         self._free_for: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     @asynccontextmanager
-    async def place(self, caller: str) -> AsyncIterator[None]:
+    async def slot(self, caller: str) -> AsyncIterator[None]:
         own = self._free_for.get(caller)
         if own is None:
             own = self._free_for[caller] = asyncio.Semaphore(self._each)

@@ -25,14 +25,14 @@ class Connection(asyncio.Protocol):
         self._http, self._open = http, oldest_first
         self._body: StreamReader | None = None
         self._awaits_head = self._is_serving = False
-        self.has_ended = self.is_at_work = False
+        self.has_ended = self.is_busy = False
 
     def begin(self, request: web.BaseRequest) -> None:
         self._body, self._awaits_head, self._is_serving = request.content, False, True
         self._fail_if_cut_short()
 
     def end(self) -> None:
-        self._is_serving = self.is_at_work = False
+        self._is_serving = self.is_busy = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
@@ -40,7 +40,7 @@ class Connection(asyncio.Protocol):
         self._http.connection_made(transport)
         if len(self._open) >= MOST_CONNECTIONS:
             # The oldest that is idle or unfinished makes room, so that a new caller gets in.
-            for idle in list(islice((each for each in self._open if not each.is_at_work), 1)):
+            for idle in list(islice((each for each in self._open if not each.is_busy), 1)):
                 del self._open[idle]
                 idle._transport.abort()
         self._open[self] = None

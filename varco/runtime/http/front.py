@@ -30,7 +30,7 @@ SMALL = 64 * 1024
 """Bytes of a request or a reply that any connection may have in memory."""
 PAUSE_SECONDS = 30
 SLOWEST_BYTES_A_SECOND = 16 * 1024
-_STRANGERS = ""
+_ANONYMOUS = ""
 _CREDENTIALS_KEPT = 10_000
 _PROBES = ("/readyz", "/metrics")
 _CUT_SHORT = "The request's body is cut short."
@@ -47,7 +47,7 @@ class Front:
             Capacity(8, 4, 10),
         )
         self._uploads, self._downloads = Capacity(8, 3, 30), Capacity(24, 6, 30)
-        threads = sum(capacity.places for capacity in (self._api, self._probes, self._pages))
+        threads = sum(capacity.slots for capacity in (self._api, self._probes, self._pages))
         self._threads = ThreadPoolExecutor(threads, "request")
         self._callers: dict[int, str] = {}
 
@@ -81,7 +81,7 @@ class Front:
         async for chunk in _chunks(request):
             if len(start := start + chunk) > SMALL:
                 break
-        connection.is_at_work = True
+        connection.is_busy = True
         if len(start) <= SMALL:
             return await self._send(
                 request, await self._call(request, io.BytesIO(start), len(start))
@@ -89,7 +89,7 @@ class Front:
         try:
             reply = await self._call(request, StartOfBody(start), request.content_length)
         except RestOfBodyNeeded as needed:
-            async with self._uploads.place(self._caller(request)):
+            async with self._uploads.slot(self._caller(request)):
                 with TemporaryFile() as body:
                     length = await _spool(start, _chunks(request), body, needed.most)
                     reply = await self._call(request, body, length)
@@ -105,7 +105,7 @@ class Front:
     async def _in_thread(self, request: web.BaseRequest, work: Callable[[], Result]) -> Result:
         is_api = request.path.startswith("/v1/")
         capacity = self._api if is_api else self._probes if request.path in _PROBES else self._pages
-        async with capacity.place(self._caller(request)):
+        async with capacity.slot(self._caller(request)):
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
     async def _send(self, request: web.BaseRequest, reply: Reply) -> web.StreamResponse:
@@ -114,7 +114,7 @@ class Front:
         response = web.StreamResponse(status=reply.status, headers=reply.headers)
         async with AsyncExitStack() as stack:
             stack.callback(reply.close)
-            await stack.enter_async_context(self._downloads.place(self._caller(request)))
+            await stack.enter_async_context(self._downloads.slot(self._caller(request)))
             await response.prepare(request)
             try:
                 if reply.body is not None:
@@ -131,8 +131,8 @@ class Front:
         return response
 
     def _caller(self, request: web.BaseRequest) -> str:
-        """Who the app last found these credentials to be. All others share one caller's places."""
-        return self._callers.get(_credentials(request), _STRANGERS)
+        """Who the app last found these credentials to be. All others share one caller's slots."""
+        return self._callers.get(_credentials(request), _ANONYMOUS)
 
     def _remember(self, request: web.BaseRequest, caller: str | None) -> None:
         if caller:

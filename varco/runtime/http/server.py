@@ -73,7 +73,7 @@ class Runner(web.AppRunner):
         async def every_path(request: web.Request, handler: object) -> web.StreamResponse:
             return await front.serve(request)
 
-        log.addFilter(_is_no_callers_fault)
+        log.addFilter(_is_not_a_bad_request)
         self._open: dict[Connection, None] = {}
         super().__init__(
             web.Application(middlewares=[every_path]),
@@ -90,5 +90,5 @@ class Runner(web.AppRunner):
         return http and Connections(http, self._open)
 
 
-def _is_no_callers_fault(record: logging.LogRecord) -> bool:
+def _is_not_a_bad_request(record: logging.LogRecord) -> bool:
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError))

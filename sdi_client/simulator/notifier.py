@@ -19,10 +19,10 @@ _CALL_SECONDS = 10
 _CONNECTIONS = 8
 
 
-class Courier:
+class Notifier:
     def __init__(self, ledger: Ledger, url: str, tls: ssl.SSLContext) -> None:
         self._ledger, self._url, self._tls = ledger, url, tls
-        self.news = asyncio.Event()
+        self.has_work = asyncio.Event()
         """Set it whenever the ledger owes something new."""
 
     async def deliver_for_ever(self) -> None:
@@ -30,9 +30,9 @@ class Courier:
         timeout = aiohttp.ClientTimeout(_CALL_SECONDS)
         async with aiohttp.ClientSession(connector=connector, timeout=timeout) as session:
             while True:
-                self.news.clear()
+                self.has_work.clear()
                 if not (owed := self._ledger.owed()):
-                    await self.news.wait()
+                    await self.has_work.wait()
                 by_file: dict[str, dict[int, Notice]] = defaultdict(dict)
                 for id, notice in owed.items():
                     by_file[notice.sdi_id][id] = notice

@@ -5,7 +5,7 @@ import re
 
 from schemas.faults import Fault, Unreadable
 from schemas.format import FORMATS
-from schemas.reading.wrappings import decoded_base64
+from schemas.reading.p7m_detection import decoded_base64
 from schemas.text import Text, quoted
 from schemas.xml import Element, local_name, namespace
 
@@ -50,11 +50,11 @@ def refuse_other_file_types(content: bytes) -> None:
         raise Unreadable(Fault("00106", cause=Text("Il file è vuoto.", "The file is empty.")))
     for start, what, fix in _FILE_TYPES:
         if re.match(start, content, re.DOTALL):
-            raise Unreadable(_stranger(what, fix))
+            raise Unreadable(_not_an_invoice(what, fix))
     if (decoded_base64(content) or b"").removeprefix(codecs.BOM_UTF8).startswith(b"<"):
         what = Text("XML codificato in base64", "XML encoded in base64")
         fix = Text("Decodificalo e invia l'XML.", "Decode it and send the XML itself.")
-        raise Unreadable(_stranger(what, fix))
+        raise Unreadable(_not_an_invoice(what, fix))
 
 
 def explain_root(root: Element) -> Fault:
@@ -68,7 +68,7 @@ def _explain_root(name: str, space: str) -> Fault:
             "Invia la fattura cui si riferisce. Per leggere la ricevuta usa `varco receipt show`.",
             "Send the invoice that it is about. To read the receipt, use `varco receipt show`.",
         )
-        return _stranger(Text("una ricevuta di SdI", "a receipt from SdI"), fix)
+        return _not_an_invoice(Text("una ricevuta di SdI", "a receipt from SdI"), fix)
     if "fatturapa.gov.it/sdi/fatturapa/v1." in space:
         version = space.rpartition("/v")[2][:3]
         cause = Text(
@@ -77,15 +77,17 @@ def _explain_root(name: str, space: str) -> Fault:
         )
         return Fault("00200", cause=cause, fix=_EXPORT_AS_FATTURAPA)
     if space.startswith("urn:oasis:names:specification:ubl"):
-        return _stranger(Text("un documento UBL (Peppol)", "a UBL (Peppol) document"))
+        return _not_an_invoice(Text("un documento UBL (Peppol)", "a UBL (Peppol) document"))
     if space.startswith("urn:un:unece:uncefact"):
-        return _stranger(Text("un documento CII (Factur-X)", "a CII (Factur-X) document"))
+        return _not_an_invoice(Text("un documento CII (Factur-X)", "a CII (Factur-X) document"))
     if name.lower() == "html":
-        return _stranger(_WEB_PAGE)
+        return _not_an_invoice(_WEB_PAGE)
     for format in FORMATS:
         if name == format.root.name:
             return _wrong_namespace(space, format.namespace)
-    return _stranger(Text(f"un XML con radice {quoted(name)}", f"XML with the root {quoted(name)}"))
+    return _not_an_invoice(
+        Text(f"un XML con radice {quoted(name)}", f"XML with the root {quoted(name)}")
+    )
 
 
 def _wrong_namespace(found: str, expected: str) -> Fault:
@@ -100,7 +102,7 @@ def _wrong_namespace(found: str, expected: str) -> Fault:
     return Fault("00200", cause=cause, fix=fix, found=found or None, expected=expected)
 
 
-def _stranger(what: Text, fix: Text = _EXPORT_AS_FATTURAPA) -> Fault:
+def _not_an_invoice(what: Text, fix: Text = _EXPORT_AS_FATTURAPA) -> Fault:
     cause = Text(
         f"Il file è {what.it}, non una fattura FatturaPA.",
         f"The file is {what.en}, not a FatturaPA invoice.",
