@@ -25,11 +25,11 @@ _MOST_ITEMS_COUNTED = 10
 class WorkerContext:
     gateway: Gateway
     parallel_sends: int
-    """For each channel."""
+    """The most sends at once on each channel."""
     executor: Executor
     stopping: threading.Event
     batch_seconds: float = 0
-    """For each item just handled."""
+    """How long `wait_for_batch` waits for each item that was just handled."""
     meter: Meter = field(default_factory=Meter)
     notifying: threading.Lock = field(default_factory=threading.Lock)
     """Held by the one thread that delivers webhooks."""
@@ -37,7 +37,7 @@ class WorkerContext:
     _background: dict[tuple[str, str], Future[bool]] = field(default_factory=dict)
 
     def beat(self, duty: str) -> None:
-        """Show that the duty is being done. In SQL, since Redis may forget."""
+        """Record the duty's heartbeat. It goes in SQL, since Redis may lose it."""
         now = self.gateway.clock()
         if duty not in self._beats or abs(now - self._beats[duty]) >= _BEAT_INTERVAL:
             with self.gateway.db.write() as tx:
@@ -45,7 +45,7 @@ class WorkerContext:
             self._beats[duty] = now
 
     def wait_for_batch(self, handled: int) -> None:
-        """Let work pile up to share a job and a transaction: the faster it comes, the longer."""
+        """Wait, so that more work shares one transaction. A larger batch means a longer wait."""
         self.stopping.wait(self.batch_seconds * min(handled + 1, _MOST_ITEMS_COUNTED))
 
     def attempt(self, duty: str, queue: Queue, run: Callable[["WorkerContext"], None]) -> bool:
@@ -69,14 +69,14 @@ class WorkerContext:
     def in_background(
         self, duty: str, queue: Queue, run: Callable[["WorkerContext"], None], of: str = ""
     ) -> None:
-        """Attempt it in a thread, one at a time, so that if it hangs nothing else waits."""
+        """Run the duty in a thread, unless its last run for `of` is still under way."""
         earlier = self._background.get((duty, of))
         if earlier is None or earlier.done():
             self._background[duty, of] = self.executor.submit(self.attempt, duty, queue, run)
 
 
 def new_context(gateway: Gateway, parallel_sends: int, stopping: threading.Event) -> WorkerContext:
-    # A thread for every send and background duty, so one that hangs starves no other.
+    # Every send and background duty has a thread, so that one that hangs starves no other.
     threads = (parallel_sends + 1) * len(gateway.channels) + 1
     executor = ThreadPoolExecutor(threads, "send")
     return WorkerContext(gateway, parallel_sends, executor, stopping, _BATCH_SECONDS)

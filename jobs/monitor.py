@@ -19,7 +19,7 @@ from jobs.schedule import duties_of
 log = logging.getLogger(__name__)
 
 _TICKS_PER_ROUND = 4
-# After a start or an outage of the database, the workers get this long to beat again.
+# After a start or a database outage, workers get this long to record a heartbeat.
 _ROUNDS_OF_GRACE = 2
 
 
@@ -32,7 +32,7 @@ class Monitor:
         self._gateway, self._destinations = gateway, destinations(gateway)
         self._interval = _TICKS_PER_ROUND * gateway.timing.tick
         self._good_rounds = self._bad_rounds = 0
-        # The one alert that the database cannot remember.
+        # What was sent about a database outage is kept here, since the database cannot keep it.
         self._told_of_outage: dict[Destination, dict[str, Told]] = {}
 
     def run(self, stopping: threading.Event) -> None:
@@ -63,7 +63,7 @@ class Monitor:
                 self._told_of_outage[each] = told.told
 
     def _tell_of_concerns(self, now: datetime) -> None:
-        """Sent first and recorded after: a crash may repeat an alert, and never loses one."""
+        """An alert is sent before it is recorded, so a crash may repeat it but never loses it."""
         db, found = self._gateway.db, concerns.present(self._gateway, watched_duties(self._gateway))
         for each in self._destinations:
             with db.read() as tx:

@@ -22,7 +22,7 @@ from jobs.duties.submit import submit
 
 @dataclass(frozen=True)
 class Duty:
-    """Runs at every tick, so no lost wake-up can strand an invoice."""
+    """A duty runs at every tick by default, so a lost wake-up cannot strand an invoice."""
 
     name: str
     queue: Queue
@@ -30,11 +30,11 @@ class Duty:
     wakes: bool = False
     """Whether it also runs as soon as its queue is woken."""
     waiting: Callable[[Tx, datetime], object] | None = None
-    """Truthy if there is work. A look costs a twentieth of the empty RQ job that it spares."""
+    """Truthy if there is work. Asking costs a twentieth of the empty RQ job that it avoids."""
     every: timedelta | None = None
-    """For a chore that need not run at every tick."""
+    """The interval of a duty that need not run at every tick."""
     needed: Callable[[Gateway], object] = lambda _: True
-    """Truthy if a gateway has any use for it."""
+    """Truthy if the gateway needs this duty at all."""
 
 
 DUTIES = (

@@ -39,10 +39,10 @@ _SPLIT = Text("Dividi le fatture in più archivi.", "Spread the invoices over se
 
 class Member(NamedTuple):
     name: str
-    """As the archive gives it, folders included. It is not safe to use as a path."""
+    """The name as the archive gives it, folders included. It is not safe to use as a path."""
     content: bytes
     error: Finding | None = None
-    """Why it could not be read, in which case `content` is empty."""
+    """Why the member could not be read, in which case `content` is empty."""
 
 
 class BadArchive(Exception):
@@ -69,7 +69,7 @@ class Archive:
             f"L'archivio contiene più di {max_members} file.",
             f"The archive holds more than {max_members} files.",
         )
-        # zipfile lists every entry at once. Folders and macOS's shadow files are entries too.
+        # Count the entries before zipfile loads them all. Folders and hidden files count too.
         source = io.BytesIO(content) if isinstance(content, bytes) else content
         source.seek(0)
         chunks = iter(partial(source.read, 2**20), b"")

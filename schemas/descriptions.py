@@ -4,12 +4,12 @@ from schemas.faults import Unreadable
 from schemas.reading import open_invoice
 from schemas.xml import Element
 
-# The ordinary format's, and the simplified one's.
+# The first path is the ordinary format's, and the second the simplified format's.
 _PATHS = ("DatiBeniServizi/DettaglioLinee/Descrizione", "DatiBeniServizi/Descrizione")
 
 
 def line_descriptions(content: bytes) -> list[tuple[str, ...]]:
-    """Those of each document, sorted, and without regard to case or spacing."""
+    """The line descriptions of each document, sorted, with case and spacing normalised."""
     try:
         bodies = open_invoice(content).root.iterchildren("FatturaElettronicaBody")
     except Unreadable:

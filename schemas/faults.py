@@ -14,7 +14,7 @@ from schemas.paths import Locator, Step, descend
 from schemas.text import Text, quoted, sentences, shortened
 from schemas.xml import Element
 
-# For each code and severity apart, so that no flood of one kind can hide another.
+# The limit applies to each code and severity, so that many of one kind cannot hide another.
 MOST_LISTED = 50
 _FOUND, _EXPECTED = Text("Trovato:", "Found"), Text("Atteso:", "Expected")
 
@@ -43,7 +43,7 @@ class Fault(NamedTuple):
     replacement: str | None = None
     line: int | None = None
     only_text: bool = False
-    """A schema fault in a field's text, which leaves the shape of the tree sound."""
+    """True for a schema fault in a field's text alone, which leaves the tree's shape valid."""
 
     def warning(self, why: Text | None = None) -> Self:
         """The same fault as one that does not block."""
@@ -108,7 +108,7 @@ def describe(fault: Fault, locator: Locator | None = None) -> Finding:
 
 
 def _heading(steps: list[Step]) -> Text | None:
-    """Such as `Line 3, Line total (2.2.1.11 PrezzoTotale):`."""
+    """The start of a message, such as `Line 3, Line total (2.2.1.11 PrezzoTotale):`."""
     known = [(step, step.place) for step in steps if step.place]
     if not known:
         return None

@@ -12,7 +12,7 @@ def is_valid_name(file_name: str) -> bool:
 
 
 def stem(file_name: str) -> str:
-    """What must never recur. Whether SdI tells case or extensions apart is not known."""
+    """The part of a name that must be unique. SdI may ignore case and extensions, so we do."""
     return file_name.partition(".")[0].upper()
 
 

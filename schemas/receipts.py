@@ -102,7 +102,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     received_at: datetime | None = None
     """When SdI got the invoice file."""
     delivered_at: datetime | None = None
-    # Not a plain default, which would leave an empty one out of the stored form.
+    # With a plain default, `omit_defaults` would leave an empty tuple out of the stored form.
     errors: tuple[SdiError, ...] = field(default_factory=lambda: ())
     accepted: bool | None = None
     """The verdict of an NE."""
@@ -129,7 +129,7 @@ def _moment(text: str | None) -> datetime | None:
 
 
 def plain_sdi_id(text: str) -> str:
-    """An id is an integer in some schemas and a string in others: 007 and 7 are one."""
+    """Drop leading zeros: an id is an integer in some schemas, so 007 and 7 are the same."""
     return text.lstrip("0") or "0" if text.isdigit() else text
 
 

@@ -10,7 +10,7 @@ from schemas.findings import Finding
 from schemas.rules import REFUSING_CODES
 from schemas.summary import Summary
 
-# Past 00409 two documents would share a duplicate key, and past 00475 one would have none.
+# Without 00409 two documents could share a duplicate key, and without 00475 one could have none.
 LOWERABLE_CODES = REFUSING_CODES - {"00409", "00475"}
 
 
@@ -37,7 +37,7 @@ class Report(Struct, frozen=True):
         return not self.signed and [error.code for error in self.errors] == ["00102"]
 
     def lowering(self, codes: Collection[str]) -> Self:
-        """With the errors of these codes as warnings. Only `LOWERABLE_CODES` have any effect."""
+        """A copy with these codes' errors as warnings. Only `LOWERABLE_CODES` have any effect."""
         if not (lowered := LOWERABLE_CODES.intersection(codes)):
             return self
         findings = tuple(

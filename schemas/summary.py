@@ -16,7 +16,7 @@ SELF_BILLED_TYPES = frozenset(
 )
 CREDIT_NOTE_TYPES = frozenset({"TD04", "TD08"})
 
-# Above every valid value that a summary holds, and small enough for a database index.
+# This is longer than any valid value in a summary, and short enough for a database index.
 _LONGEST_VALUE = 200
 _YEAR = re.compile(r"[0-9]{4}")
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -40,7 +40,7 @@ class Party(Struct, frozen=True):
 
     @property
     def country(self) -> str | None:
-        """That of the VAT number. The address plays no part in any check."""
+        """The country of the VAT number. The address plays no part in any check."""
         return self.vat_number and self.vat_number[:2]
 
     @property
@@ -87,7 +87,7 @@ class Document(Struct, frozen=True):
     art73: bool
     currency: str | None
     total: Decimal | None
-    """As stated, or else taxable amounts plus VAT: no simplified invoice states one."""
+    """The stated total, or else taxable amounts plus VAT. A simplified invoice states none."""
 
     @property
     def key(self) -> DuplicateKey:
@@ -172,7 +172,7 @@ def _document(body: Element, seller: Party, buyer: Party, today: date) -> Docume
     fields = children(child(child(body, "DatiGenerali"), "DatiGeneraliDocumento"))
     kind = _text(fields.get("TipoDocumento")) or ""
     owner = (buyer if kind in SELF_BILLED_TYPES else seller).vat_number
-    # Not stripped: nothing says that SdI takes "1 " for "1".
+    # The number is not stripped, since nothing says that SdI takes "1 " for "1".
     number = fields["Numero"].text if "Numero" in fields else None
     if not owner or not number:
         return None

@@ -31,7 +31,7 @@ def printable(value: str) -> str:
 
 
 def excerpt(value: str, most: int) -> str:
-    """Others' text, made fit for one line of a message or a log."""
+    """Shorten and escape untrusted text for one line of a message or a log."""
     return printable(shortened(value, most))
 
 

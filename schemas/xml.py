@@ -1,4 +1,4 @@
-"""The one way in for XML from outside: no DTD, no entities, no network."""
+"""Parses all XML that comes from outside, with no DTD, no entities and no network."""
 
 import threading
 from typing import TypeAlias
@@ -25,7 +25,7 @@ def _new_parser(*, recover: bool = False, verbatim: bool = False) -> "etree.XMLP
         resolve_entities=False,
         no_network=True,
         load_dtd=False,
-        # Dropped so that `.text` is an element's whole text.
+        # Comments are dropped, so that `.text` is an element's whole text.
         remove_comments=not verbatim,
         remove_pis=not verbatim,
         recover=recover,
@@ -71,7 +71,7 @@ def _parse_despite_namespace_uri(content: bytes, verbatim: bool) -> Element:
 
 
 def child(parent: Element | None, tag: str) -> Element | None:
-    """Quicker than `find`, which reads a path."""
+    """The first child with this tag. It is quicker than `find`, which parses a path."""
     return None if parent is None else next(parent.iterchildren(tag), None)
 
 

@@ -17,7 +17,7 @@ class Result(StrEnum):
     TAKEN = "taken"
     UNKNOWN = "unknown"
     BUSY = "busy"
-    """Not taken; worth trying later."""
+    """The file was not taken, and a later try may work."""
     UNREACHABLE = "unreachable"
     """Not taken, and no other file would be: the channel is down or refuses our credentials."""
     DECLINED = "refused"
@@ -31,7 +31,7 @@ class Result(StrEnum):
 class Progress(StrEnum):
     """What a carrier says later about a file that it took. None of it is an outcome from SdI.
 
-    They are listed from the weakest to the strongest. Of several, the strongest stands.
+    The values run from the weakest to the strongest. Of several reports, the strongest counts.
     """
 
     ACCEPTED = "accepted"
@@ -53,7 +53,7 @@ class Outgoing(Struct, frozen=True):
     """Names this one attempt, and cannot be guessed. An `Update` about the attempt quotes it."""
     started_at: datetime
     unknown_since: datetime | None = None
-    """For a copy: when the first send under this name began that may have arrived."""
+    """Set only on a copy: the start of the first send under this name that may have arrived."""
 
 
 class Reply(Struct, frozen=True):
@@ -83,7 +83,7 @@ class Fetched(Struct, frozen=True):
     receipts: Sequence[NamedFile] = ()
     updates: Sequence[Update] = ()
     doubtful: Sequence[tuple[NamedFile, str]] = ()
-    """What cannot be believed or read, each with the reason. It is only shown to staff."""
+    """Files that cannot be verified or read, each with the reason. They are only shown to staff."""
     cleared: Sequence[bytes] = ()
     """The contents of doubtful files that have since been proved."""
     memory: Mapping[str, Any] = {}
@@ -94,20 +94,20 @@ class ChannelState(Struct, frozen=True):
     """What all workers share about one channel."""
 
     failures: int = 0
-    """Different invoices in a row that SdI did not confirm."""
+    """How many different invoices in a row SdI did not confirm."""
     paused_since: datetime | None = None
     probe_at: datetime | None = None
     """While paused, when one invoice may next be tried."""
     cause: str | None = None
     first_sent_at: datetime | None = None
-    """Nothing from before this can be an answer to Varco."""
+    """When the first send began. Nothing from before then can be an answer to Varco."""
     first_left_at: datetime | None = None
-    """The same, leaving out the sends that certainly did not leave."""
+    """When the first send began that may have reached SdI."""
     fetch_at: datetime | None = None
     read_at: datetime | None = None
-    """When the last fetch began that got to the end."""
+    """When the last complete fetch began."""
     failing_since: datetime | None = None
-    """Since when fetching fails, with `problem`."""
+    """When fetching began to fail. `problem` says why."""
     problem: str | None = None
     used_share: float | None = None
     """How full the other side's storage is, if it tells."""
@@ -137,13 +137,13 @@ class FetchContext(Protocol):
     """The gateway's side of one fetch."""
 
     def state(self) -> ChannelState:
-        """As it is at this moment."""
+        """Read the channel's current state."""
 
     def has_sent(self, file_names: Collection[str], /) -> bool:
-        """Whether any of these names is that of one of the gateway's files."""
+        """Whether the gateway has given any of these names to a file."""
 
     def keep(self, fetched: Fetched) -> None:
-        """It is on disk when this returns. Keeping the same again changes nothing."""
+        """Store what was fetched, durably. Storing the same again changes nothing."""
 
     @property
     def time_is_up(self) -> Callable[[], bool]: ...
@@ -151,18 +151,18 @@ class FetchContext(Protocol):
 
 class Channel(ABC):
     kind: str
-    """Shown as the source of what it fetches."""
+    """Staff see this as the source of the receipts that the channel fetches."""
     state_key: str | None = None
-    """The account whose state and quota these are. By default they follow the channel's name."""
+    """The key under which the state and quota are stored. The default is the channel's name."""
     most_at_once: int | None = None
-    """Sends under way in one worker. By default the setting `parallel_sends` decides."""
+    """The most sends that one worker runs at once. The default is the setting `parallel_sends`."""
     quota: Quota | None = None
     poll_interval: timedelta | None = None
     """None if there is nothing to fetch, because SdI calls back."""
     renames: bool = False
-    """Its receipts then bear a name that the gateway knows only from a `Reply`."""
+    """Whether the other side renames files. Receipts then bear `Reply.remote_name`."""
     silence_advice: str = "Run `varco doctor`."
-    """What to do when files are taken and no receipt comes."""
+    """The advice to show when files are taken and no receipt comes."""
 
     @abstractmethod
     def send(self, file: Outgoing, state: ChannelState, seconds: float) -> Reply:
@@ -174,7 +174,7 @@ class Channel(ABC):
         """
 
     def opens_at(self, state: ChannelState) -> datetime | None:
-        """A moment before which a channel that has a quota wants no file to be sent."""
+        """The earliest time for the next send, if any. Only a channel with a quota is asked."""
         return None
 
     def fetch(self, context: FetchContext, seconds: float) -> FetchEnd:

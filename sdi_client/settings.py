@@ -37,7 +37,7 @@ def read_password_file(file: Path) -> str:
         raise OSError(f"{file} is not UTF-8 text; save it as UTF-8") from None
 
 
-# Relative to the settings file, so that every process finds the same one wherever it starts.
+# A path is relative to the settings file, so that a process's working directory does not matter.
 LocalPath = Annotated[Path, AfterValidator(beside_config)]
 Address = Annotated[str, Field(pattern=r"^\S+:[0-9]{1,5}$")]
 
@@ -68,10 +68,10 @@ class Question(NamedTuple):
 
     flag: str
     setting: str
-    """In the channel's section, or in another one as `callback.bind`."""
+    """The setting that takes the answer: `url` in the channel's section, or `callback.bind`."""
     help: str
     prompt: str | None = None
-    """With one, an answer is needed, and is asked for in a terminal."""
+    """A question with a prompt needs an answer, and is asked in a terminal."""
     type: Literal["text", "file", "files", "password"] = "text"
     check: Callable[[str], str] = str
     """Tidies an answer, or raises ValueError."""
@@ -90,7 +90,7 @@ class ChannelSettings(Section):
 
     @classmethod
     def from_answers(cls, answers: dict[str, Any]) -> dict[str, Any]:
-        """The section that `varco init` writes."""
+        """Turn the answers into the section that `varco init` writes."""
         return answers
 
     @property
@@ -99,22 +99,22 @@ class ChannelSettings(Section):
 
     @property
     def is_simulated(self) -> bool:
-        """Not so for a test system, which is a sandbox too but as slow as the real one."""
+        """Whether SdI is simulated, so that short waits apply. SdI's test system is not."""
         return False
 
     @property
     def account(self) -> str | None:
-        """In words, what no other channel may use too."""
+        """Names an account that two channels must not share, as an error message would say it."""
         return None
 
     @abstractmethod
     def open(self, clock: Clock) -> Channel:
-        """It contacts nobody yet. Raises OSError."""
+        """Build the channel without contacting anyone. Raises OSError."""
 
     def check(self, subject: str, clock: Clock) -> Iterator[Check]:
-        """For `varco doctor`: signs in, and sends nothing."""
+        """The checks of `varco doctor`. They may sign in, and must send nothing."""
         yield from ()
 
     def certificates(self, name: str) -> dict[str, Watched]:
-        """Those whose expiry would stop the channel of that name, by what each is for."""
+        """The certificates whose expiry would stop the channel `name`, by their label in alerts."""
         return {}

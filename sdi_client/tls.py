@@ -16,7 +16,7 @@ class Watched(NamedTuple):
     """A certificate whose expiry would stop invoices or their receipts."""
 
     read: Callable[[], bytes]
-    """Gives it in DER."""
+    """Returns the certificate in DER."""
     remedy: str = "Have it renewed, put the new one in its place, and restart."
 
     @classmethod
@@ -25,7 +25,7 @@ class Watched(NamedTuple):
 
 
 def new_context(purpose: ssl.Purpose, ca: Path, ciphers: str | None = None) -> ssl.SSLContext:
-    """One that requires of the other side a certificate from `ca`."""
+    """Make a TLS context that requires the other side to have a certificate from `ca`."""
     try:
         if is_pem(ca.read_bytes()):
             context = ssl.create_default_context(purpose, cafile=ca)
@@ -36,7 +36,7 @@ def new_context(purpose: ssl.Purpose, ca: Path, ciphers: str | None = None) -> s
     context.verify_mode = ssl.CERT_REQUIRED
     if ciphers:
         try:
-            # With these, even "ALL" cannot turn off the check of the server, or the encryption.
+            # With these exclusions, even "ALL" cannot turn off authentication or encryption.
             context.set_ciphers(f"{ciphers}:!aNULL:!eNULL")
         except ssl.SSLError as error:
             raise OSError(f"ciphers = {ciphers!r} names none that OpenSSL has") from error
@@ -50,7 +50,7 @@ def present(context: ssl.SSLContext, certificate: Path, key: Path) -> None:
             return context.load_cert_chain(certificate, key, password="")
         except ssl.SSLError:
             pass  # OpenSSL says only "PEM lib". Converting the files finds out which is at fault.
-    # The ssl module reads only PEM files. The copy of the key is of no use without this password.
+    # The ssl module reads only PEM files. The temporary copy of the key is encrypted.
     password = secrets.token_hex().encode()
     chain = "".join(map(ssl.DER_cert_to_PEM_cert, read_certificates(certificate)))
     with NamedTemporaryFile(buffering=0) as both:
@@ -85,7 +85,7 @@ def is_pem(content: bytes) -> bool:
 
 
 def read_certificates(file: Path) -> list[bytes]:
-    """Each in DER. Raises OSError."""
+    """Return each certificate of the file in DER. Raises OSError."""
     from cryptography import x509  # Slow to import.
     from cryptography.hazmat.primitives.serialization import Encoding
 

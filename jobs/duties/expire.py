@@ -1,4 +1,4 @@
-"""Forgets what is only of passing use. Invoices, receipts and their history never expire."""
+"""Deletes old logs and idempotency keys. Invoices, receipts and their history never expire."""
 
 import time
 from datetime import timedelta
@@ -10,7 +10,7 @@ from jobs.context import WorkerContext
 
 _KEYS_KEPT = _JOB_FAILURES_KEPT = timedelta(days=7)
 _LOGS_KEPT = timedelta(days=30)
-# Short transactions, and no long wait for the other duties of the queue.
+# These limits keep transactions short, and the queue's other duties from waiting long.
 _BATCH_SIZE, _BATCHES_PER_RUN = 1000, 200
 
 
@@ -23,9 +23,9 @@ def expire(context: WorkerContext) -> None:
             gone = idempotency.expire(tx, now - _KEYS_KEPT, _BATCH_SIZE)
             gone += batches.expire(tx, now - _LOGS_KEPT)
         with context.gateway.db.write() as tx:
-            # An endpoint that is down is only probed, so a long backlog ages without its turn.
+            # An endpoint that is down is only probed, so its old deliveries must be failed here.
             gone += deliveries.fail_if_due_before(tx, now - deliveries.RETRY_WINDOW, _BATCH_SIZE)
             gone += deliveries.expire(tx, now - _LOGS_KEPT, _BATCH_SIZE)
-        # The rest leaves SQLite's write lock to others for at least half of the time.
+        # The pause leaves SQLite's write lock to others for at least half of the time.
         if not gone or context.stopping.wait(time.monotonic() - started):
             return

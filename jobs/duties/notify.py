@@ -12,7 +12,7 @@ from gateway.store.core.database import Tx
 from gateway.store.webhooks import subscriptions, webhooks
 from jobs.context import WorkerContext
 
-# How long events gather, to share a job, a connection and a transaction.
+# Events pile up for this long, so that they share a job, a connection and a transaction.
 _BATCH_SECONDS = 0.2
 
 
@@ -48,7 +48,7 @@ def _deliver(context: WorkerContext) -> None:
 
 
 def _dispatch(context: WorkerContext) -> bool:
-    """Until no round is under way and none can start. False if the last step failed."""
+    """Deliver until no round is under way or can start. Returns False if the last step failed."""
     # aiohttp is slow to import, and most processes that know the duties never run this one.
     from gateway.webhooks.dispatch import Dispatcher
 

@@ -1,4 +1,4 @@
-"""Notices what nobody will report: a worker that died mid-send, a receipt that never came."""
+"""Finds the invoices whose worker died during a send, or whose receipt never came."""
 
 from gateway.sending import timeouts
 from jobs.context import WorkerContext

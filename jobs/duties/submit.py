@@ -66,7 +66,7 @@ def submit(context: WorkerContext) -> None:
             free = room()
             is_behind = any(not free[claim.channel] for claim in claimed)
         except Unavailable as error:
-            # Replies are kept for when it is back: each spares an invoice a spell as uncertain.
+            # Keep the replies until the database is back, or their invoices would be uncertain.
             if not in_flight and not (finished and may_claim()):
                 raise
             log.error("The database is unavailable: %s", error)

@@ -1,4 +1,4 @@
-"""Invoices that never reached SdI, or that raise an error in Varco. Rejections are for staff."""
+"""Invoices that never reached SdI, or that raise an error. Staff handle rejections elsewhere."""
 
 from collections.abc import Iterator
 

@@ -25,7 +25,7 @@ def show(gateway: Gateway, access: Access, name: str) -> Json:
 
 
 def retry(gateway: Gateway, access: Access, name: str) -> str:
-    """Runs it once in this process, as one more worker would."""
+    """Run the duty once in this process, as one more worker would."""
     _find(gateway, name)
     context = new_context(gateway, 1, Event())
     for duty in DUTIES:

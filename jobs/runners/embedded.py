@@ -21,7 +21,7 @@ class PipeWaker:
     folder: Path
 
     def wake(self, queue: Queue) -> None:
-        # No loop is listening, or the pipe is full of rings already.
+        # An error means that no loop is listening, or that the pipe is already full of wake-ups.
         with suppress(OSError):
             pipe = os.open(self._path(queue), os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW)
             try:
@@ -33,7 +33,7 @@ class PipeWaker:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         with suppress(FileExistsError):
             os.mkfifo(self._path(queue), 0o600)
-        # For writing too, so that the pipe does not read as ended between rings.
+        # Open it for writing too, or a read would report the end of the file between wake-ups.
         return os.open(self._path(queue), os.O_RDWR | os.O_NONBLOCK | os.O_NOFOLLOW)
 
     def _path(self, queue: Queue) -> str:
@@ -41,7 +41,7 @@ class PipeWaker:
 
 
 def run_embedded(context: WorkerContext, waker: PipeWaker, queues: Collection[Queue]) -> None:
-    """Work until `crew.stopping` is set."""
+    """Work until `context.stopping` is set."""
     threads = [
         threading.Thread(target=_serve, args=(context, queue, waker.listen(queue)), name=queue)
         for queue in queues

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 # The timeout is a signal raised inside the job, so it must never strike during a send.
 JOB_TIMEOUT = LONGEST_RUN + timedelta(minutes=10)
-# A wake-up that nobody takes is worth nothing later.
+# A job that no worker takes expires, since the scheduler enqueues the duty again anyway.
 _JOB_TTL_SECONDS = 60
 _FAILURE_TTL_SECONDS = 24 * 3600
 _LONGEST_QUEUE = 100
@@ -41,11 +41,11 @@ class RedisQueues:
         self._scheduled_until: dict[tuple[str, timedelta], float] = {}
 
     def open(self, queue: Queue, redis: Redis) -> rq.Queue:
-        # Named for the installation, so that a sandbox can share a Redis with the real thing.
+        # The name has the installation's id, so that a sandbox and a live gateway can share Redis.
         return rq.Queue(f"{self._prefix}-{queue}", connection=redis, serializer=JSONSerializer)
 
     def wake(self, queue: Queue) -> None:
-        """Once a job is found waiting, the wake-ups of the next moment are passed on as one."""
+        """Enqueue the queue's duty. If a job already waits, merge the next wake-ups into one."""
         if time.monotonic() < self._deferred_until[queue]:
             return
         if not self._wake_now(queue):
@@ -67,11 +67,11 @@ class RedisQueues:
                 self._redis.ltrim(self._queues[duty.queue].key, -_LONGEST_QUEUE, -1)
 
     def started(self, duty: Duty) -> None:
-        """From now on a wake-up needs a new job: this one may have looked already."""
+        """Let a wake-up enqueue a new job, since the running one may miss the new work."""
         self._redis.delete(self._flag("waiting", duty))
 
     def _wake_now(self, queue: Queue) -> bool:
-        """Whether that made a job."""
+        """Returns whether a job was enqueued."""
         [duty] = (each for each in DUTIES if each.queue is queue and each.wakes)
         with self._unless_redis_is_down():
             return self._enqueue(duty)
@@ -90,7 +90,7 @@ class RedisQueues:
         return is_needed
 
     def _set_flag(self, kind: str, duty: Duty, span: timedelta) -> bool:
-        """False if it is up already. Flags expire, so a crash cannot leave one standing."""
+        """Returns False if the flag is already set. It expires, so a crash cannot leave it set."""
         if time.monotonic() < self._paused_until:
             return False
         return bool(self._redis.set(self._flag(kind, duty), 1, nx=True, px=span))
@@ -100,7 +100,7 @@ class RedisQueues:
         try:
             yield
         except RedisError as error:
-            # Without a rest, a hanging Redis would slow down every request.
+            # Leave Redis alone for a moment, or one that hangs would slow down every request.
             self._paused_until = time.monotonic() + _PAUSE_SECONDS
             log.error("Redis is unavailable, so sending waits for it: %s", error)
 

@@ -21,7 +21,7 @@ def run_scheduler(gateway: Gateway, queues: RedisQueues, stopping: threading.Eve
         idle = _idle_duties(gateway)
         for duty in duties_of(gateway):
             queues.schedule(duty, duty.every or (_IDLE_INTERVAL if duty in idle else tick))
-        # A little over a tick, so that this tick's flags have lapsed by the next.
+        # Wait a little over a tick, so that this tick's flags have expired by the next.
         stopping.wait(tick.total_seconds() * 1.05)
 
 

@@ -1,4 +1,4 @@
-"""Beside the duties of a worker: saves its counts, and stops it if the database moves on."""
+"""A thread that saves a worker's metrics, and stops it if the database's version changes."""
 
 import logging
 import threading

@@ -41,7 +41,7 @@ class _Worker(SimpleWorker):
         """Let the duty wind down. RQ's own handler calls Redis, and could raise into a send."""
         context, _ = _current.get()
         first, self._stop_requested = not self._stop_requested, True
-        # From a thread: the signal may interrupt a wait that holds the event's own lock.
+        # A new thread sets the event, since the interrupted code may hold the event's lock.
         threading.Thread(target=context.stopping.set).start()
         if first and self.get_state() != "busy":
             raise StopRequested
@@ -50,7 +50,7 @@ class _Worker(SimpleWorker):
         """Take no commands through Redis. Ending RQ's listener can delay a stop by a minute."""
 
     def check_for_suspension(self, burst: bool) -> None:
-        """Before each job. A signal may have come before RQ put its own handler in place."""
+        """RQ calls this before each job. Stop if a signal came before RQ set its handler."""
         context, _ = _current.get()
         if context.stopping.is_set():
             raise StopRequested
@@ -61,7 +61,7 @@ def run_worker(context: WorkerContext, queues: RedisQueues, queue: Queue) -> Non
     """Work until SIGTERM or SIGINT. RQ gives up on most Redis errors, so it is started anew."""
     _current.set((context, queues))
     while not context.stopping.is_set():
-        # Its own connections, because a worker raises the timeout of the pool it is given.
+        # The worker gets its own connections, because RQ raises the timeout of their pool.
         redis = Redis.from_url(queues.url)
         try:
             worker = _Worker(

@@ -34,7 +34,7 @@ class Value:
     collapses_spaces: bool = False
     codes: Mapping[str, Text] | None = None
     shape: Text | None = None
-    """What the pattern asks for, in words that follow "write"."""
+    """What the pattern asks for, worded to complete the sentence "Write ..."."""
     free_text: FreeText | None = None
 
 
@@ -90,7 +90,7 @@ Block: TypeAlias = tuple[Field | Choice, ...]
 
 @dataclass(frozen=True)
 class Place:
-    """A field where it stands, under the number that the Agenzia's tables give it."""
+    """A field at one path, with the number that the Agenzia's tables give it."""
 
     path: str
     number: str

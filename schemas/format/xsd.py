@@ -15,7 +15,7 @@ def write_xsd(format: Format) -> bytes:
     writer = _Writer(format.namespace)
     writer.schema.set("version", format.version)
     content = writer.sequence(format.root.children)
-    # What is inside a signature is the signature check's business.
+    # The schema skips a signature's content, which `schemas.signatures` checks.
     content.append(_xs.any(namespace=SIGNATURE_NAMESPACE, processContents="skip", minOccurs="0"))
     attributes = [
         _xs.attribute(

@@ -123,7 +123,7 @@ def _text(value: object, field: Field | None, element: Element) -> str:
         raise _bad(element, _NOT_A_VALUE, _USE_A_STRING)
     decimals = _DECIMALS.get(field.content) if field and not field.children else None
     if decimals and (number := _PLAIN_NUMBER.fullmatch(value)):
-        # Only zeros come and go: nothing is ever rounded.
+        # Only trailing zeros are added or removed. Nothing is ever rounded.
         (fewest, most), fraction = decimals, number[2] or ""
         return f"{number[1]}.{fraction[:most]:0<{fewest}}{fraction[most:].rstrip('0')}"
     return value
@@ -147,7 +147,7 @@ def _first(value: Any, *names: str) -> Any:
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """`json` would keep the last of two, and so could drop a line of the invoice in silence."""
+    """Refuse a repeated key. `json` would keep the last, and could silently drop a line."""
     group = dict(pairs)
     if len(group) < len(pairs):
         name = quoted(Counter(name for name, _ in pairs).most_common(1)[0][0])

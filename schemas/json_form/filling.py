@@ -55,7 +55,7 @@ def _fill_transmission(root: Element, header: Element, format: Format) -> None:
     usual = "FSM10" if format is not ORDINARY else "FPA12" if len(code.text or "") == 6 else "FPR12"
     named = _default(block, field, "FormatoTrasmissione", root.get("versione", usual))
     root.set("versione", root.get("versione", named.text or usual))
-    # No counter: a repeat must give the same bytes, and SdI does not check this field.
+    # This is a hash and not a counter, so that a repeat gives the same bytes. SdI ignores it.
     digest = sha256(etree.tostring(root)).hexdigest()
     _default(block, field, "ProgressivoInvio", digest[:10].upper())
 

@@ -7,14 +7,14 @@ from schemas.xml import Element, local_name, namespace
 
 
 def to_json(root: Element, format: Format) -> dict[str, Any]:
-    """Without the signature. A field that may repeat is always a list."""
+    """The signature is left out. A field that may repeat is always a list."""
     attributes = {each.name: root.get(each.name) for each in format.attributes}
     given = {name: value for name, value in attributes.items() if value is not None}
     return given | _group(root, format.root)
 
 
 def _group(element: Element, field: Field | None) -> dict[str, Any]:
-    """`field` is None within what the format does not have, which is kept all the same."""
+    """`field` is None for an element that the format lacks. Its content is kept anyway."""
     by_name: dict[str, list[Element]] = {}
     for child in element:
         if namespace(child) != SIGNATURE_NAMESPACE:

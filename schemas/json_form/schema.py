@@ -4,7 +4,7 @@ from typing import Any
 
 from schemas.format.model import Field, Format, Value
 
-# What `filling` works out, wherever the format requires it.
+# `filling` works these fields out, so the JSON need not have them.
 _FILLED_IN = frozenset(
     {"versione", "DatiTrasmissione", "IdTrasmittente", "ProgressivoInvio", "FormatoTrasmissione"}
     | {"CodiceDestinatario", "NumeroLinea", "PrezzoTotale", "DatiRiepilogo", "ImponibileImporto"}
@@ -13,7 +13,7 @@ _FILLED_IN = frozenset(
 
 
 def json_schema(format: Format) -> dict[str, Any]:
-    """Of a valid invoice, in the form that `to_json` gives, with numbers allowed for numbers."""
+    """The schema of the form that `to_json` gives. A numeric field may also be a number."""
     schema = _content(format.root)
     attributes = {field.name: _property(field) for field in format.attributes}
     return schema | {"title": format.root.name, "properties": attributes | schema["properties"]}

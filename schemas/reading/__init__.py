@@ -1,4 +1,4 @@
-"""From bytes as people have them to a parsed invoice, or to the reason why there is none."""
+"""Turns a file's bytes into a parsed invoice, or says why it is not one."""
 
 from typing import TYPE_CHECKING
 
@@ -42,7 +42,7 @@ class InvoiceFile(Struct, frozen=True):
 
 
 def open_invoice(content: bytes) -> InvoiceFile:
-    """Opens any container and parses what is in it. Raises `Refusal` if that is no invoice."""
+    """Open any container and parse what is in it. Raises `Unreadable` if that is no invoice."""
     xml, envelopes = unwrap(content)
     try:
         root = parse_xml(xml)

@@ -26,7 +26,7 @@ def declared_encoding(xml: bytes) -> str | None:
 
 
 def refuse_misdeclared_utf16(xml: bytes) -> None:
-    """XML makes this fatal. libxml2 forgives it one way round, and is obscure the other."""
+    """Refuse UTF-16 declared as something else, which libxml2 accepts, and the reverse."""
     declared = declared_encoding(xml)
     if declared is None or _is_wide(xml) == declared.startswith(_WIDE):
         return
@@ -56,7 +56,7 @@ def check_encoding(xml: bytes) -> Iterator[Fault]:
 
 
 def as_text(xml: bytes) -> str:
-    """For showing a file to a person, however broken it is."""
+    """Decode a file to show it to a person, however broken it is."""
     encoding = "utf-16" if _is_wide(xml) else declared_encoding(xml) or "utf-8"
     try:
         return xml.decode(encoding, "replace").lstrip("\ufeff")

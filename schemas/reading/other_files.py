@@ -58,7 +58,7 @@ def refuse_other_file_types(content: bytes) -> None:
 
 
 def explain_root(root: Element) -> Fault:
-    """For well-formed XML whose root is not that of a current invoice."""
+    """Explain well-formed XML whose root is not that of a current invoice."""
     return _explain_root(local_name(root), namespace(root))._replace(line=root.sourceline)
 
 

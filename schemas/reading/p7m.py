@@ -52,7 +52,7 @@ class Envelope(NamedTuple):
 
 
 def open_envelopes(content: bytes) -> tuple[Envelope, ...]:
-    """Outermost first: signing a .p7m again puts it inside another."""
+    """Return the envelopes, outermost first. Signing a .p7m again puts it inside another."""
     envelopes: list[Envelope] = []
     while (binary := signed_data_bytes(content)) is not None:
         if len(envelopes) == MAX_ENVELOPES:

@@ -21,7 +21,7 @@ def signed_data_bytes(content: bytes) -> bytes | None:
 def decoded_base64(content: bytes) -> bytes | None:
     text = _BASE64.match(content)
     try:
-        # Spare padding is ignored, and lets a cut envelope still be told for what it is.
+        # Extra padding is ignored, and lets us recognise an envelope that was cut short.
         return binascii.a2b_base64(text[1] + b"==") if text else None
     except binascii.Error:
         return None

@@ -112,7 +112,7 @@ def document_total_adds_up(body: Body, invoice: Invoice) -> Faults:
 
 
 def _plausible_totals(body: Body, gross: Decimal) -> set[Decimal]:
-    """No rule says what the total includes, and programs differ on each of these."""
+    """The totals to accept. No rule says what a total includes, and programs differ."""
     unpaid_vat = (
         each.vat for each in body.summaries if each.split_payment or body.type in SELF_BILLED_TYPES
     )
@@ -200,6 +200,6 @@ def _wrong_amount(code: str, element: Element, field: str, expected: Decimal) ->
 
 
 def written(amount: Decimal) -> str:
-    """With 2 to 8 decimals, as in an invoice."""
+    """Format an amount with 2 to 8 decimals, as in an invoice."""
     whole, _, decimals = f"{amount:z.8f}".partition(".")
     return f"{whole}.{decimals.rstrip('0'):0<2}"

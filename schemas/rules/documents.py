@@ -85,7 +85,7 @@ def invoice_is_issued_in_time(body: Body, invoice: Invoice) -> Faults:
 
 
 def last_day_to_issue(type: str, day: date) -> date | None:
-    """Under article 21(4) of DPR 633/1972. For other types the file does not tell."""
+    """The deadline of article 21(4) of DPR 633/1972, or None if the type does not fix one."""
     if type in _IMMEDIATE_TYPES:
         return day + _TIME_TO_ISSUE
     if type == "TD24":

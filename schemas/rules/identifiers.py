@@ -13,7 +13,7 @@ from schemas.rules.registry import ORDINARY, Faults, body_rule, file_rule
 from schemas.text import Text, quoted
 from schemas.xml import Element
 
-# What SdI answers for an unknown number, by whose it is. Other parties are not looked up.
+# SdI's code for an unknown number depends on the party. It does not look up other parties.
 _VAT_NUMBER_CODES = {
     "CedentePrestatore": "00301",
     "RappresentanteFiscale": "00303",
@@ -54,10 +54,10 @@ def ibans_have_right_check_digits(body: Body, invoice: Invoice) -> Faults:
 
 
 def _mistyped(code: str, number: Element, is_right: Callable[[str], bool]) -> Fault:
-    """With the number meant, if it only has spaces or its country, or lost its leading zeros."""
+    """Suggests the right number if this one has spaces or "IT", or has lost leading zeros."""
     meant = "".join((number.text or "").upper().split())
     meant = meant.removeprefix("IT") if meant[2:].isdigit() else meant
-    # One number in ten would pass by chance, so only as many zeros as are commonly lost.
+    # Restore at most two zeros, since one padded number in ten would pass by chance.
     meant = meant.zfill(11) if len(meant) >= 9 else meant
     if not is_right(meant):
         return Fault(code, number, cause=_MISTYPED)
@@ -86,6 +86,6 @@ def _is_vat_number(text: str) -> bool:
 def _is_fiscal_code(text: str) -> bool:
     if len(text) != 16:
         return _is_vat_number(text)
-    # Only the check character: what the rest says about a birth is the register's business.
+    # Only the check character is tested. The tax register judges the date and place of birth.
     sound = text.isascii() and text.isalnum()
     return sound and codicefiscale.calc_check_digit(text[:15].upper()) == text[15].upper()

@@ -99,7 +99,7 @@ class Body:
     type: str
     day: Day
     any_lines: Sequence[Taxed]
-    """The lines in either format. What follows is empty in the simplified one."""
+    """The lines in either format. The fields below are empty in the simplified format."""
     lines: Sequence[Line] = ()
     funds: Sequence[Charge] = ()
     summaries: Sequence[VatSummary] = ()
@@ -227,7 +227,7 @@ def _texts(parent: Element) -> dict[object, str]:
 
 
 def _rate(fields: dict[object, str]) -> Decimal:
-    # Stripped, or the cache would keep any amount of padding.
+    # The text is stripped, or the cache could keep strings with any amount of padding.
     return _shared_decimal(fields["AliquotaIVA"].strip())
 
 

@@ -32,7 +32,7 @@ _TOO_MANY = Fault(
 
 
 def verify_cades(envelope: Envelope) -> list[Signing]:
-    """One signing for each signer. Raises `Refusal` unless all of them match."""
+    """Return one `Signing` for each signer. Raises `Unreadable` unless all of them match."""
     try:
         signers = envelope.signed_data["signer_infos"]
         if len(signers) > MAX_SIGNERS:

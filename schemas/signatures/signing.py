@@ -37,7 +37,7 @@ class Signing(NamedTuple):
 
 
 def asn1_moment(decoded: object) -> datetime:
-    """asn1crypto also yields times without a zone, and a class of its own for the year 0."""
+    """Check a decoded time: asn1crypto may give one with no zone, or its own class for year 0."""
     if not isinstance(decoded, datetime):
         raise ValueError("not a time")
     return decoded if decoded.tzinfo else decoded.replace(tzinfo=UTC)

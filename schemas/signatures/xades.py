@@ -1,4 +1,4 @@
-"""Verifies an enveloped XML signature with xmlsec, which is never let outside the file."""
+"""Verifies an enveloped XML signature with xmlsec, which may read nothing outside the file."""
 
 import base64
 import re
@@ -45,7 +45,7 @@ _SUBTRACT_SIGNATURE = re.compile(
     r"(/descendant::|//)(\w+:)?Signature|here\(\)/ancestor::(\w+:)?Signature(\[1])?"
 )
 _OUTSIDE_SIGNATURE = re.compile(r"not\(ancestor-or-self::(\w+:)?Signature\)")
-# That last one is tried on every node, in time that grows with the square of their number.
+# `_OUTSIDE_SIGNATURE` is tried on every node, in time that grows with the square of their number.
 _MOST_NODES_TRIED = 6000
 
 _NOT_ENVELOPED = Fault(
@@ -62,7 +62,7 @@ _NOT_CHECKED = Fault("not_checked").warning(
 
 
 def verify_xades(xml: bytes) -> Signing:
-    """Raises `Refusal` unless the signature matches."""
+    """Raises `Unreadable` unless the signature matches."""
     root = parse_xml(xml, verbatim=True)
     signature = next(root.iterchildren(SIGNATURE_TAG))
     _refuse_reaching_out(signature)
@@ -70,7 +70,7 @@ def verify_xades(xml: bytes) -> Signing:
     try:
         xmlsec.tree.add_ids(signature, ["Id"])
         certificates = signature.findall(f"{_DS}KeyInfo/{_DS}X509Data/{_DS}X509Certificate")
-        # The signer's may come with the rest of its chain, in any order.
+        # The signer's certificate may come with the rest of its chain, in any order.
         for element in certificates[:_MOST_CERTIFICATES]:
             certificate = base64.b64decode(_text(element))
             if _matches(signature, certificate):
@@ -82,7 +82,7 @@ def verify_xades(xml: bytes) -> Signing:
 
 
 def _refuse_reaching_out(signature: Element) -> None:
-    # At any depth, since xmlsec also follows the references of a Manifest.
+    # Look at every depth, since xmlsec also follows the references of a Manifest.
     steps = list(signature.iter(f"{_DS}Reference", f"{_DS}Transform", "{*}XPath"))
     if len(steps) > _MOST_STEPS or not _signed_uris(signature):
         raise Unreadable(UNREADABLE)

@@ -25,7 +25,7 @@ from schemas.xml import WHITE_SPACE, Element, local_name
 
 __all__ = ["check_structure", "compiled_schema", "repair_for_rules"]
 
-# Such a tree could flood lxml with errors, so our walk goes first: it stops at the cap.
+# A tree this large could flood lxml with errors, so our walk, which stops early, goes first.
 _CROWDED = "count(//*) + count(//@*) > 40000 or boolean(//*[2500])"
 _REPEATED = ("FatturaElettronicaBody", "DettaglioLinee")
 _REPEATS_TRIED = 1000
@@ -90,7 +90,7 @@ def _set_aside_long_emails(root: Element) -> Iterator[Fault]:
 
 
 def _early_flood(root: Element, format: Format, xsd_folder: Path) -> list[Fault]:
-    """The walk cannot judge for another schema, so that one is tried on the first repeats alone."""
+    """Our walk knows only our tables, so try the official XSD on the first lines and bodies."""
     sample = deepcopy(root)
     for parent in list(sample.iter("DatiBeniServizi", str(sample.tag))):
         for repeat in list(parent.iterchildren(*_REPEATED))[_REPEATS_TRIED:]:
@@ -104,7 +104,7 @@ def _ask_libxml2(root: Element, format: Format, xsd_folder: Path | None) -> list
     if schema.validate(root):
         return []
     if xsd_folder is None and root.xpath("boolean(//@xsi:type)", namespaces={"xsi": XSI}):
-        # It would name a type of the Agenzia's schema, and our tables do not name their types.
+        # xsi:type names a type of the Agenzia's schema, and our tables do not name their types.
         etree.strip_attributes(root, f"{{{XSI}}}type")
         note = Text("Si tratta dell'attributo xsi:type.", "It is the xsi:type attribute.")
         return _ask_libxml2(root, format, None) or [Fault("not_checked").warning(note)]
@@ -132,7 +132,7 @@ def _unexplained(complaint: str, line: int) -> Fault:
 
 
 def _missed_by_libxml2(root: Element, format: Format) -> Iterator[Fault]:
-    # It skips foreign characters in base64.
+    # libxml2 skips characters that do not belong in base64.
     for attachment in root.iter("Attachment"):
         text = attachment.text or ""
         if _NOT_BASE64.search(text) and accepts(values.BASE64, text):

@@ -6,7 +6,7 @@ from schemas.text import Text, printable
 
 _MOST_NAMED = 5
 
-# What Unicode's own decompositions do not cover, or cover in a way that Italian would not.
+# These spellings are for characters that Unicode does not decompose, or not as Italian would.
 _SPELLINGS = {
     character: spelling
     for characters, spelling in (
@@ -38,7 +38,7 @@ def barred_characters(text: str, last_allowed: str) -> list[str]:
 
 
 def name_characters(characters: list[str], last_allowed: str) -> Text:
-    """Such as `"€" (U+20AC EURO SIGN; write "EUR")`."""
+    """Name the characters for a message, such as `"€" (U+20AC EURO SIGN; write "EUR")`."""
     italian, english = [], []
     for character in characters[:_MOST_NAMED]:
         name = f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip()
@@ -54,7 +54,7 @@ def name_characters(characters: list[str], last_allowed: str) -> Text:
 
 def transliterate(text: str, last_allowed: str) -> str | None:
     """The text in allowed characters, or None if some have no faithful spelling."""
-    # Composed first: macOS writes è as e and a separate accent.
+    # Compose the text first, since macOS writes è as e and a separate accent.
     return _spell_all(unicodedata.normalize("NFC", text), last_allowed)
 
 

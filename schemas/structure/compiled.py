@@ -11,7 +11,7 @@ from schemas.format.xsd import write_part_xsd, write_xsd
 from schemas.xml import Element
 
 # lxml counts the siblings before each error that it logs, so a flood of errors takes quadratic
-# time. XML of this size has no room for one.
+# time. XML up to this size cannot hold enough errors for that to matter.
 TOO_SMALL_TO_FLOOD = 32 * 1024
 
 
@@ -42,7 +42,7 @@ def accepts(value: Value, text: str) -> bool:
 
 
 def is_small_and_sound(group: Element, field: Field) -> bool:
-    """Whether libxml2 quickly vouches for a whole group, such as one line of an invoice."""
+    """Whether a group, such as one invoice line, is small enough for libxml2 and is valid."""
     if field not in _compiled.parts:
         _compiled.parts[field] = _compile(write_part_xsd(field.name, field.content))
     small = len(etree.tostring(group)) <= TOO_SMALL_TO_FLOOD

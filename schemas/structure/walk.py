@@ -16,7 +16,7 @@ _ALLOWED_ANYWHERE = {
     f"{{{XSI}}}{name}" for name in ("schemaLocation", "noNamespaceSchemaLocation", "type")
 }
 
-# Among this many siblings, sound groups are left to libxml2, which is ten times as fast.
+# With more siblings than this, libxml2 checks each group first, since it is ten times as fast.
 _WORTH_SKIPPING = 100
 
 _REMOVE = Text("Toglilo.", "Remove it.")

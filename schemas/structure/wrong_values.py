@@ -41,11 +41,11 @@ class _Guess(NamedTuple):
     cause: Text
     repaired: str | None = None
     fix: Text | None = None
-    """For when there is no repair, in place of a description of the field."""
+    """The advice to give if there is no repair. The default describes the field's format."""
 
 
 def explain_value(text: str, value: Value) -> Fault:
-    """A fault, not yet placed, for a text that the value does not accept."""
+    """Explain a text that the value does not accept. The caller adds the element."""
     cause, repaired, fix = _guess(text, value)
     if repaired and repaired != text and accepts(value, repaired):
         fix = Text(f"Scrivi {quoted(repaired)}.", f"Write {quoted(repaired)}.")

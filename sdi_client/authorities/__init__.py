@@ -8,7 +8,7 @@ from typing import NamedTuple
 _FOLDER = Path(__file__).parent
 
 AGID = (_FOLDER / "agid-ca1.pem", _FOLDER / "agid-ca-smime-rsa-2026.pem")
-"""They certify the PEC providers."""
+"""AgID's authorities certify the PEC providers."""
 AGENZIA = _FOLDER / "agenzia-ca.pem"
 AGENZIA_TEST = _FOLDER / "agenzia-ca-test.pem"
 AGENZIA_TEST_NAME = "CA Agenzia delle Entrate Test"
@@ -21,7 +21,7 @@ class _Term(NamedTuple):
 
 
 def next_to_end(certificates: Sequence[bytes]) -> bytes:
-    """Of these authorities in DER, the first to end that has no successor among them.
+    """Return the authority, in DER, that expires first among those with no successor here.
 
     A successor begins later and ends later. A key that was certified again is one authority.
     """

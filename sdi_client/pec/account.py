@@ -44,18 +44,18 @@ class Account:
         return self._refusal(server)
 
     def _refusal(self, server: Server) -> SignInRefused:
-        # Not in the server's words, which could quote what we sent.
+        # The server's own message is left out, since it could quote the password.
         return SignInRefused(f"{server.host} refuses the password of {self.username}")
 
 
 @contextmanager
 def cut_off(seconds: float, connection: Callable[[], socket.socket | None]) -> Iterator[None]:
-    """End the connection when the time is up. A timeout per read lets a dripping reply go on."""
+    """Close the connection after `seconds`. A timeout per read would not stop a slow reply."""
 
     def cut() -> None:
         if open_socket := connection():
             with suppress(OSError):
-                # The plain socket's method: the TLS one would let later writes out unencrypted.
+                # Use the plain socket's method. The TLS one would let later writes out in clear.
                 socket.socket.shutdown(open_socket, socket.SHUT_RDWR)
 
     timer = threading.Timer(seconds, cut)

@@ -43,7 +43,7 @@ class PecChannel(Channel):
     poll_interval: timedelta = POLL_INTERVAL
     quota: Quota = QUOTA
     sdi_address: str | None = None
-    """One that SdI assigned to the mailbox before Varco came."""
+    """The address that SdI assigned to this mailbox before Varco used it."""
     address_wait: timedelta = timedelta(minutes=30)
     """How long the other mails wait for the answer to the first, which brings SdI's address."""
 
@@ -68,7 +68,7 @@ class PecChannel(Channel):
             return FetchEnd(all(map(reading.from_bookmark, self.folders)), used_share)
 
     def reread(self, context: FetchContext, since: date) -> int:
-        """Go over past mail again, leaving the bookmarks. Returns how many mails concern Varco."""
+        """Read past mail again without moving the bookmarks. Returns how many concern Varco."""
         with self.mailbox.session(_REREAD_SECONDS) as reader:
             reading = Reading(reader, self.sorter, context)
             return sum(reading.again(folder, since) for folder in self.folders)
@@ -83,6 +83,6 @@ def compose(sender: str, recipient: str, file: Outgoing) -> bytes:
     # Otherwise each delivery notice encloses the invoice, and fills the mailbox.
     mail["X-TipoRicevuta"] = "breve"
     mail.set_content(f"In allegato il file {file_name}.")
-    # As base64, so that no server touches its line ends.
+    # The file is attached in base64, so that no server changes its line ends.
     mail.add_attachment(file.content, "application", "octet-stream", filename=file_name)
     return mail.as_bytes(policy=_UNFOLDED)

@@ -1,4 +1,4 @@
-"""Signs in to the provider, and tries the proof on recent mail. It sends nothing."""
+"""The doctor's checks of a mailbox: sign in, and verify recent mail. Nothing is sent."""
 
 from collections.abc import Iterator
 
@@ -46,7 +46,7 @@ def _check_room(subject: str, share: float | None) -> Check:
 
 
 def _check_folder(subject: str, channel: PecChannel, reader: Reader, folder: str) -> Check:
-    """Try the proof on recent mail, SdI's if there is any, before a receipt depends on it."""
+    """Verify the signatures on recent mail, preferably SdI's, before a receipt needs that."""
     try:
         last_uid = reader.enter(folder).last_uid
     except ChannelFault as error:
@@ -63,7 +63,7 @@ def _check_folder(subject: str, channel: PecChannel, reader: Reader, folder: str
         return ok(subject, f"the signatures on recent mail in {folder} can be proved")
     fix = "If it is genuine, correct envelope_ca or sdi_providers, and run `varco mailbox reread`."
     if None in doubts:
-        # Either it is a look-alike, or the provider has just changed its certificate.
+        # Either the mail is forged, or the provider has just changed its certificate.
         return warning(subject, f"the latest mail in {folder} cannot be proved: {doubts[-1]}", fix)
     return fault(subject, f"recent mail in {folder} cannot be proved: {doubts[-1]}", fix)
 

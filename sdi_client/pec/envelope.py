@@ -18,7 +18,7 @@ from schemas.xml import NotXml, parse_xml
 SDI_DOMAIN = "pec.fatturapa.it"
 
 _END_OF_HEAD = re.compile(rb"\r?\n\r?\n")
-# multipart/mixed, and a multipart/alternative inside it.
+# A mail nests two levels: multipart/mixed, and a multipart/alternative inside it.
 _DEPTH = 2
 
 
@@ -33,13 +33,13 @@ class Attachment(NamedTuple):
 
 @dataclass(frozen=True)
 class Statement:
-    """daticert.xml, which is signed, unlike the headers."""
+    """The provider's daticert.xml. Its signature covers this, and not the mail's headers."""
 
     kind: str
     sender: str
     recipients: list[str]
     message_id: str
-    """The sender's own."""
+    """The Message-ID that the sender gave the mail."""
     provider_id: str
     error: str
 
@@ -74,7 +74,7 @@ def open_envelope(raw: bytes) -> Envelope:
 
 
 def header(message: Message, name: str) -> str:
-    """As a person would read it, or as it stands if its encoding is broken."""
+    """The decoded header, or its raw text if its encoding is broken."""
     value = message.get(name, "")
     try:
         return " ".join(str(make_header(decode_header(value))).split())

@@ -21,10 +21,10 @@ from sdi_client.pec.sorting import LISTED_HEADERS
 
 _CHOSEN_HEADERS = f"BODY.PEEK[HEADER.FIELDS ({' '.join(LISTED_HEADERS)})]"
 _ALL_HEADERS = "BODY.PEEK[HEADER]"
-# For a mail whose size is not told. It keeps the batch that the mail is downloaded in small.
+# A mail of unknown size counts as this large, which keeps its download batch small.
 _ASSUMED_SIZE = 2**20
 
-# At DEBUG it logs every line, the sign-in and the mails included.
+# At DEBUG, imapclient logs every line, including the password and the mails.
 logging.getLogger("imapclient").setLevel(logging.WARNING)
 
 _Items = Mapping[bytes, Any]
@@ -45,7 +45,7 @@ class ImapMailbox:
 
 
 class _Connection:
-    """A signed-in client, which can be replaced in the course of a visit."""
+    """Holds a signed-in client, which is replaced if it breaks during a session."""
 
     def __init__(self, account: Account, server: Server, seconds: float) -> None:
         self._account, self._server, self.seconds = account, server, seconds
@@ -70,7 +70,7 @@ class _Connection:
 
     @contextmanager
     def briefly(self) -> Iterator[None]:
-        """For a call that must leave most of the visit's time to the reading."""
+        """Limit a call to an eighth of the session's time, to leave the rest for reading."""
         with cut_off(self.seconds / 8, self.socket), _faults():
             yield
 
@@ -89,7 +89,7 @@ class _Connection:
         try:
             sign_in(self._account.username, password)
         except LoginError as error:
-            # imapclient gives this name to a dropped connection too.
+            # imapclient raises LoginError for a dropped connection too.
             dropped = isinstance(error.__context__, IMAPClient.AbortError)
             if dropped or "[UNAVAILABLE]" in str(error):
                 raise ConnectionError(f"{self._server.host} cannot sign us in now") from None
@@ -150,7 +150,7 @@ class _Reader:
             return None
 
     def _heads(self, uids: list[int]) -> dict[int, _Items]:
-        """Of all that still exist. A mail without its headers would pass for someone else's."""
+        """Fetch the headers of the mails that still exist. Raises if any are withheld."""
 
         def fetch(uids: list[int], headers: str) -> dict[int, _Items]:
             found = self._client.fetch(uids, ["INTERNALDATE", "RFC822.SIZE", headers])
@@ -185,7 +185,7 @@ class _Reader:
 
 
 def _section(items: _Items) -> bytes | None:
-    """Servers differ in how they spell the section back."""
+    """The fetched body or headers. Servers differ in how they spell its key."""
     sections = (value for key, value in items.items() if key.startswith(b"BODY["))
     return next((each for each in sections if isinstance(each, bytes)), None)
 

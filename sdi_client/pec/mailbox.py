@@ -20,7 +20,7 @@ class Listed(NamedTuple):
 
 
 class Reader(Protocol):
-    """One visit to a mailbox. It changes nothing there, and any call can raise ChannelFault."""
+    """One session with a mailbox. It changes nothing, and any call can raise ChannelFault."""
 
     def enter(self, folder: str) -> Folder: ...
 
@@ -32,7 +32,7 @@ class Reader(Protocol):
         """The next mails in the folder, in order."""
 
     def contents(self, uids: Sequence[int]) -> Mapping[int, bytes]:
-        """Without those that someone has just deleted."""
+        """The raw mails by UID. A mail that someone has just deleted is left out."""
 
     def used_share(self) -> float | None:
         """How full the mailbox is, if its provider tells. Ask before entering a folder."""

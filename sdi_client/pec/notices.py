@@ -18,7 +18,7 @@ NOTICE_KINDS = {
 
 
 def message_id(file: Outgoing, sender: str) -> str:
-    """It tells which send a mail is, and every notice quotes it."""
+    """The Message-ID identifies the attempt, and every notice about the mail quotes it."""
     return f"<varco.{file.token}.{file.file_name}@{sender.rpartition('@')[2]}>"
 
 
@@ -27,7 +27,7 @@ def read_notice(envelope: Envelope) -> Update | None:
     kind = header(head, "X-Ricevuta").lower()
     if "X-Trasporto" in head or not statement or statement.kind != kind or kind not in NOTICE_KINDS:
         return None
-    # One about a mail of other software has no token, and so fits no attempt.
+    # A notice about another program's mail has no token, and so matches no attempt.
     about = OUR_ID.match(statement.message_id or header(head, "X-Riferimento-Message-ID"))
     file_name, token = about.group("file_name", "token") if about else ("", "")
     return Update(file_name, token, NOTICE_KINDS[kind], statement.provider_id, statement.error)

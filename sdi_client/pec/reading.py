@@ -21,7 +21,7 @@ from sdi_client.pec.sorting import Doubtful, Sorted, Sorter, concerns_us
 
 SDI_ADDRESS_KEY, BOOKMARKS_KEY = "sdi_address", "bookmarks"
 _BATCH_MAILS, _BATCH_BYTES = 200, 4 * 2**20
-# Visits that may break off at one mail before it is shown to staff and passed over.
+# After this many failed sessions at one mail, it is shown to staff and skipped.
 _TRIES = 5
 _LONGEST_QUOTE = 1000
 
@@ -29,9 +29,9 @@ _LONGEST_QUOTE = 1000
 class _Bookmark(NamedTuple):
     validity: int
     uid: int
-    """Of the last mail that has been dealt with."""
+    """The UID of the last mail that has been dealt with."""
     failures: int = 0
-    """Visits in a row that broke off right after it."""
+    """How many sessions in a row failed at the mail after that one."""
 
 
 class _Mail(NamedTuple):
@@ -47,9 +47,9 @@ class Reading:
     context: FetchContext
 
     def from_bookmark(self, folder: str) -> bool:
-        """Whether it got to the folder's end."""
+        """Read the folder's new mail. Returns False if time ran out before its end."""
         entered = self.reader.enter(folder)
-        # The state is read second: if no mail has left even now, none in the folder is an answer.
+        # Read the state after entering. If nothing was sent even by now, no mail there is a reply.
         state = self.context.state()
         bookmarks = state.memory.get(BOOKMARKS_KEY, {})
 
@@ -62,12 +62,12 @@ class Reading:
         mark = _Bookmark(*bookmarks[folder]) if folder in bookmarks else None
         if mark is None or mark.validity != entered.validity:
             since = (mark and state.read_at) or state.first_sent_at
-            # A day early, because the server counts days in its own zone.
+            # Start a day early, because the server counts days in its own time zone.
             day = since.date() - timedelta(days=1) if since else None
             mark = advance(_Bookmark(entered.validity, self._last_before(entered, day)))
         if mark.uid >= entered.last_uid:
             return True
-        # After a failure one at a time, to find out whether a single mail is to blame.
+        # After a failure, read one mail at a time, to find out whether one mail is to blame.
         most = 1 if mark.failures else _BATCH_MAILS
         try:
             if mark.failures >= _TRIES and (uid := self.reader.next_uid(mark.uid)):
@@ -120,7 +120,7 @@ class Reading:
                 case Update():
                     updates.append(found)
                 case Doubtful(reason):
-                    # Only its headers are kept, which nothing can ever mistake for a receipt.
+                    # Only the headers are kept, so that the mail can never be taken for a receipt.
                     file = _named(header(message_from_bytes(head), "Subject"), head)
                     doubtful.append((file, f"a mail was not believed, because {reason}"))
                 case SdiMail(subject, text, []):
@@ -132,7 +132,7 @@ class Reading:
         return Fetched(receipts, updates, doubtful, memory=self._assignment(answers))
 
     def _assignment(self, answers: Sequence[SdiMail]) -> dict[str, str]:
-        """SdI's address, from its latest answer about a file of ours."""
+        """The memory entry for the address that SdI last assigned in a mail about our file."""
         for mail in reversed(answers):
             files = [receipt.file_name for _, receipt in mail.receipts]
             if (assigned := mail.assigned_address) and self.context.has_sent(files):

@@ -137,7 +137,7 @@ class PecSettings(ChannelSettings, WithPassword):
         return [each for file in (*AGID, *self.envelope_ca) for each in read_certificates(file)]
 
     def _signer_of(self) -> Callable[[Envelope, datetime], set[str]]:
-        # Read now, so that a missing file stops the start and does not make good mail doubtful.
+        # Read them now, so that a missing file stops the start and does not discredit good mail.
         certificates = self._authorities()
 
         @cache
@@ -150,7 +150,7 @@ class PecSettings(ChannelSettings, WithPassword):
 
     @model_validator(mode="after")
     def _a_simulation_stays_here(self) -> Self:
-        # No real provider has a certificate for this address.
+        # No real provider has a certificate for 127.0.0.1, so simulated mail cannot reach one.
         if self.simulated and not all(s.startswith("127.0.0.1:") for s in (self.smtp, self.imap)):
             raise ValueError("a simulated provider must be on 127.0.0.1; PEC has no test system")
         return self

@@ -21,15 +21,15 @@ with warnings.catch_warnings():
     from pyhanko_certvalidator import CertificateValidator, ValidationContext
     from pyhanko_certvalidator.errors import PathError, ValidationError
 
-# A provider's, with its chain, takes 7 KB. Decoding a huge one can take quadratic time.
+# A provider's signature and chain take 7 KB. Decoding a huge one can take quadratic time.
 _LARGEST_SIGNATURE = 64 * 1024
 _LINE_END = re.compile(rb"\r?\n")
 
 
 class Authorities:
-    """Those who may vouch for a PEC provider, each until its end. None needs to be a root.
+    """The authorities that certify PEC providers, each until it expires. None need be a root.
 
-    Their lists of permitted providers do not bind: AgID renews a certificate to add a provider.
+    Their name constraints are ignored, since AgID renews a certificate to add a provider.
     """
 
     def __init__(self, certificates: Sequence[bytes]) -> None:
@@ -58,7 +58,7 @@ class Authorities:
     def verify_chain(
         self, certificate: x509.Certificate, chain: Sequence[x509.Certificate], moment: datetime
     ) -> None:
-        # A few providers sign everything, and building a path costs ten times the rest.
+        # Cache by day: a few providers sign everything, and this is nine tenths of the cost.
         if self._verified_on.get(certificate.sha256) == moment.date():
             return
         # The validator takes a trust root on its name and key alone, whatever its dates.

@@ -51,7 +51,7 @@ class SmtpOutbox:
             self._turn.release()
 
     def sign_in(self, seconds: float) -> None:
-        """Only that, to test the settings. Raises OSError."""
+        """Sign in and out again, to test the settings. Raises OSError."""
         try:
             with cut_off(seconds, self._socket):
                 self._connect(time.monotonic() + seconds).quit()
@@ -77,7 +77,7 @@ class SmtpOutbox:
         try:
             code, words = session.data(mail)
         except smtplib.SMTPDataError as error:
-            # The answer to the command itself, before any of the mail.
+            # The server refused the DATA command itself, so none of the mail has left.
             return Reply(Result.UNREACHABLE, detail=describe(error))
         except OSError as error:
             return Reply(Result.UNKNOWN, detail=f"no reply: {describe(error)}")
@@ -92,7 +92,7 @@ class SmtpOutbox:
         return self._name_sender(self._connect(deadline), deadline)
 
     def _name_sender(self, session: _Session, deadline: float) -> _Session:
-        # Briefly, since a firewall may have forgotten the connection without a word.
+        # Wait only briefly, since a firewall may have dropped the connection silently.
         _allow(session, min(CONNECT_SECONDS, _left(deadline)))
         _expect(session.mail(self._account.address))
         _allow(session, _left(deadline))
@@ -124,7 +124,7 @@ def describe(error: OSError) -> str:
 
 
 def _authenticate(session: _Session, username: str, password: str) -> tuple[int, bytes]:
-    """smtplib's own takes only ASCII, and tries a wrong password once for each mechanism."""
+    """smtplib's `login` takes only ASCII, and tries a wrong password with each mechanism."""
     if "PLAIN" in session.esmtp_features.get("auth", "").upper().split():
         return session.docmd("AUTH PLAIN", _base64(f"\0{username}\0{password}"))
     answer = session.docmd("AUTH LOGIN")
@@ -140,7 +140,7 @@ def _verdict(code: int, words: str) -> Reply:
         return Reply(Result.TAKEN)
     if not 400 <= code < 600:
         return Reply(Result.UNKNOWN, detail=detail)
-    # Sending limits come as 5xx too, and pass.
+    # A temporary sending limit can be a 5xx too, so only a fault of the message is final.
     for_good = code == _TOO_LARGE or words.startswith(_ABOUT_THE_MESSAGE)
     return Reply(Result.DECLINED if for_good else Result.BUSY, detail=detail)
 

@@ -20,13 +20,13 @@ from sdi_client.pec.sdi_mail import SdiMail, read_sdi_mail
 SDI_PROVIDERS = ("posta-certificata@pcert.sogei.it",)
 
 _SENDER_HEADERS = ("From", "Reply-To", "Return-Path")
-# All that `concerns_us` looks at, and what a person needs to find the mail.
+# These are the headers that `concerns_us` reads, and those that help a person find the mail.
 LISTED_HEADERS = (*_SENDER_HEADERS, "X-Riferimento-Message-ID", "Subject", "Date", "Message-ID")
 
 
 @dataclass(frozen=True)
 class Doubtful:
-    """It claims to be from SdI, or to be about a mail of ours, and cannot be believed or read."""
+    """A mail that claims to be from SdI or about our mail, and cannot be verified or read."""
 
     reason: str
 
@@ -45,10 +45,10 @@ def concerns_us(head: bytes) -> bool:
 @dataclass(frozen=True)
 class Sorter:
     address: str
-    """The mailbox's own."""
+    """The address of the mailbox that is being read."""
     signer_of: Callable[[Envelope, datetime], set[str]]
     sdi_providers: Collection[str] = SDI_PROVIDERS
-    """Who signs SdI's envelopes. Any provider's signature would not do: anomalies have one."""
+    """Only these may sign SdI's mail, since any provider signs the uncertified mail it gets."""
 
     def sort(self, raw: bytes, arrived_at: datetime) -> Sorted:
         try:

@@ -1,4 +1,4 @@
-"""Shows SdI our certificate, and sends nothing."""
+"""The doctor's check of SdICoop: connect with our certificate, and send no invoice."""
 
 import ssl
 from collections.abc import Iterator

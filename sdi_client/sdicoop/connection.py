@@ -32,7 +32,7 @@ class DeadlineSocket(ssl.SSLSocket):
         try:
             return super().send(data, flags)
         except (ssl.SSLEOFError, ConnectionError):
-            # The server may have said why it hung up: by a status, or by an alert, which raises.
+            # The server may have said why it hung up. Reading gives its status or raises its alert.
             if said := _STATUS_LINE.match(self.read()):
                 this_call.status = int(said[1])
             raise

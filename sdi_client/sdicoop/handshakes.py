@@ -1,16 +1,16 @@
-"""Tells of a listener's failed TLS handshakes, which event loops drop without a word."""
+"""Reports a listener's failed TLS handshakes, which event loops drop silently."""
 
 import asyncio
 import ssl
 from collections.abc import Callable
 from typing import Any
 
-# By then the event loop has given up on the handshake.
+# The event loop gives up on a handshake after 60 seconds.
 _LONGEST_HANDSHAKE_SECONDS = 61
 _HANDSHAKE_RECORD, _CERTIFICATE_MESSAGE = 22, 11
 
 Report = Callable[[str, bytes | None], None]
-"""Gets the cause, and the certificate that the caller offered, in DER and not verified."""
+"""It is called with the cause, and the caller's unverified certificate in DER, if any."""
 
 
 def report_failed_handshakes(context: ssl.SSLContext, report: Report) -> None:
@@ -34,7 +34,7 @@ def report_failed_handshakes(context: ssl.SSLContext, report: Report) -> None:
             self._stop_timer()
 
         def _await_more(self) -> None:
-            # The first call comes before any data. None comes when the caller hangs up.
+            # The first call precedes any data. A hang-up causes no call, so a timer reports it.
             if self._has_begun and self._timer is None:
                 self._timer = asyncio.get_running_loop().call_later(
                     _LONGEST_HANDSHAKE_SECONDS,

@@ -69,7 +69,7 @@ def read_file(message: Message) -> NamedFile:
 
 def read_reply(message: Message) -> Reply:
     payload = _payload(unpack(message))
-    # With an error the id is 0, so the error comes first.
+    # A reply with an error has the id 0, so look for the error first.
     if error := _text(child(payload, "Errore")):
         if error not in _ERRORS:
             raise BadMessage(f"unknown error code {error[:20]}")
@@ -81,7 +81,7 @@ def read_reply(message: Message) -> Reply:
 
 
 def _payload(unpacked: Unpacked) -> Element:
-    # Any SOAP version: SdI's faults sometimes come as 1.2.
+    # Any SOAP version is accepted, since SdI's faults sometimes come as 1.2.
     payload = child(child(unpacked.envelope, "{*}Body"), "*")
     if payload is None:
         raise BadMessage("not a SOAP message")
@@ -104,7 +104,7 @@ def _field(name: str, text: str) -> str:
 
 
 def _envelope(element: str, fields: str) -> str:
-    # A prefix, not a default namespace: the children are unqualified.
+    # The namespace gets a prefix, since the child elements must be in no namespace.
     return _wrap(f'<t:{element} xmlns:t="{TYPES_NAMESPACE}">{fields}</t:{element}>')
 
 

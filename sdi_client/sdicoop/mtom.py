@@ -45,8 +45,8 @@ class Unpacked(Struct, frozen=True):
 
 
 def pack(envelope: str, file: bytes | None = None) -> Message:
-    """An MTOM message. The envelope stands for `file` with `FILE_REFERENCE`."""
-    # Random, so that no invoice can contain it.
+    """Build an MTOM message. The envelope refers to `file` by `FILE_REFERENCE`."""
+    # The boundary is random, so that no invoice can contain it.
     boundary = secrets.token_hex(16)
 
     def part(content_id: str, content_type: str, content: bytes) -> bytes:

@@ -38,7 +38,7 @@ class _Certified(Section):
     ciphers: str | None = None
 
     def _credentials(self, environment: Environment | None) -> Credentials:
-        # SdI's test system has the real one's subject, and its receipts would pass for real.
+        # The test system's certificate has the real one's subject, so its receipts would pass.
         if self.ca and environment != "sandbox":
             for trusted in new_context(ssl.Purpose.SERVER_AUTH, self.ca).get_ca_certs():
                 if (("commonName", authorities.AGENZIA_TEST_NAME),) in trusted["subject"]:
@@ -86,7 +86,7 @@ class SdICoopSettings(ChannelSettings, _Certified):
     def credentials(self) -> Credentials:
         credentials = self._credentials(self.environment)
         if credentials.ca is None and self.environment == "sandbox":
-            # SdI's test host is certified by the production authority, and the real one publicly.
+            # The Agenzia's production CA certifies the test host, and a public CA the real one.
             return replace(credentials, further_ca=authorities.AGENZIA)
         return credentials
 

@@ -27,11 +27,11 @@ class Credentials:
     certificate: Path
     key: Path
     ca: Path | None = None
-    """Who may vouch for the other side. None means the public authorities."""
+    """The CA that certifies the other side. None means the public authorities."""
     ciphers: str | None = None
     """An OpenSSL cipher list, for TLS 1.2. None means Python's."""
     further_ca: Path | None = None
-    """In PEM. A client trusts it as well."""
+    """A second CA, in PEM, that a client trusts besides `ca`."""
 
 
 def client_context(credentials: Credentials) -> ssl.SSLContext:
@@ -41,7 +41,7 @@ def client_context(credentials: Credentials) -> ssl.SSLContext:
 
 
 def anonymous_context(credentials: Credentials) -> ssl.SSLContext:
-    """A client's, without its certificate."""
+    """A client's TLS context that presents no certificate."""
     ca = credentials.ca or PUBLIC_AUTHORITIES
     context = new_context(ssl.Purpose.SERVER_AUTH, ca, credentials.ciphers)
     if credentials.further_ca:
@@ -72,7 +72,7 @@ class _Adapter(HTTPAdapter):
 
 
 class Transport:
-    """It has no Session, which would add redirects, cookies and proxy variables."""
+    """Posts to one URL. It uses no Session, which would add redirects, cookies and proxies."""
 
     def __init__(self, url: str, credentials: Credentials) -> None:
         if not url.startswith("https://"):

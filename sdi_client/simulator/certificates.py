@@ -10,7 +10,7 @@ from sdi_client.sdicoop.transport import Credentials
 
 @dataclass(frozen=True)
 class Certificates:
-    """Each serves as a client's and as a loopback server's."""
+    """Each certificate works both for a client and for a server on 127.0.0.1."""
 
     sdi: Credentials
     gateway: Credentials

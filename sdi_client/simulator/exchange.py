@@ -1,4 +1,4 @@
-"""What SdI does with a file: its two uniqueness rules, then the fate its recipient code picks."""
+"""What SdI does with a file. It rejects duplicates, and the recipient code picks the outcome."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -17,7 +17,7 @@ class Answer:
     sdi_id: str = "0"
     error: str | None = None
     lost: bool = False
-    """The caller is never to see this answer."""
+    """Whether the connection is to be dropped, so that the caller never sees this answer."""
 
 
 def receive(ledger: Ledger, file: NamedFile, now: datetime) -> Answer:

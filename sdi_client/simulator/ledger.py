@@ -36,7 +36,7 @@ class Entry:
     file_name: str
     sdi_id: str
     number: str | None
-    """Of the first document; `numbers` has all those of a lot."""
+    """The first document's number. `numbers` has all those of a lot."""
     issued: bool
     outcome: str
     """The state that a gateway should end by showing for this file."""

@@ -20,7 +20,7 @@ from sdi_client.simulator.notifier import Notifier
 
 @dataclass(frozen=True)
 class Faults:
-    """Trouble on demand, set with `PUT /faults`."""
+    """The faults to inject, set with `PUT /faults`."""
 
     delay: float = 0
     """Seconds that each call takes."""
@@ -60,7 +60,7 @@ def create_service(
 
     async def with_notifier(_: web.Application) -> AsyncIterator[None]:
         delivering = asyncio.create_task(notifier.deliver_for_ever())
-        # If it ends by an error, this has the loop log it.
+        # Asking for the result makes the event loop log an error that ended the task.
         delivering.add_done_callback(lambda task: task.cancelled() or task.result())
         yield
         delivering.cancel()

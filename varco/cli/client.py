@@ -15,7 +15,7 @@ from schemas.text import printable
 Json = dict[str, Any]
 
 _SECONDS = (10, 300)
-# Every call is safe to repeat, and these two statuses ask for it.
+# Every call is safe to repeat, and 429 and 503 ask the caller to try again.
 _RETRY = Retry(
     total=3,
     read=0,

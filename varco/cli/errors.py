@@ -9,7 +9,7 @@ from varco.settings import BadSettings
 
 
 def explain(error: Exception) -> None:
-    """Raises a ClickException in its place, if it is one of them."""
+    """Raise a ClickException if an operator can mend this error. Otherwise return."""
     if isinstance(error, BadSettings | Refusal | UnusableDatabase | UnusableFolder):
         raise click.ClickException(str(error)) from error
     if isinstance(error, Unavailable):

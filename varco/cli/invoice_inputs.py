@@ -1,4 +1,4 @@
-"""Turns the arguments of `varco validate` into files to check."""
+"""Turns the FILE arguments of `varco validate` and `varco send` into invoice files."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -28,14 +28,14 @@ paths_argument = click.argument("paths", metavar="FILE...", nargs=-1, required=T
 
 
 def find_files(paths: Iterable[Path], suffixes: tuple[str, ...] = SUFFIXES) -> list[Path]:
-    """A file that is named is always taken. In a folder, only what looks like an invoice is."""
+    """Folders are searched for files with these suffixes. A file given by name always counts."""
     return [
         file for path in paths for file in (_files_in(path, suffixes) if path.is_dir() else [path])
     ]
 
 
 def read_inputs(files: list[Path]) -> tuple[int, Iterator[Member]]:
-    """How many invoices there are, and their bytes, read as they are asked for."""
+    """Return the number of invoices, and an iterator that reads each one when it is needed."""
     # What comes through a pipe can be read only once, so it is kept.
     kept = {
         file: _open(file) for file in set(files) if file == STANDARD_INPUT or not file.is_file()
@@ -90,7 +90,7 @@ def _open(file: Path) -> Archive | list[Member]:
 
 
 def _read(file: Path) -> bytes:
-    """No more than it takes to tell that the file is too large."""
+    """Read the file, but stop just past the size limit."""
     with nullcontext(sys.stdin.buffer) if file == STANDARD_INPUT else file.open("rb") as stream:
         start = stream.read(4)
         return start + stream.read(_MAX_ZIP_SIZE if is_zip(start) else MAX_FILE_SIZE)

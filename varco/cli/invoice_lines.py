@@ -15,7 +15,7 @@ def state_text(invoice: Json) -> str:
 
 
 def replacement(file: Json) -> str:
-    """For an invoice, or a file of a batch."""
+    """Say which revision an invoice, or a file of a batch, replaces or was replaced by."""
     if later := file.get("replaced_by"):
         return f", since replaced by revision {later}"
     return f", replaces revision {earlier}" if (earlier := file.get("replaces")) else ""

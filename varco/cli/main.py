@@ -32,7 +32,7 @@ class _LazyGroup(click.Group):
             module = import_module(f"{commands.__name__}.{_SHARED_MODULES.get(cmd_name, cmd_name)}")
         except ModuleNotFoundError as error:
             return _stand_in(cmd_name, error)
-        # By the command's own name, since a function cannot well be called `list`.
+        # Match on the command's name, since its function may have another: `list` is `search`.
         found = (each for each in vars(module).values() if isinstance(each, click.Command))
         return next(command for command in found if command.name == cmd_name)
 
@@ -51,7 +51,7 @@ class _LazyGroup(click.Group):
 
 
 def _stand_in(name: str | None, error: ModuleNotFoundError) -> click.Command:
-    """For a command that cannot work on this system."""
+    """A command that only says that it needs Linux. Any other missing module is raised."""
     if error.name not in _NOT_ON_WINDOWS:
         raise error
 

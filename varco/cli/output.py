@@ -1,4 +1,4 @@
-"""What commands print: other people's text, progress bars, and the results of many decisions."""
+"""What commands print: untrusted text, progress bars, and the results of bulk actions."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -16,7 +16,7 @@ def say(line: str, *, err: bool = False) -> None:
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """A bar at a terminal, and nothing in a log."""
+    """Yield a function that advances a progress bar. The bar shows only on a terminal."""
     with click.progressbar(
         length=total, label=label, file=sys.stderr, hidden=not (sys.stderr.isatty() and total)
     ) as bar:
@@ -29,7 +29,7 @@ def require_one_of(ids: tuple[str, ...], everything: bool) -> None:
 
 
 def report(results: Iterable[tuple[str, str | Refusal]]) -> None:
-    """Exits with 1 if any was refused."""
+    """Print the result for each id, and exit with 1 if any was refused."""
     done = refused = 0
     for id, result in results:
         if isinstance(result, Refusal):

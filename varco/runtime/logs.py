@@ -14,7 +14,7 @@ from schemas.text import printable
 from varco.settings import Settings
 
 _OURS = ("varco", "gateway", "jobs", "schemas", "sdi_client")
-# What `extra=` may add to a line. A list of what is allowed cannot leak by oversight.
+# Only these keys of `extra=` are logged, so that a new one cannot leak a secret by oversight.
 _FACTS = ("request_id", "invoice_id", "state", "attention", "file_name", "sdi_id", "duty", "cause")
 _PASSWORD_IN_URL = re.compile(r"(://[^\s/:@]*:)\S+@")
 
@@ -23,7 +23,7 @@ def start_logging(settings: Settings) -> None:
     layout = settings.log_format or ("text" if sys.stderr.isatty() else "json")
     handler = logging.StreamHandler()
     handler.setFormatter(_TextFormatter() if layout == "text" else _JsonFormatter())
-    # Below this level, libraries log mails, URLs with tokens in them, and SQL.
+    # Below ERROR, libraries log mails, URLs with tokens in them, and SQL.
     logging.basicConfig(level=logging.ERROR, handlers=[handler])
     logging.getLogger("apprise").setLevel(logging.CRITICAL)
     for package in _OURS:

@@ -19,7 +19,7 @@ class MemoryLimit:
         self._kill_at: dict[psutil.Process, float] = {}
 
     def enforce(self) -> None:
-        """For each descendant by itself, so a web process goes while its listener stays open."""
+        """Measure each descendant alone, so that gunicorn keeps its port as a child restarts."""
         now = time.monotonic()
         if now < self._check_at:
             return

@@ -1,4 +1,4 @@
-"""Runs `varco` commands as children: restarts any that dies or swells, and stops them together."""
+"""Runs `varco` commands as children, and restarts any that dies or uses too much memory."""
 
 import logging
 import os
@@ -19,9 +19,9 @@ log = logging.getLogger(__name__)
 
 _SUPERVISED = "_VARCO_SUPERVISED"
 _WATCH_SECONDS = 0.5
-# Longer than a send may take, so that a stop leaves no invoice uncertain.
+# This is longer than a send may take, so that a stop leaves no invoice uncertain.
 _STOP_SECONDS = 150
-# After the first, second, ... failure in a row of a child that cannot even start.
+# Seconds before a restart, by the number of times in a row that the child has failed to start.
 _RESTART_DELAYS = (0, 0, 1, 2, 5, 10)
 
 Role = tuple[str, ...]
@@ -58,7 +58,7 @@ class _Child:
 
 class Supervisor:
     def __init__(self, roles: Sequence[Role]) -> None:
-        """They are stopped in this order, each before the next."""
+        """Each role is a command line. The children are stopped one by one, in this order."""
         self._roles = roles
         self._children: list[_Child] = []
         self._memory = MemoryLimit(load_settings().max_memory_mb, _STOP_SECONDS)
@@ -76,7 +76,7 @@ class Supervisor:
         return any(child.process.poll() is not None for child in self._children)
 
     def watch(self) -> None:
-        """Until SIGINT or SIGTERM."""
+        """Keep the children running until SIGINT or SIGTERM."""
         while not self.stopping.wait(_WATCH_SECONDS):
             self._memory.enforce()
             for child in self._children:
@@ -86,18 +86,18 @@ class Supervisor:
 def stop_on_signals() -> threading.Event:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        # From a thread: the handler may interrupt a wait that holds the event's own lock.
+        # A new thread sets the event, since the interrupted code may hold the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
     return stopping
 
 
 def stop_this_process() -> None:
-    """From any thread. Only a signal to the main thread ends its wait on a socket."""
+    """Any thread may call this. It signals the main thread, which may be waiting on a socket."""
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
 
 
 def follow_supervisor() -> None:
-    """In a child: stop if the supervisor is gone, even by kill -9."""
+    """Make a child stop when its supervisor is gone, even after kill -9."""
 
     def stop_when_orphaned() -> None:
         os.read(0, 1)
@@ -108,7 +108,7 @@ def follow_supervisor() -> None:
 
 
 def require_free(address: str) -> None:
-    """Say so at once if a port is taken; a child would only fail and be started again."""
+    """Raise BadSettings if the port is taken. A child would only fail and restart for ever."""
     family = socket.AF_INET6 if address.startswith("[") else socket.AF_INET
     try:
         socket.create_server(host_and_port(address), family=family).close()
@@ -119,7 +119,7 @@ def require_free(address: str) -> None:
 def _start(role: Role) -> "subprocess.Popen[bytes]":
     # -P keeps a folder named `jobs` or `varco` in the working directory from being imported.
     command = [sys.executable, "-P", "-m", "varco", *role]
-    # Ctrl-C goes to the whole group. Children inherit this block, and stop in order instead.
+    # Children inherit a blocked SIGINT, so Ctrl-C reaches only us and we stop them in order.
     usual = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         return subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {_SUPERVISED: "1"})

@@ -70,7 +70,7 @@ class Settings(BaseSettings):
 
     @property
     def environment(self) -> Environment | None:
-        """That of the channels, if there are any."""
+        """The environment that all channels share, or None if there is no channel."""
         return next((channel.environment for channel in self.channels.values()), None)
 
     @property
@@ -131,7 +131,7 @@ def settings_from(toml: str) -> Settings:
     try:
         return Settings(**tomllib.loads(toml))
     except ValidationError as error:
-        # Without the values: a URL may hold a password.
+        # The message leaves out the values, since a URL may hold a password.
         faults = (
             f"{'.'.join(map(str, e['loc'])) or 'settings'}: {e['msg']}" for e in error.errors()
         )

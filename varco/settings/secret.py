@@ -1,4 +1,4 @@
-"""The installation's one secret, in a file of its own: a copy of the database reveals none."""
+"""The installation's secret. It is kept in a file, so that a database copy does not reveal it."""
 
 import secrets
 from functools import cache

@@ -66,12 +66,12 @@ def assemble() -> Parts:
 
 
 def assemble_to_run() -> Parts:
-    """For processes that take or send invoices, which is pointless with nowhere to send them."""
+    """Like `assemble`, for a long-running process. It also requires a channel and the secret."""
     parts = assemble()
     if not parts.settings.channels:
         raise BadSettings("no channel to SdI is configured; to try Varco, run `varco sandbox`")
     parts.gateway.secret()
-    # What has been imported lives for ever, and most of what a request makes dies with it.
+    # Collect garbage rarely: imported objects live for ever, and a request frees most of its own.
     gc.freeze()
     gc.set_threshold(10_000)
     return parts

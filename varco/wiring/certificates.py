@@ -1,4 +1,4 @@
-"""The signers that the settings describe, and every certificate to watch. None is read yet."""
+"""Builds the signers and lists the certificates to watch, without reading any of their files."""
 
 from functools import partial
 

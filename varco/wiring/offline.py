@@ -1,4 +1,4 @@
-"""For commands that look after the database itself. They must work with no certificate at hand."""
+"""A gateway with no channels or certificates, for the commands that maintain the database."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -24,7 +24,7 @@ def operator() -> Access:
 
 @contextmanager
 def configured_database() -> Iterator[tuple[Settings, Database]]:
-    """It need not exist. A full disk or a missing folder is told in one line."""
+    """The database need not exist yet. An OSError, such as a full disk, becomes one line."""
     settings = load_settings()
     start_logging(settings.model_copy(update={"log_level": "WARNING"}))
     try:

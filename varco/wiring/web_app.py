@@ -37,7 +37,7 @@ def with_console(app: Flask, gateway: Gateway, trusted_proxies: int) -> Flask:
         if public:
             environ["wsgi.url_scheme"], environ["HTTP_HOST"] = public.scheme, public.netloc
         if environ.get("CONTENT_LENGTH"):
-            # With this flag, a body that was cut short would pass for a whole one.
+            # With wsgi.input_terminated, a body that was cut short would pass for a whole one.
             environ.pop("wsgi.input_terminated", None)
         chosen = api if environ.get("PATH_INFO", "").startswith(_API_PATHS) else console()
         return chosen(environ, start_response)

@@ -1,1 +1,1 @@
-"""A module for each command, named like it, but for the small ones that `main` lists."""
+"""Each command has a module of its name, except those in `main._SHARED_MODULES`."""

@@ -126,7 +126,7 @@ def list_users() -> None:
 
 
 def read_password() -> str:
-    """Never an option: the process list and the shell's history would show it."""
+    """A password is never an option, since `ps` and the shell's history would show it."""
     if sys.stdin.isatty():
         return str(click.prompt("Password", hide_input=True, confirmation_prompt=True))
     return sys.stdin.readline().rstrip("\r\n")

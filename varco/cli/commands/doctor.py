@@ -69,7 +69,7 @@ def _examine() -> Iterator[Check]:
         try:
             yield from check(settings)
         except Exception as error:
-            # The checks that follow may be the ones that explain it.
+            # Go on, since a later check may explain this failure.
             subject = check.__name__.removeprefix("check_")
             fix = "Mend any other fault first. If this one stays, report it as a bug."
             yield fault(subject, f"the check itself failed with {type(error).__name__}", fix)

@@ -73,7 +73,7 @@ def _chunks(company: str, first: date, last: date, client: Client | None) -> Ite
 
 
 def _contents(file: Path) -> tuple[int, int, Counter[str], int]:
-    """Its counts of invoices and receipts, of unissued ones by state, and of missing files."""
+    """Count the zip's invoices, receipts, unissued invoices by state, and missing files."""
     with zipfile.ZipFile(file) as archive:
         folders = [name.partition("/")[0] for name in archive.namelist() if "/" in name]
         unissued, missing = (
@@ -84,7 +84,7 @@ def _contents(file: Path) -> tuple[int, int, Counter[str], int]:
 
 
 def _states(archive: zipfile.ZipFile, name: str) -> list[str]:
-    """That of each invoice in this list."""
+    """The state of each invoice in the zip's CSV file of this name."""
     if name not in archive.namelist():
         return []
     with archive.open(name) as listed:

@@ -41,6 +41,6 @@ def retry(ids: tuple[str, ...], everything: bool, kind: str | None) -> None:
     """Try again. This never issues an invoice twice."""
     require_one_of(ids, everything)
     gateway, access = assemble().gateway, operator()
-    # Listed first: a worker may fail one again while the rest are being retried.
+    # The list is taken first, since a worker may fail an item again while we retry the rest.
     ids = ids or tuple(each["id"] for each in failures.every(gateway, access, kind))
     report(bulk.each(ids, partial(failures.retry, gateway, access)))

@@ -1,4 +1,4 @@
-"""The gateway takes a second to import, so it is imported only where it is used."""
+"""The commands on receipts. They import the gateway late, since that takes a second."""
 
 import json
 from pathlib import Path

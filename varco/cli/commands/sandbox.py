@@ -81,7 +81,7 @@ def _locked(data: Path) -> Iterator[None]:
 
 
 def _kept_key(gateway: Gateway, file: Path) -> str:
-    """The same at every start, so that a command in the shell's history still works."""
+    """The key is kept in a file, so that a command in the shell's history still works."""
     file.touch(mode=0o600)
     if not file.read_text().strip():
         file.write_text(api_keys.new_key(gateway))
@@ -89,7 +89,7 @@ def _kept_key(gateway: Gateway, file: Path) -> str:
 
 
 def _started(supervisor: Supervisor, ports: list[int]) -> bool:
-    """Wait for every listener. False if the user stopped us first."""
+    """Wait until every port listens. Returns False if the user stopped the sandbox first."""
     deadline = time.monotonic() + _START_SECONDS
     while not supervisor.stopping.wait(0.05):
         if supervisor.any_dead() or time.monotonic() > deadline:

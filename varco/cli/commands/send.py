@@ -15,7 +15,7 @@ from varco.cli.invoice_inputs import SUFFIXES, find_files, paths_argument, read_
 from varco.cli.invoice_lines import replacement, say_findings, state_text
 from varco.cli.output import progress, say
 
-# Small enough for the bar to move, and for a proxy's usual limits.
+# A batch is small enough for the progress bar to move, and for a proxy's usual limits.
 _FILES_AT_ONCE, _BYTES_AT_ONCE = 250, 4 * 2**20
 _IDS_AT_ONCE = 1000
 _LONGEST_PAUSE = 5.0
@@ -57,7 +57,7 @@ def send(
         if waits:
             _wait(client, results, inf if timeout is None else timeout)
     finally:
-        # Also after Ctrl-C or an outage: these are with the gateway, and will be sent.
+        # Print even after Ctrl-C or an outage, since the gateway will send what it has taken.
         for result in results:
             click.echo(json.dumps(result)) if as_json else _say_result(result)
     if total > 1 and not as_json:

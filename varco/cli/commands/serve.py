@@ -10,7 +10,7 @@ from varco.wiring import assemble_to_run
 
 
 def gateway_roles(settings: Settings) -> list[Role]:
-    """In stopping order: no new invoices, then no new sends, then no more receipts."""
+    """The commands to run, in the order in which they stop: the API, workers, the callback."""
     workers: list[Role] = [("worker",)]
     if settings.redis_url:
         workers = [("scheduler",), *(("worker", "--queue", queue) for queue in Queue)]
@@ -28,6 +28,6 @@ def serve() -> None:
         settings.callback_context()
     with Supervisor(gateway_roles(settings)) as supervisor:
         click.echo(f"Varco is starting on http://{settings.bind}")
-        # Here, since this process outlives any worker, and needs no Redis.
+        # Alerts are raised in this process, since it outlives any worker and needs no Redis.
         threading.Thread(target=monitor.run, args=[supervisor.stopping], daemon=True).start()
         supervisor.watch()

@@ -30,7 +30,7 @@ def simulator() -> None:
         tls = server_context(credentials)
     except OSError as error:
         raise BadSettings(f"the simulator's certificates cannot be used: {error}") from error
-    # As SdI does. In 1.3 a refused certificate shows only after the request has left.
+    # SdI uses TLS 1.2 too. In 1.3, a client learns of a refused certificate only after sending.
     tls.maximum_version = ssl.TLSVersion.TLSv1_2
     callback_url = f"https://127.0.0.1:{host_and_port(listener.bind)[1]}/"
     ledger = Ledger(own.folder / LEDGER_FILE)

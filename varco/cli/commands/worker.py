@@ -22,7 +22,7 @@ def worker(queue: str | None) -> None:
     follow_supervisor()
     parts = assemble_to_run()
     if parts.settings.redis_url and not queue:
-        # A process for each queue, so that a backlog of sends never holds up receipts.
+        # Each queue gets a process, so that a backlog of sends never holds up receipts.
         with Supervisor([("worker", "--queue", each) for each in Queue]) as supervisor:
             supervisor.watch()
         return

@@ -89,7 +89,7 @@ def check_secrets(settings: Settings) -> Iterator[Check]:
 
 def check_withdrawals(settings: Settings) -> Iterator[Check]:
     file = withdrawals_beside(settings.secret_file)
-    # It is not made here, since it would then belong to whoever runs the doctor.
+    # The doctor does not create the file, since it would then belong to the wrong user.
     if file.exists():
         is_usable = file.is_file() and os.access(file, os.R_OK | os.W_OK)
     else:

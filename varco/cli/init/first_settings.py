@@ -24,7 +24,7 @@ def questions_by_kind() -> dict[str, Sequence[Question]]:
 
 
 def write_first_settings(interview: Interview) -> None:
-    """Nothing is written unless all of it can be used."""
+    """Nothing is written unless the channel and the callback can be opened with the answers."""
     kinds = questions_by_kind()
     choice = " or ".join(kinds)
 

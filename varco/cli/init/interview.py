@@ -41,7 +41,7 @@ class Interview:
         return self.text(question.flag, question.prompt, check, question.default)
 
     def password(self, flag: str, question: str, check: Callable[[str], str] = str) -> str:
-        """The flag names a file: the process list and the shell's history would show a password."""
+        """The flag names a file, since `ps` and the shell's history would show a password."""
         if file := self.flags[flag]:
             return _checked(lambda name: check(read_password_file(Path(name))), file, flag)
         if not self.is_interactive:

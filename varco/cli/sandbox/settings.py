@@ -8,9 +8,9 @@ from varco.runtime.supervisor import require_free
 from varco.settings import BadSettings
 
 _USUAL_PORT = 8000
-# Below the ports that the system gives to outgoing connections.
+# These lie below the ports that the system gives to outgoing connections.
 _SPARE_PORTS = range(15000, 32000)
-# Any other variable could point the sandbox at a real channel or listener.
+# Only these VARCO_ variables are kept. Others could point the sandbox at a real channel.
 _INHERITED = (
     "DATABASE_URL",
     "REDIS_URL",
@@ -44,7 +44,7 @@ ca = "simulator/certificates/ca.pem"
 
 
 def adopt_sandbox_settings(data: Path, port: int | None) -> list[int]:
-    """Make them those of this process and its children. Returns the ports to listen on."""
+    """Write the settings, and make this process and its children use them. Returns the ports."""
     ports = write_settings(data, port)
     for name in [name for name in os.environ if name.upper().startswith("VARCO_")]:
         if name.removeprefix("VARCO_") not in _INHERITED:

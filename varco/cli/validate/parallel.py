@@ -11,7 +11,7 @@ from schemas.grouping import in_groups
 
 Result = TypeVar("Result")
 
-# Below this, starting the processes takes longer than they save.
+# With fewer files than this, starting the processes takes longer than they save.
 WORTH_PROCESSES = 1000
 _BATCH_FILES = 100
 _BATCH_BYTES = 2**20
@@ -29,7 +29,7 @@ def map_in_order(
     from concurrent.futures import Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    # Spawned, so that it works the same on every system.
+    # The processes are spawned and not forked, so that they behave the same on every system.
     ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
     with ProcessPoolExecutor(cores, get_context("spawn"), signal.signal, ignore_ctrl_c) as pool:
         # Executor.map would read every file into memory before yielding anything.

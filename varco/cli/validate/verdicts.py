@@ -64,7 +64,7 @@ def _source_lines(content: bytes) -> dict[int, str]:
 
 
 def _excerpt(line: str, finding: Finding) -> str:
-    """The line or, as many programs write a whole invoice on one, the part with the field."""
+    """Shorten a long line to the part with the field. Many invoices are a single line."""
     line = line.strip()
     if len(line) > _EXCERPT_WIDTH and finding.path:
         tag = finding.path.rpartition("/")[2].partition("[")[0]

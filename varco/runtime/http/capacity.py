@@ -9,7 +9,7 @@ from gateway.thread_limits import Busy
 
 
 class Capacity:
-    """Takes `slots` requests at once, and `each` of one caller. The rest wait for `seconds`."""
+    """Admits `slots` requests at once, and `each` per caller. Others wait up to `seconds`."""
 
     def __init__(self, slots: int, each: int, seconds: float) -> None:
         self.slots, self._each, self._seconds = slots, each, seconds
@@ -22,7 +22,7 @@ class Capacity:
         if own is None:
             own = self._free_for[caller] = asyncio.Semaphore(self._each)
         deadline = asyncio.get_running_loop().time() + self._seconds
-        # Its own first, so that one caller's backlog is never ahead of another caller.
+        # The caller's own limit comes first, so that its backlog never queues ahead of others.
         await _acquire(own, deadline)
         try:
             await _acquire(self._free, deadline)

@@ -39,7 +39,7 @@ class Connection(asyncio.Protocol):
         self._peer: str = (transport.get_extra_info("peername") or ("",))[0]
         self._http.connection_made(transport)
         if len(self._open) >= MOST_CONNECTIONS:
-            # The oldest that is idle or unfinished makes room, so that a new caller gets in.
+            # Drop the oldest connection that is idle or still sending, to let the new one in.
             for idle in list(islice((each for each in self._open if not each.is_busy), 1)):
                 del self._open[idle]
                 idle._transport.abort()
@@ -72,7 +72,7 @@ class Connection(asyncio.Protocol):
 
 
 class Connections:
-    """Takes the place of aiohttp's server, which a site calls for each new socket's protocol."""
+    """Wraps aiohttp's protocol factory, so that each new socket gets a `Connection`."""
 
     def __init__(self, http: web.Server, oldest_first: dict[Connection, None]) -> None:
         self._http, self._open = http, oldest_first

@@ -40,7 +40,7 @@ _TOO_SLOW = "The request's body came too slowly. Repeat the request: that is alw
 class Front:
     def __init__(self, app: Flask) -> None:
         self._app = app
-        # With the database's own wait, that of a thread stays under 12 seconds.
+        # The API waits 3 s for a thread. With the database's wait, that stays under 12 s.
         self._api, self._probes, self._pages = (
             Capacity(32, 12, 3),
             Capacity(3, 2, 3),
@@ -125,13 +125,13 @@ class Front:
             except Exception as error:
                 if not isinstance(error, ConnectionError):
                     log.exception("A reply was broken off")
-                # Ended in the usual way, half of it would pass for the whole.
+                # Abort, since after a normal close the caller would take half a reply for whole.
                 if request.transport:
                     request.transport.abort()
         return response
 
     def _caller(self, request: web.BaseRequest) -> str:
-        """Who the app last found these credentials to be. All others share one caller's slots."""
+        """The caller that these credentials last proved to be. Unknown ones count as one."""
         return self._callers.get(_credentials(request), _ANONYMOUS)
 
     def _remember(self, request: web.BaseRequest, caller: str | None) -> None:
@@ -148,7 +148,7 @@ def _credentials(request: web.BaseRequest) -> int:
 
 
 async def _chunks(request: web.BaseRequest) -> AsyncIterator[bytes]:
-    """Raises TimeoutError if they pause for long, or come at a drip."""
+    """Yield the body. Raises TimeoutError if it pauses for long, or comes too slowly."""
     stream, loop = request.content, asyncio.get_running_loop()
     deadline = loop.time() + PAUSE_SECONDS
     while not stream.at_eof():
@@ -160,7 +160,7 @@ async def _chunks(request: web.BaseRequest) -> AsyncIterator[bytes]:
 
 
 async def _spool(start: bytes, rest: AsyncIterator[bytes], file: IO[bytes], most: int) -> int:
-    """Returns the length. It stops just past the most that the app takes, which then refuses it."""
+    """Write the body to `file` and return its length. Stops once it is over `most` bytes."""
     length = file.write(start)
     async for chunk in rest:
         if (length := length + file.write(chunk)) > most:
@@ -176,7 +176,7 @@ async def _write(response: web.StreamResponse, content: bytes) -> None:
 
 
 def _at_once(request: web.BaseRequest, answer: Flask | Response) -> web.Response:
-    """For what takes no time, and must be answered when every thread is busy."""
+    """Answer on the event loop, for instant replies that must not wait for a thread."""
     app = with_request_id(answer) if isinstance(answer, Response) else answer
     return _whole(Reply(app, environ_for(request, io.BytesIO(), 0)))
 

@@ -16,7 +16,7 @@ from varco.runtime.http.front import Front
 
 log = logging.getLogger(__name__)
 
-# For an idle connection, and for the head of a request.
+# This limits both an idle connection and the wait for a request's head.
 _IDLE_SECONDS = 75
 _STOP_SECONDS = 15
 _OPEN_FILES = 16 * MOST_CONNECTIONS

@@ -15,7 +15,7 @@ _LOOPBACK = ("127.0.0.1", "::1")
 
 
 class RestOfBodyNeeded(BaseException):
-    """The app has let the caller in, and wants more. No handler of the app's may catch this."""
+    """The app wants the whole body. This is a BaseException, so that Flask cannot catch it."""
 
     def __init__(self, most: int) -> None:
         self.most = most
@@ -75,7 +75,7 @@ def environ_for(request: web.BaseRequest, body: IO[bytes], length: int | None) -
 
 
 class Reply:
-    """Making it calls the app. A reply of unknown length is then taken a chunk at a time."""
+    """Calls the app when created. A reply of unknown length is then read with `next_chunk`."""
 
     def __init__(self, app: WSGIApplication, environ: WSGIEnvironment) -> None:
         # Each chunk may be made in another thread, and Flask keeps its request in the context.
