@@ -125,17 +125,19 @@ def _start(
         earlier = (a.started_at for a in case.attempts_under(status.file_name) if a.may_have_left)
         started.append((id, attempt, next(earlier, None)))
         revisions[id] = case.revision(status.revision)
-    contents, key, claims = files.contents(tx, revisions), gateway.state_keys[name], []
+    key, has_quota = gateway.state_keys[name], bool(gateway.channels[name].quota)
+    if started and (has_quota or state.first_left_at is None):
+        # Another worker may have changed the state between `claim` and the check of the quota.
+        state = states.lock(tx, key)
+        if state.first_left_at is None:
+            states.change(tx, key, first_sent_at=state.first_sent_at or now, first_left_at=now)
+    contents, claims = files.contents(tx, revisions), []
     for id, attempt, unknown_since in started:
         token = token_of(gateway, attempt)
         file = Outgoing(attempt.file_name, contents[id], token, now, unknown_since)
         claims.append(Claim(id, name, attempt, file, state))
-        if gateway.channels[name].quota:
+        if has_quota:
             states.add_send(tx, key, token, now)
-    if claims and state.first_left_at is None:
-        state = states.lock(tx, key)
-        first_sent_at, first_left_at = state.first_sent_at or now, state.first_left_at or now
-        states.change(tx, key, first_sent_at=first_sent_at, first_left_at=first_left_at)
     return claims
 
 

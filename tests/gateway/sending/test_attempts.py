@@ -7,6 +7,7 @@ from itertools import pairwise
 import pytest
 
 from gateway.accounts import companies
+from gateway.channels.fetch import Fetch
 from gateway.domain.access import Access
 from gateway.domain.channel_health import FAILURES_TO_PAUSE
 from gateway.intake.post import post_file
@@ -14,7 +15,7 @@ from gateway.intake.revisions import Upload
 from gateway.sending import attempts
 from gateway.store.channels import states
 from schemas.sample import SELLER
-from sdi_client.channel import Reply, Result
+from sdi_client.channel import Fetched, Quota, Reply, Result
 from tests.support.world import OTHER_SELLER, invoice
 
 DELIVERED = ("delivered", None)
@@ -231,3 +232,18 @@ def test_a_company_whose_channel_is_gone_holds_up_no_other(world):
     stuck, free = world.accept(invoice(seller=OTHER_SELLER)), world.send(invoice())
     world.wait(minutes=61)
     assert (world.look(stuck), world.look(free)) == (("pending", "delayed"), DELIVERED)
+
+
+def test_a_send_within_a_quota_sees_the_state_that_let_it_leave(world, monkeypatch):
+    """By PEC, an older state would address the mail to SdI's first address again."""
+    world.sdi.quota, gateway, pick = Quota(20, 500), world.gateway, attempts.in_batch
+    world.send(invoice("1"))
+    world.accept(invoice("2"))
+
+    def after_another_workers_fetch(*arguments):
+        Fetch(gateway, "main").keep(Fetched(memory={"address": "assigned"}))
+        return pick(*arguments)
+
+    monkeypatch.setattr(attempts, "in_batch", after_another_workers_fetch)
+    [claim] = attempts.claim(gateway, {"main": 1})
+    assert claim.state.memory == {"address": "assigned"}
