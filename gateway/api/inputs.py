@@ -21,6 +21,7 @@ from gateway.errors import Malformed
 from schemas.text import quoted
 
 LARGEST_ID = 2**53 - 1
+PATH_NUMBER = f"int(max={LARGEST_ID})"
 LARGEST_PAGE = 1000
 _LARGEST_JSON = 2**21
 _NO_CONTROL_CODES = r"^[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]*$"

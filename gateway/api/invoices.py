@@ -8,7 +8,17 @@ from pydantic import Field
 from gateway.accounts.companies import plain_vat_number
 from gateway.api import files, inputs
 from gateway.api.callers import access, gateway, section
-from gateway.api.inputs import AboutFile, Described, Flag, Id, Input, Number, Query, Word
+from gateway.api.inputs import (
+    PATH_NUMBER,
+    AboutFile,
+    Described,
+    Flag,
+    Id,
+    Input,
+    Number,
+    Query,
+    Word,
+)
 from gateway.api.problems import documented, json_response, problem
 from gateway.domain.states import Attention, State
 from gateway.intake.post import as_file, post_file
@@ -159,7 +169,7 @@ def list_receipts(path: Id) -> Response:
     return json_response(queries.receipts(gateway(), access(), path.id))
 
 
-@routes.get("/invoices/<id>/receipts/<int:receipt_id>", responses={200: files.FILE})
+@routes.get(f"/invoices/<id>/receipts/<{PATH_NUMBER}:receipt_id>", responses={200: files.FILE})
 def get_receipt(path: ReceiptId) -> Response:
     """Download a receipt as SdI sent it."""
     return files.download(*queries.receipt_file(gateway(), access(), path.id, path.receipt_id))

@@ -9,6 +9,7 @@ from pydantic import Field, StrictBool
 from gateway.api.callers import access, gateway, section
 from gateway.api.inputs import (
     OPTIONAL_BODY,
+    PATH_NUMBER,
     WHOLE,
     Id,
     Input,
@@ -132,7 +133,9 @@ def list_deliveries(path: Id, query: OfStatus) -> Response:
     )
 
 
-@routes.post("/webhooks/<id>/deliveries/<int:delivery_id>/replay", responses={202: Replayed})
+@routes.post(
+    f"/webhooks/<id>/deliveries/<{PATH_NUMBER}:delivery_id>/replay", responses={202: Replayed}
+)
 def replay_delivery(path: DeliveryId) -> Response:
     """Send one delivery again."""
     log.replay(gateway(), access(), path.id, path.delivery_id)

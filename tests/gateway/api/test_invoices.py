@@ -135,3 +135,9 @@ def test_the_history_and_the_raw_receipt_are_kept(world):
     ]
     [receipt] = world.api.get(f"/v1/invoices/{id}/receipts").json["items"]
     assert world.api.get(f"/v1/invoices/{id}/receipts/{receipt['id']}").data == notice.file.content
+
+
+def test_a_number_in_the_path_that_no_row_could_have_is_not_found(world):
+    id, huge = world.accept(invoice()), 10**30
+    assert world.api.get(f"/v1/invoices/{id}/receipts/{huge}").status_code == 404
+    assert world.api.post(f"/v1/webhooks/wh_1/deliveries/{huge}/replay").status_code == 404
