@@ -49,7 +49,7 @@ class GroupCommit(Generic[Item, Outcome]):
         expected = 1
         while True:
             if group := self._gather(expected):
-                self._settle(group)
+                self._commit(group)
                 # Those who were here a moment ago are likely to be back. A lone caller never waits.
                 expected = len(group) + self._requests.qsize()
                 for request in group:
@@ -70,7 +70,7 @@ class GroupCommit(Generic[Item, Outcome]):
                 group.append(self._requests.get(timeout=max(0, left)))
         return group
 
-    def _settle(self, group: list[_Request[Item, Outcome]]) -> None:
+    def _commit(self, group: list[_Request[Item, Outcome]]) -> None:
         try:
             outcomes = self._store([request.item for request in group])
             for request, outcome in zip(group, outcomes, strict=True):
@@ -80,4 +80,4 @@ class GroupCommit(Generic[Item, Outcome]):
                 if len(group) == 1 or isinstance(error, Unavailable):
                     request.error = error
                 else:
-                    self._settle([request])  # The fault may lie with one of the others.
+                    self._commit([request])  # The fault may lie with one of the others.

@@ -23,13 +23,13 @@ class HeavyWork:
 
     def __init__(self) -> None:
         self._queue: deque[int] = deque()
-        self._moved = threading.Condition()
+        self._changed = threading.Condition()
 
     @contextmanager
     def turn(self, size: int = LARGE) -> Iterator[None]:
         """A smaller `size` needs none, and nor does a thread that has the turn."""
         me = threading.get_ident()
-        with self._moved:
+        with self._changed:
             if needs_turn := size >= LARGE and me not in self._queue:
                 if len(self._queue) > _MOST_WAITING:
                     raise Busy("too many large files are waiting")
@@ -38,14 +38,14 @@ class HeavyWork:
             yield
             return
         try:
-            with self._moved:
-                if not self._moved.wait_for(lambda: self._queue[0] == me, _LONGEST_WAIT_SECONDS):
+            with self._changed:
+                if not self._changed.wait_for(lambda: self._queue[0] == me, _LONGEST_WAIT_SECONDS):
                     raise Busy("a large file has waited too long for its turn")
             yield
         finally:
-            with self._moved:
+            with self._changed:
                 self._queue.remove(me)
-                self._moved.notify_all()
+                self._changed.notify_all()
 
 
 class LockWaits:
@@ -53,24 +53,24 @@ class LockWaits:
 
     def __init__(self) -> None:
         self._since: dict[Hashable, list[float]] = {}
-        self._moved = threading.Condition()
+        self._changed = threading.Condition()
 
     def is_stuck(self, company: Hashable, seconds: float) -> bool:
-        with self._moved:
+        with self._changed:
             return company in self._since and time.monotonic() - self._since[company][0] > seconds
 
     @contextmanager
     def turn(self, company: Hashable) -> Iterator[None]:
-        with self._moved:
+        with self._changed:
             while len(waiting := self._since.setdefault(company, [])) >= _PATIENT_POSTS:
-                if not self._moved.wait(waiting[0] + _BRIEF_SECONDS - time.monotonic()):
+                if not self._changed.wait(waiting[0] + _BRIEF_SECONDS - time.monotonic()):
                     raise Unavailable("another transaction holds the company's row")
             waiting.append(since := time.monotonic())
         try:
             yield
         finally:
-            with self._moved:
+            with self._changed:
                 waiting.remove(since)
                 if not waiting:
                     del self._since[company]
-                self._moved.notify_all()
+                self._changed.notify_all()

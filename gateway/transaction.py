@@ -128,7 +128,7 @@ def begin(gateway: Gateway, row_wait: float | None = None) -> Iterator[Transacti
 def in_batch(
     gateway: Gateway,
     pick: Callable[[Transaction], Sequence[Item]],
-    process: Callable[[Transaction, Sequence[Item]], list[Outcome]],
+    process: Callable[[Transaction, Sequence[Item]], list[Outcome] | None],
     give_up: Callable[[Transaction, Item, str], None],
     put_off: Callable[[Item], None] | None = None,
     row_wait: float = _BATCH_ROW_WAIT,
@@ -142,7 +142,7 @@ def in_batch(
     try:
         with begin(gateway, row_wait if put_off else None) as transaction:
             items = pick(transaction)
-            return process(transaction, items)
+            return process(transaction, items) or []
     except Locked:
         if not (put_off and items):
             raise

@@ -17,7 +17,7 @@ from gateway.store.webhooks import webhooks
 
 OLD_KEY_LIFE = timedelta(hours=24)
 # A busy key is looked up this often, and not at every request.
-_REMEMBERED_SECONDS = 0.2
+_CACHE_SECONDS = 0.2
 
 
 def new_key(gateway: Gateway) -> str:
@@ -55,7 +55,7 @@ def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str
         if not api_keys.rotate(tx, id, _digest(key), gateway.clock() + keep_old):
             raise _not_active(id)
         withdrawals.record_replaced(gateway, api_keys.with_id(tx, id).old_sha256)
-    _outwait_memories()
+    _wait_for_caches()
     return key
 
 
@@ -66,7 +66,7 @@ def revoke(gateway: Gateway, id: int) -> list[str]:
         stopped = revoke_with_webhooks(tx, id, now)
         created_at = api_keys.with_id(tx, id).created_at
         withdrawals.record(gateway, withdrawals.KeyRevoked(now, id, created_at))
-    _outwait_memories()
+    _wait_for_caches()
     return stopped
 
 
@@ -91,7 +91,7 @@ def every(gateway: Gateway) -> list[api_keys.ApiKey]:
 
 def authenticate(gateway: Gateway, key: str) -> Access | None:
     digest = _digest(key)
-    found = _look_up(gateway.db, digest, time.monotonic() // _REMEMBERED_SECONDS)
+    found = _look_up(gateway.db, digest, time.monotonic() // _CACHE_SECONDS)
     if found is None or found.revoked_at:
         return None
     if digest != found.sha256 and not (found.old_until and gateway.clock() < found.old_until):
@@ -105,9 +105,9 @@ def _look_up(db: Database, digest: str, period: float) -> api_keys.ApiKey | None
         return api_keys.with_digest(tx, digest)
 
 
-def _outwait_memories() -> None:
+def _wait_for_caches() -> None:
     """So that every process knows of a change by the time that it is reported as made."""
-    time.sleep(_REMEMBERED_SECONDS)
+    time.sleep(_CACHE_SECONDS)
 
 
 def _actor(id: int) -> str:

@@ -37,15 +37,15 @@ def checked(gateway: Gateway, vat_number: str, name: str, channel: str | None) -
         raise Unprocessable("bad_vat_number", "A VAT number looks like IT01234560017.")
     if channel is None and len(gateway.channels) == 1:
         [channel] = gateway.channels
-    return NewCompany(vat_number, _fit_name(name), _known_channel(gateway, channel))
+    return NewCompany(vat_number, _checked_name(name), _checked_channel(gateway, channel))
 
 
 def change(gateway: Gateway, vat_number: str, settings: dict[str, Any]) -> Company:
     """Set any of a company's fields but its id and VAT number."""
     if "name" in settings:
-        settings = settings | {"name": _fit_name(settings["name"])}
+        settings = settings | {"name": _checked_name(settings["name"])}
     if "channel" in settings:
-        _known_channel(gateway, settings["channel"])
+        _checked_channel(gateway, settings["channel"])
     prefix = settings.get("name_prefix")
     if prefix is not None and not (prefix.isupper() and is_valid_name(f"{prefix}_0.xml")):
         raise Unprocessable("bad_prefix", "A prefix is a country and a tax code: IT01234560017.")
@@ -95,14 +95,14 @@ def plain_vat_number(written: str) -> str:
     return f"IT{compact}" if re.fullmatch("[0-9]{11}", compact) else compact
 
 
-def _fit_name(written: str) -> str:
+def _checked_name(written: str) -> str:
     name = " ".join(written.split())
     if not 0 < len(name) <= _LONGEST_NAME or "\0" in name:
         raise Unprocessable("bad_name", f"A company's name has 1 to {_LONGEST_NAME} characters.")
     return name
 
 
-def _known_channel(gateway: Gateway, channel: str | None) -> str:
+def _checked_channel(gateway: Gateway, channel: str | None) -> str:
     if channel is None or channel not in gateway.channels:
         choices = ", ".join(gateway.channels) or "none is configured"
         raise Unprocessable("unknown_channel", f"Name one of the channels ({choices}).")

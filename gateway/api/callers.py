@@ -24,8 +24,8 @@ def section(title: str) -> APIBlueprint:
         abp_tags=[Tag(name=title)],
         operation_id_callback=lambda name, path, method: name,
     )
-    routes.before_request(_admit)
-    routes.after_request(_unless_unchanged)
+    routes.before_request(_authorize)
+    routes.after_request(_apply_etag)
     return routes
 
 
@@ -38,9 +38,7 @@ def access() -> Access:
     """That of the request's key. Raises Unauthorized."""
     if (found := g.get("access")) is None:
         scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-        found = (
-            api_keys.authenticate(gateway(), key.strip()) if scheme.lower() == "bearer" else None
-        )
+        found = scheme.lower() == "bearer" and api_keys.authenticate(gateway(), key.strip())
     if not isinstance(found, Access):
         message = "Send a valid key as `Authorization: Bearer KEY`."
         raise Unauthorized(message, www_authenticate=WWWAuthenticate("bearer"))
@@ -52,7 +50,7 @@ def writes(method: str, path: str) -> bool:
     return method not in ("GET", "HEAD") and path not in _POSTS_THAT_ONLY_READ
 
 
-def _admit() -> None:
+def _authorize() -> None:
     if request.method == "OPTIONS":
         return
     caller, limit = access(), current_app.extensions["varco.rate_limit"]
@@ -63,7 +61,7 @@ def _admit() -> None:
         raise Forbidden("read_only_key", "This key is read-only.")
 
 
-def _unless_unchanged(response: Response) -> Response:
+def _apply_etag(response: Response) -> Response:
     if response.status_code != 200 or response.is_streamed or request.method not in ("GET", "HEAD"):
         return response
     tag = sha256(response.get_data()).hexdigest()[:32]

@@ -55,7 +55,7 @@ class Input(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _knows_every_name(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _refuse_unknown_names(cls, given: dict[str, Any]) -> dict[str, Any]:
         # A misspelt filter would otherwise return everything, and look like an answer.
         known = [field.alias or name for name, field in cls.model_fields.items()] if given else []
         for name in (each[:50] for each in given if each not in known):
@@ -90,7 +90,7 @@ class Described(BaseModel):
 class Query(Input, Described):
     @model_validator(mode="before")
     @classmethod
-    def _as_written(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _from_query_string(cls, given: dict[str, Any]) -> dict[str, Any]:
         """A list may be repeated, or joined by commas. An empty cursor is the start."""
         for name, value in given.items():
             if isinstance(value, list):

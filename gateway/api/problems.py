@@ -37,11 +37,8 @@ class Problem(Model):
 def json_response(
     body: Model | Json, status: int = 200, media_type: str = "application/json"
 ) -> Response:
-    return Response(
-        json.dumps(body.as_json() if isinstance(body, Model) else body) + "\n",
-        status,
-        content_type=media_type,
-    )
+    plain = body.as_json() if isinstance(body, Model) else body
+    return Response(json.dumps(plain) + "\n", status, content_type=media_type)
 
 
 def problem(status: int, code: str, detail: str, /, **facts: Any) -> Response:

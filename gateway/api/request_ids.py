@@ -17,7 +17,7 @@ _USABLE_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 def with_request_id(app: WSGIApplication) -> WSGIApplication:
     """Around Flask and not in its hooks, which cost more."""
 
-    def stamped(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    def wrapped(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         # The caller's own id is kept, so that one id runs through both programs' logs.
         id = environ.get("HTTP_X_REQUEST_ID", "")
         environ[_KEY] = id if _USABLE_ID.fullmatch(id) else f"req_{random.getrandbits(80):020x}"
@@ -33,7 +33,7 @@ def with_request_id(app: WSGIApplication) -> WSGIApplication:
 
         return app(environ, start)
 
-    return stamped
+    return wrapped
 
 
 def request_id() -> str | None:

@@ -77,17 +77,9 @@ class Replay(Input):
 @routes.post("/webhooks", responses={201: WebhookWithSecret} | documented(404, 409, 422))
 def create_webhook(body: NewWebhook) -> Response:
     """Register an endpoint for the events from now on."""
-    return json_response(
-        endpoints.create(
-            gateway(),
-            access(),
-            body.url,
-            vat_numbers=body.companies,
-            states=body.states,
-            description=body.description,
-        ),
-        201,
-    )
+    settings = body.model_dump(exclude={"companies"})
+    created = endpoints.create(gateway(), access(), vat_numbers=body.companies, **settings)
+    return json_response(created, 201)
 
 
 @routes.get("/webhooks", responses={200: Page[Webhook]})

@@ -63,11 +63,11 @@ class _ReceiptWriter:
     async def store(self, message: Message) -> bool:
         """True once it is on disk."""
         if not self._messages:
-            self._stored = asyncio.create_task(self._empty())
+            self._stored = asyncio.create_task(self._flush())
         self._messages.append(message)
         return await asyncio.shield(self._stored)
 
-    async def _empty(self) -> bool:
+    async def _flush(self) -> bool:
         await asyncio.sleep(_GATHER_SECONDS)
         async with self._one_at_a_time:
             messages, self._messages = self._messages, []

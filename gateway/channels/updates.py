@@ -33,7 +33,7 @@ def apply(gateway: Gateway, actor: str, updates: Sequence[Update]) -> None:
         in_batch(gateway, lambda _: updates, partial(_apply, actor), _give_up)
 
 
-def _apply(actor: str, transaction: Transaction, updates: Sequence[Update]) -> list[None]:
+def _apply(actor: str, transaction: Transaction, updates: Sequence[Update]) -> None:
     holders = file_names.holders(transaction.tx, {each.file_name for each in updates})
     cases = transaction.lock(set(holders.values()))
     for update in updates:
@@ -42,7 +42,6 @@ def _apply(actor: str, transaction: Transaction, updates: Sequence[Update]) -> l
                 is_this = token_of(transaction.gateway, attempt) == update.token
                 if is_this and update.progress.outranks(attempt.progress):
                     cases[id] = _add(transaction, actor, cases[id], attempt, update)
-    return []
 
 
 def _add(

@@ -212,8 +212,11 @@ class Case(Struct, frozen=True):
     @property
     def is_withdrawn(self) -> bool:
         """Someone has cancelled the latest file, or asked to, and nobody has taken that back."""
-        latest, wishes = self.latest.number, (Command.CANCEL, Command.REQUEST_CANCEL, Command.RETRY)
-        said = [d.command for d in self.decisions if d.revision == latest and d.command in wishes]
+        latest, kinds = (
+            self.latest.number,
+            (Command.CANCEL, Command.REQUEST_CANCEL, Command.RETRY),
+        )
+        said = [d.command for d in self.decisions if d.revision == latest and d.command in kinds]
         return bool(said) and said[-1] is not Command.RETRY
 
     @property

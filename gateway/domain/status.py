@@ -29,7 +29,7 @@ class _Round(Struct, frozen=True):
     attempts_before: int
     commands: set[Command]
     abandoned_name: str | None = None
-    rest: timedelta = timedelta()
+    delay: timedelta = timedelta()
     """Before its first send."""
 
 
@@ -82,8 +82,8 @@ def _current_round(case: Case, timing: Timing) -> _Round:
     latest = case.latest
     earlier_names = {name.file_name for name in case.names if name.revision < latest.number}
     earlier_attempts = sum(attempt.file_name in earlier_names for attempt in case.attempts)
-    rest = timing.signature_rest if latest.signed_by else timedelta()
-    round = _Round(latest.created_at, earlier_attempts, set(), rest=rest)
+    delay = timing.signature_rest if latest.signed_by else timedelta()
+    round = _Round(latest.created_at, earlier_attempts, set(), delay=delay)
     for decision in case.decisions:
         if decision.revision != latest.number:
             continue
@@ -133,8 +133,8 @@ def _unissued(history: list[Transmission], round: _Round, now: datetime, timing:
     sent = history[-1]
     resolution = sent.resolution
     status = Status(State.UNCERTAIN, sent.name.revision, file_name=sent.name.file_name)
-    if last_word := sent.rejections or (sent.bounces if sent.collided else []):
-        status = replace(status, sdi_id=last_word[0].sdi_id, errors=last_word[0].errors)
+    if rejections := sent.rejections or (sent.bounces if sent.collided else []):
+        status = replace(status, sdi_id=rejections[0].sdi_id, errors=rejections[0].errors)
 
     if sent.number_taken and not (resolution and resolution.answers is Attention.NUMBER_TAKEN):
         return replace(status, attention=Attention.NUMBER_TAKEN)
@@ -186,7 +186,7 @@ def _under_way(
         return flagged(status, Attention.OVERDUE, overdue_at)
 
     tries = [attempt for attempt in sent.attempts if attempt.number > round.attempts_before]
-    first_at = end_of_wait(round.started_at, round.rest, now)
+    first_at = end_of_wait(round.started_at, round.delay, now)
     send_at = next_try(tries, now, timing) if tries else first_at
     if not departures:
         if send_at is None:

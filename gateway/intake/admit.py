@@ -20,9 +20,9 @@ from gateway.transaction import Transaction
 from schemas import Report
 from schemas.summary import Document, DuplicateKey, loose_number
 
-_LET_GO = {State.CANCELLED, State.REFUSED}
+_RELEASED = {State.CANCELLED, State.REFUSED}
 # Replacing a cancelled or a refused invoice takes a deliberate PUT.
-_CORRECTED_BY_POSTING = ALLOWED[Command.CORRECT] - _LET_GO
+_CORRECTED_BY_POSTING = ALLOWED[Command.CORRECT] - _RELEASED
 
 
 class Candidate(NamedTuple):
@@ -85,7 +85,7 @@ def _independent_groups(candidates: Sequence[Candidate]) -> Iterator[list[Candid
     group: list[Candidate] = []
     taken: set[tuple[str, str]] = set()
     for candidate in candidates:
-        numbers = set(map(_loosely, candidate.documents))
+        numbers = set(map(_loose_key, candidate.documents))
         if numbers & taken:
             yield group
             group, taken = [], set()
@@ -98,22 +98,22 @@ def _look_up(tx: Tx, group: Sequence[Candidate]) -> list[_Related]:
     known = files.invoices_with(tx, [each.upload.digest for each in group])
     found = [_Related(known.get(each.upload.digest)) for each in group]
     by_number = {
-        _loosely(document): related
+        _loose_key(document): related
         for each, related in zip(group, found, strict=True)
         for document in each.documents
     }
     posted = [document for each in group for document in each.documents]
     same, similar = documents.neighbours(tx, posted)
     for overlap in same:
-        by_number[_loosely(overlap.key)].same.append(overlap)
+        by_number[_loose_key(overlap.key)].same.append(overlap)
     for overlap in similar:
-        by_number[_loosely(overlap.key)].similar.append(overlap)
+        by_number[_loose_key(overlap.key)].similar.append(overlap)
     for former in documents.given_up(tx, posted):
-        by_number[_loosely(former)].renumbered.add(former.invoice_id)
+        by_number[_loose_key(former)].renumbered.add(former.invoice_id)
     return found
 
 
-def _loosely(numbered: Document | DuplicateKey | GivenUp) -> tuple[str, str]:
+def _loose_key(numbered: Document | DuplicateKey | GivenUp) -> tuple[str, str]:
     return numbered.owner, loose_number(numbered.number)
 
 
@@ -143,11 +143,9 @@ def _admit(
 
     others = transaction.lock({overlap.invoice_id for overlap in overlaps} | renumbered)
     # An invoice that a restore has brought back to life may have lost its number to another.
-    held = [o for o in overlaps if o.held or others[o.invoice_id].status.state not in _LET_GO]
-    holders, posted = (
-        {overlap.invoice_id for overlap in held},
-        Comparison(transaction, upload, summary),
-    )
+    held = [o for o in overlaps if o.held or others[o.invoice_id].status.state not in _RELEASED]
+    holders = {overlap.invoice_id for overlap in held}
+    posted = Comparison(transaction, upload, summary)
     holder = others[held[0].invoice_id] if held else None
     same = holder if holder and len(holders) == 1 and posted.is_same_as(holder) else None
 
@@ -167,10 +165,10 @@ def _admit(
             posted.require_not_withdrawn(case)
         if id in renumbered and case is not same and not is_certain:
             posted.require_not_renumbered(case)
-    case = same or _blank(transaction, company)
+    case = same or _empty_case(transaction, company)
     return revisions.add_revision(transaction, access, case, upload, report, summary)
 
 
-def _blank(transaction: Transaction, company: Company) -> Case:
+def _empty_case(transaction: Transaction, company: Company) -> Case:
     invoice = Invoice(0, new_id("inv", transaction.now), company, None, transaction.now)
     return Case(invoice, (), Status(State.INVALID, 0))

@@ -58,9 +58,7 @@ def supply(
     decision = replace(transaction.decision(case, Command.SUPPLY), revision=revision.number)
     after = case.with_revision(revision).with_decision(decision)
     proof = inbox.proof_of(transaction.tx, upload.digest)
-    arrival = (
-        Arrival(proof.id, proof.arrived_at, proof.receipt) if proof and proof.receipt else None
-    )
+    arrival = proof and proof.receipt and Arrival(proof.id, proof.arrived_at, proof.receipt)
 
     status = transaction.status(
         arrivals.with_attached(transaction, after, arrival) if arrival else after

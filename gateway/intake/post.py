@@ -50,7 +50,7 @@ def post_file(
     key = None if idempotency_key is None else (access.actor, idempotency_key)
     outcome: _Outcome | _Checked
     if len(upload.content) <= _QUICKLY_CHECKED:
-        outcome = gateway.together(_take, _Request(access, upload, key))
+        outcome = gateway.together(_check_and_store, _Request(access, upload, key))
     else:
         outcome = _Checked(Candidate(access, *check_upload(gateway, upload)), key)
     if isinstance(outcome, _Checked):
@@ -83,7 +83,7 @@ def base_name(path: str) -> str:
     return re.split(r"[/\\]", path)[-1]
 
 
-def _take(gateway: Gateway, requests: Sequence[_Request]) -> list[_Outcome | _Checked]:
+def _check_and_store(gateway: Gateway, requests: Sequence[_Request]) -> list[_Outcome | _Checked]:
     """A post that may have to wait for a lock is handed back, to be stored by its own thread."""
     checked = [
         _Checked(Candidate(by, *check_upload(gateway, upload)), key) for by, upload, key in requests

@@ -92,10 +92,8 @@ def add_revision(
     """Make the upload the case's latest revision. A case with none is a new invoice."""
     report, signing = _leave_to_signer(transaction.gateway, report)
     findings = report.findings
-    wants_own_name = case.invoice.company.own_file_names and upload.name
-    if wants_own_name and (
-        objection := file_names.objection(transaction.tx, wants_own_name, report.extension)
-    ):
+    name = upload.name if case.invoice.company.own_file_names else None
+    if name and (objection := file_names.objection(transaction.tx, name, report.extension)):
         findings = (*findings, objection)
     revision = next_revision(transaction, case, upload, report, summary, signing)
     reference = upload.reference or case.invoice.reference

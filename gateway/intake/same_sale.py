@@ -1,6 +1,5 @@
 """Holds a posted file against the invoices that have its numbers, or once had them."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from gateway.domain.case import Case, Revision
@@ -51,17 +50,14 @@ class Comparison:
         if self._has_other_reference(case) and not (self._upload.bulk or case.invoice.bulk):
             return None
         # Any revision, since the sender may never have heard of a correction made by staff.
-        for sales in self._every_revision(case):
-            if keys := sales.repeated_in(self._posted, exactly=exactly):
+        for revision in (each for each in reversed(case.revisions) if not each.signed_by):
+            if keys := self._sales(case, revision).repeated_in(self._posted, exactly=exactly):
                 return keys[0].number
         return None
 
     def _has_other_reference(self, case: Case) -> bool:
         theirs, ours = case.invoice.reference, self._upload.reference
         return bool(theirs and ours and theirs != ours)
-
-    def _every_revision(self, case: Case) -> Iterator[Sales]:
-        return (self._sales(case, each) for each in reversed(case.revisions) if not each.signed_by)
 
     def _sales(self, case: Case, revision: Revision) -> Sales:
         return Sales(revision.summary, partial(files.content, self._tx, case.invoice.id, revision))

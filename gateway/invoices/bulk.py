@@ -19,38 +19,6 @@ _PAGE_SIZE = 500
 MOST_AT_ONCE = 500
 
 
-def matching(gateway: Gateway, access: Access, filters: Filters) -> Iterator[Invoice]:
-    """Newest first, a page at a time. An invoice may be changed once it has been yielded."""
-    after = None
-    while True:
-        page = queries.invoices(gateway, access, filters, after, _PAGE_SIZE)
-        yield from page.items
-        if page.next is None:
-            return
-        after = str(page.next)
-
-
-def each(ids: Iterable[str], decide: Callable[[str], str]) -> Iterator[tuple[str, str | Refusal]]:
-    for id in ids:
-        try:
-            yield id, decide(id)
-        except Refusal as refusal:
-            yield id, refusal
-
-
-def settle_restored(
-    gateway: Gateway, access: Access, id: str, outcome: str, reason: str, *, resend: bool
-) -> str:
-    """Returns the new state. What was invalid, rejected or cancelled is never sent again here."""
-    seen = queries.invoice(gateway, access, id)
-    if seen.attention != Attention.RESTORED:
-        raise Conflict("wrong_state", f"It is {seen.state}, and not held by a restore.")
-    settled = decisions.resolve(gateway, access, id, outcome, reason)
-    if resend and settled.state == State.FAILED:
-        settled = decisions.retry(gateway, access, id, reason)
-    return settled.state
-
-
 class Action(StrEnum):
     RETRY = "retry"
     CANCEL = "cancel"
@@ -68,6 +36,25 @@ class Action(StrEnum):
 class Results:
     done: list[str] = field(default_factory=list)
     refused: list[tuple[Overview, Refusal]] = field(default_factory=list)
+
+
+def matching(gateway: Gateway, access: Access, filters: Filters) -> Iterator[Invoice]:
+    """Newest first, a page at a time. An invoice may be changed once it has been yielded."""
+    after = None
+    while True:
+        page = queries.invoices(gateway, access, filters, after, _PAGE_SIZE)
+        yield from page.items
+        if page.next is None:
+            return
+        after = str(page.next)
+
+
+def each(ids: Iterable[str], decide: Callable[[str], str]) -> Iterator[tuple[str, str | Refusal]]:
+    for id in ids:
+        try:
+            yield id, decide(id)
+        except Refusal as refusal:
+            yield id, refusal
 
 
 def offered(overview: Overview) -> set[Action]:
@@ -126,6 +113,19 @@ def carry_out(
         except Refusal as refusal:
             results.refused.append((current, refusal))
     return results
+
+
+def settle_restored(
+    gateway: Gateway, access: Access, id: str, outcome: str, reason: str, *, resend: bool
+) -> str:
+    """Returns the new state. What was invalid, rejected or cancelled is never sent again here."""
+    seen = queries.invoice(gateway, access, id)
+    if seen.attention != Attention.RESTORED:
+        raise Conflict("wrong_state", f"It is {seen.state}, and not held by a restore.")
+    settled = decisions.resolve(gateway, access, id, outcome, reason)
+    if resend and settled.state == State.FAILED:
+        settled = decisions.retry(gateway, access, id, reason)
+    return settled.state
 
 
 def _act(

@@ -20,7 +20,7 @@ from gateway.store.invoices import files, overviews
 from gateway.transaction import Transaction, begin
 from schemas import Report
 from schemas.editing.differences import Difference, differences
-from schemas.faults import Unreadable as Unreadable
+from schemas.faults import Unreadable
 from schemas.reading import open_invoice
 from schemas.summary import Summary
 from schemas.text import shortened
@@ -35,6 +35,26 @@ class Confirmations:
     drop_documents: bool = False
     issued_file: bool | None = False
     """It is no correction but the file that SdI issued. With None, the invoice's state tells."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    listed: list[Difference]
+    has_more: bool
+
+
+@dataclass(frozen=True)
+class Proposal:
+    content: bytes
+    report: Report
+    changes: Changes
+    awaits_signature: bool
+    """It lacks only a signature, and a person will have to add it."""
+
+    @property
+    def is_sendable(self) -> bool:
+        """One that lacks only its signature is kept too, so that it can be fetched and signed."""
+        return self.report.valid or self.report.needs_signature
 
 
 def correct(
@@ -89,87 +109,6 @@ def correct(
         return revisions.add_revision(transaction, access, case, upload, report, summary)
 
 
-def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
-    status = case.status
-    if status.file_missing and confirmed.issued_file:
-        return False
-    shown = case.revision(status.revision)
-    # After a rejection, the file that Varco signed is signed anew: that may be the cure.
-    as_posted = shown.signed_by and status.state is not State.REJECTED
-    same = [shown, case.revision(shown.number - 1)] if as_posted else [shown]
-    return upload.digest in {each.sha256 for each in same}
-
-
-def _can_only_be_the_issued_file(
-    transaction: Transaction, case: Case, upload: Upload, summary: Summary
-) -> bool:
-    """New bytes of plainly the same sale, for an invoice that takes no correction."""
-    return (
-        case.status.file_missing
-        and case.status.state not in ALLOWED[Command.CORRECT]
-        and all(each.sha256 != upload.digest for each in case.revisions)
-        and Comparison(transaction, upload, summary).is_same_as(case)
-    )
-
-
-def _require_no_twin(transaction: Transaction, case: Case, upload: Upload) -> None:
-    twin = files.invoice_with(transaction.tx, upload.digest)
-    if twin is not None and twin != case.invoice.id:
-        twin_id = transaction.lock_one(twin).invoice.public_id
-        raise Conflict("file_in_use", f"This file is invoice {twin_id}.", invoice_id=twin_id)
-
-
-def _require_confirmations(case: Case, summary: Summary, confirmed: Confirmations) -> None:
-    earlier = case.revision(case.status.revision).summary.documents
-    kept = {document.key for document in summary.documents}
-    lost = [document.number for document in earlier if document.key not in kept]
-    if not lost:
-        return
-    listed = ", ".join(lost[:10])
-    if max(len(earlier), len(summary.documents)) > 1 and not confirmed.drop_documents:
-        raise Conflict(
-            "documents_dropped",
-            f"The file leaves out {listed}. If you mean it to, add drop_documents=true.",
-            numbers=lost,
-        )
-    if any(attempt.may_have_left for attempt in case.attempts) and not confirmed.not_issued:
-        raise Conflict(
-            "number_changed",
-            f"SdI may have seen this sale as {listed}, so under a new number it could be billed "
-            "twice. If it was not issued, add confirm_not_issued=true.",
-            numbers=lost,
-        )
-
-
-@dataclass(frozen=True)
-class Changes:
-    listed: list[Difference]
-    has_more: bool
-
-
-@dataclass(frozen=True)
-class Proposal:
-    content: bytes
-    report: Report
-    changes: Changes
-    awaits_signature: bool
-    """It lacks only a signature, and a person will have to add it."""
-
-    @property
-    def is_sendable(self) -> bool:
-        """One that lacks only its signature is kept too, so that it can be fetched and signed."""
-        return self.report.valid or self.report.needs_signature
-
-
-def compare(older: bytes, newer: bytes) -> Changes:
-    try:
-        found = differences(open_invoice(older), open_invoice(newer))
-    except Unreadable:
-        return Changes([], False)
-    first = list(islice(found, MOST_DIFFERENCES + 1))
-    return Changes(first[:MOST_DIFFERENCES], len(first) > MOST_DIFFERENCES)
-
-
 def propose(gateway: Gateway, company: Company, original: bytes, content: bytes) -> Proposal:
     """Nothing is stored."""
     report = revisions.check(gateway, content).lowering(company.lowered_rules)
@@ -200,6 +139,67 @@ def resend(
     admission = correct(gateway, access, public_id, upload, confirmed, based_on, revives)
     if admission.verdict is revisions.Verdict.UNCHANGED and admission.body["revision"] == based_on:
         raise Unprocessable("same_file", "This is the file that the invoice already has.")
+
+
+def compare(older: bytes, newer: bytes) -> Changes:
+    try:
+        found = differences(open_invoice(older), open_invoice(newer))
+    except Unreadable:
+        return Changes([], False)
+    first = list(islice(found, MOST_DIFFERENCES + 1))
+    return Changes(first[:MOST_DIFFERENCES], len(first) > MOST_DIFFERENCES)
+
+
+def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
+    status = case.status
+    if status.file_missing and confirmed.issued_file:
+        return False
+    shown = case.revision(status.revision)
+    # After a rejection, the file that Varco signed is signed anew: that may be the cure.
+    as_posted = shown.signed_by and status.state is not State.REJECTED
+    same = [shown, case.revision(shown.number - 1)] if as_posted else [shown]
+    return upload.digest in {each.sha256 for each in same}
+
+
+def _can_only_be_the_issued_file(
+    transaction: Transaction, case: Case, upload: Upload, summary: Summary
+) -> bool:
+    """New bytes of plainly the same sale, for an invoice that takes no correction."""
+    return (
+        case.status.file_missing
+        and case.status.state not in ALLOWED[Command.CORRECT]
+        and all(each.sha256 != upload.digest for each in case.revisions)
+        and Comparison(transaction, upload, summary).is_same_as(case)
+    )
+
+
+def _require_no_twin(transaction: Transaction, case: Case, upload: Upload) -> None:
+    twin = files.invoices_with(transaction.tx, [upload.digest]).get(upload.digest)
+    if twin is not None and twin != case.invoice.id:
+        twin_id = transaction.lock_one(twin).invoice.public_id
+        raise Conflict("file_in_use", f"This file is invoice {twin_id}.", invoice_id=twin_id)
+
+
+def _require_confirmations(case: Case, summary: Summary, confirmed: Confirmations) -> None:
+    earlier = case.revision(case.status.revision).summary.documents
+    kept = {document.key for document in summary.documents}
+    lost = [document.number for document in earlier if document.key not in kept]
+    if not lost:
+        return
+    listed = ", ".join(lost[:10])
+    if max(len(earlier), len(summary.documents)) > 1 and not confirmed.drop_documents:
+        raise Conflict(
+            "documents_dropped",
+            f"The file leaves out {listed}. If you mean it to, add drop_documents=true.",
+            numbers=lost,
+        )
+    if any(attempt.may_have_left for attempt in case.attempts) and not confirmed.not_issued:
+        raise Conflict(
+            "number_changed",
+            f"SdI may have seen this sale as {listed}, so under a new number it could be billed "
+            "twice. If it was not issued, add confirm_not_issued=true.",
+            numbers=lost,
+        )
 
 
 def _brief(text: str | None) -> str | None:

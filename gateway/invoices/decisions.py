@@ -31,6 +31,13 @@ def require(command: Command, status: Status) -> None:
         raise Conflict("wrong_state", message, state=status.state)
 
 
+def require_revision(case: Case, seen: int | None) -> None:
+    latest = case.status.revision
+    if seen is not None and seen != latest:
+        message = f"Someone has corrected the invoice since: it is now at revision {latest}."
+        raise Conflict("changed", message, revision=latest)
+
+
 def cancel(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> Invoice:
     with begin(gateway) as transaction:
         case, status = _lock(transaction, access, public_id)
@@ -104,11 +111,11 @@ def resolve(
         shown = State(outcome)
         if status.attention is Attention.RESTORED:
             # A correction of a refused invoice may be on its way too.
-            needs_silence = shown in ALLOWED[Command.RESTORE]
+            must_wait = shown in ALLOWED[Command.RESTORE]
         else:
-            needs_silence = not shown.issued and status.attention is not Attention.NUMBER_TAKEN
-        if needs_silence:
-            _require_silence(transaction, case, status)
+            must_wait = not shown.issued and status.attention is not Attention.NUMBER_TAKEN
+        if must_wait:
+            _require_receipt_wait_over(transaction, case, status)
         return _decide(transaction, access, case, Command.RESOLVE, reason, status.file_name, shown)
 
 
@@ -121,49 +128,6 @@ def acknowledge(gateway: Gateway, access: Access, public_id: str, reason: str | 
             raise Conflict("wrong_state", "The invoice needs no attention.", state=status.state)
         _require_reason(reason)
         return _decide(transaction, access, case, Command.ACKNOWLEDGE, reason)
-
-
-def _lock(transaction: Transaction, access: Access, public_id: str) -> tuple[Case, Status]:
-    """The status is derived afresh: a lease may have run out since it was stored."""
-    case = transaction.lock_visible(access, public_id)
-    return case, transaction.status(case)
-
-
-def _require_reason(reason: str | None) -> None:
-    if not reason:
-        raise Unprocessable("reason_required", 'Say why, as {"reason": "..."}, for the history.')
-
-
-def _require_silence(transaction: Transaction, case: Case, status: Status) -> None:
-    """Until SdI's five days are over, a file that the portal lacks may still be issued."""
-    departures = [each for each in case.attempts_under(status.file_name) if each.may_have_left]
-    ends = [max(attempt.lease_until, attempt.over_at) for attempt in departures]
-    ends += [each.decided_at for each in case.decisions if each.command is Command.RESTORE]
-    timing, last_end = transaction.gateway.timing, max(ends)
-    if last_end > transaction.now + timing.lease + CLOCK_DRIFT:
-        # A wrong clock's. The send was over a lease after the history is back on time.
-        on_time = events.back_on_time(transaction.tx, case.invoice.id, transaction.now)
-        last_end = min(last_end, on_time + timing.lease) if on_time else last_end
-    allowed_at = last_end + timing.receipt_wait
-    if transaction.now < allowed_at:
-        moment = moment_json(allowed_at)
-        message = f"SdI may still issue this invoice. It can be called not issued from {moment}."
-        raise Conflict("too_early", message, allowed_at=moment)
-
-
-def _decide(
-    transaction: Transaction,
-    access: Access,
-    case: Case,
-    command: Command,
-    reason: str | None,
-    file_name: str | None = None,
-    outcome: State | None = None,
-) -> Invoice:
-    after = case.with_decision(transaction.decision(case, command, file_name, outcome))
-    detail = {name: value for name, value in [("reason", reason), ("outcome", outcome)] if value}
-    case = transaction.apply(Change(case, after, _EVENTS[command], access.actor, detail))
-    return revisions.shown(transaction, access, case)
 
 
 def overridable(overview: Overview) -> set[str]:
@@ -204,8 +168,44 @@ def add_note(gateway: Gateway, access: Access, public_id: str, note: str) -> Non
         transaction.apply(Change(case, case, EventType.NOTED, access.actor, {"note": note}))
 
 
-def require_revision(case: Case, seen: int | None) -> None:
-    latest = case.status.revision
-    if seen is not None and seen != latest:
-        message = f"Someone has corrected the invoice since: it is now at revision {latest}."
-        raise Conflict("changed", message, revision=latest)
+def _lock(transaction: Transaction, access: Access, public_id: str) -> tuple[Case, Status]:
+    """The status is derived afresh: a lease may have run out since it was stored."""
+    case = transaction.lock_visible(access, public_id)
+    return case, transaction.status(case)
+
+
+def _require_reason(reason: str | None) -> None:
+    if not reason:
+        raise Unprocessable("reason_required", 'Say why, as {"reason": "..."}, for the history.')
+
+
+def _require_receipt_wait_over(transaction: Transaction, case: Case, status: Status) -> None:
+    """Until SdI's five days are over, a file that the portal lacks may still be issued."""
+    departures = [each for each in case.attempts_under(status.file_name) if each.may_have_left]
+    ends = [max(attempt.lease_until, attempt.over_at) for attempt in departures]
+    ends += [each.decided_at for each in case.decisions if each.command is Command.RESTORE]
+    timing, last_end = transaction.gateway.timing, max(ends)
+    if last_end > transaction.now + timing.lease + CLOCK_DRIFT:
+        # A wrong clock's. The send was over a lease after the history is back on time.
+        on_time = events.back_on_time(transaction.tx, case.invoice.id, transaction.now)
+        last_end = min(last_end, on_time + timing.lease) if on_time else last_end
+    allowed_at = last_end + timing.receipt_wait
+    if transaction.now < allowed_at:
+        moment = moment_json(allowed_at)
+        message = f"SdI may still issue this invoice. It can be called not issued from {moment}."
+        raise Conflict("too_early", message, allowed_at=moment)
+
+
+def _decide(
+    transaction: Transaction,
+    access: Access,
+    case: Case,
+    command: Command,
+    reason: str | None,
+    file_name: str | None = None,
+    outcome: State | None = None,
+) -> Invoice:
+    after = case.with_decision(transaction.decision(case, command, file_name, outcome))
+    detail = {name: value for name, value in [("reason", reason), ("outcome", outcome)] if value}
+    case = transaction.apply(Change(case, after, _EVENTS[command], access.actor, detail))
+    return revisions.shown(transaction, access, case)

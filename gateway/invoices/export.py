@@ -86,7 +86,7 @@ def _groups(gateway: Gateway, ids: Sequence[int]) -> Iterator[list[Entry]]:
         yield from in_groups(entries, lambda each: each.size, _INVOICES_AT_ONCE, _BYTES_AT_ONCE)
 
 
-class _Pipe(io.BytesIO):
+class _UnseekableBuffer(io.BytesIO):
     """Tells zipfile that what it has written cannot be gone back to."""
 
     def tell(self) -> int:
@@ -95,8 +95,8 @@ class _Pipe(io.BytesIO):
 
 class _Writer:
     def __init__(self, lists: Mapping[str, IO[str]]) -> None:
-        self._pipe, self._lists = _Pipe(), lists
-        self._zip = zipfile.ZipFile(self._pipe, "w")
+        self._buffer, self._lists = _UnseekableBuffer(), lists
+        self._zip = zipfile.ZipFile(self._buffer, "w")
         self._index, self._others = (csv.writer(self._lists[name]) for name in (INDEX, NOT_ISSUED))
         self._index.writerow(("path", "sha256", "kind", *_COLUMNS, *_PARTY_COLUMNS))
         self._others.writerow((*_COLUMNS, *_PARTY_COLUMNS))
@@ -123,9 +123,9 @@ class _Writer:
         csv.writer(missing).writerows([*headings, *_rows(entry)])
 
     def drain(self) -> bytes:
-        written = self._pipe.getvalue()
-        self._pipe.seek(0)
-        self._pipe.truncate()
+        written = self._buffer.getvalue()
+        self._buffer.seek(0)
+        self._buffer.truncate()
         return written
 
     def finish(self) -> Iterator[bytes]:

@@ -10,7 +10,6 @@ from gateway.domain.access import Access
 from gateway.errors import Conflict, NotFound
 from gateway.replies import Event, Invoice, InvoiceStatus, Json, Page, Receipt, Statuses
 from gateway.store.invoices import events, files, overviews
-from gateway.store.invoices import overviews as status_rows
 from gateway.store.invoices.overviews import Filters
 from gateway.store.receipts import inbox
 from schemas.json_form import to_json
@@ -69,7 +68,7 @@ def statuses(gateway: Gateway, access: Access, public_ids: Sequence[str]) -> Sta
     """In the order asked, each once."""
     wanted = dict.fromkeys(public_ids)
     with gateway.db.read() as tx:
-        found = status_rows.statuses(tx, access, wanted)
+        found = overviews.statuses(tx, access, wanted)
     items = [InvoiceStatus.of_row(found[id]) for id in wanted if id in found]
     return Statuses(items=items, missing=[id for id in wanted if id not in found])
 

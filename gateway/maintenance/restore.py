@@ -37,7 +37,7 @@ def _mark_batch(gateway: Gateway, ids: Sequence[int]) -> None:
     in_batch(gateway, lambda _: ids, _mark, set_aside)
 
 
-def _mark(transaction: Transaction, ids: Sequence[int]) -> list[None]:
+def _mark(transaction: Transaction, ids: Sequence[int]) -> None:
     for case in transaction.lock(ids).values():
         after, name = case, _usable_name(transaction, case)
         if name:
@@ -48,10 +48,9 @@ def _mark(transaction: Transaction, ids: Sequence[int]) -> list[None]:
                 len(case.attempts) + 1, name, channel, since, transaction.now, probe=False
             )
             lost = replace(lost, result=Result.UNKNOWN, ended_at=transaction.now, detail="restored")
-            after = replace(case, attempts=(*case.attempts, lost))
+            after = case.with_attempt(lost)
         after = after.with_decision(transaction.decision(after, Command.RESTORE, name))
         transaction.apply(Change(case, after, EventType.RESTORED))
-    return []
 
 
 def _usable_name(transaction: Transaction, case: Case) -> str | None:

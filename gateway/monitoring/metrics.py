@@ -55,7 +55,7 @@ class _Scrape(Collector):
             yield _refusals(totals)
             yield from _invoices(tx)
             channels = states.of(tx, self.gateway.state_keys)
-            yield from _signs_of_life(tx, channels)
+            yield from _liveness(tx, channels)
             yield _unanswered(self.gateway, tx, now)
         yield from _fetches_and_certificates(self.gateway, channels)
 
@@ -107,7 +107,7 @@ def _invoices(tx: Tx) -> Iterator[Metric]:
     yield _gauge("invoices_needing_attention", "Invoices by cause.", "attention", flagged)
 
 
-def _signs_of_life(tx: Tx, channels: Mapping[str, ChannelState]) -> Iterator[Metric]:
+def _liveness(tx: Tx, channels: Mapping[str, ChannelState]) -> Iterator[Metric]:
     paused = {name: bool(state.paused_since) for name, state in channels.items()}
     yield _gauge("channel_paused", "1 while sending is paused.", "channel", paused)
     yield _moments("heartbeat", "When each duty last ran.", "duty", heartbeats.last_beats(tx))

@@ -38,23 +38,14 @@ def settle(
         [digest] = stored_inbox.add(
             transaction.tx, [Incoming.of(BY_HAND, NamedFile(name, content))], transaction.now
         )
-        if not belongs_to(receipt, case, transaction.now) or _was_set_back(
-            transaction, case, receipt
-        ):
-            _attach(
-                transaction,
-                access,
-                case,
-                receipt,
-                stored_inbox.with_digest(transaction.tx, digest),
-                same_sale,
-            )
+        if _needs_attaching(transaction, case, receipt):
+            _attach(transaction, access, case, receipt, digest, same_sale)
     inbox.apply_now(gateway, [digest])
 
 
-def _was_set_back(transaction: Transaction, case: Case, receipt: Receipt) -> bool:
-    """It was attached once, and a restore or another receipt has put that in doubt."""
-    return (
+def _needs_attaching(transaction: Transaction, case: Case, receipt: Receipt) -> bool:
+    """It fits no send of Varco's, or a restore or another receipt has undone its attachment."""
+    return not belongs_to(receipt, case, transaction.now) or (
         receipt.file_name in case.attached_names
         and transaction.status(case).sdi_id != receipt.sdi_id
     )
@@ -65,9 +56,10 @@ def _attach(
     access: Access,
     case: Case,
     receipt: Receipt,
-    item: stored_inbox.Item,
+    digest: str,
     same_sale: bool,
 ) -> None:
+    item = stored_inbox.with_digest(transaction.tx, digest)
     arrival = Arrival(item.id, item.arrived_at, receipt)
     holders = {
         *file_names.holders(transaction.tx, [receipt.file_name]).values(),

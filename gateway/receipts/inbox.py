@@ -67,7 +67,7 @@ def store_upload(gateway: Gateway, name: str, content: bytes) -> str:
 def apply_now(gateway: Gateway, digests: Sequence[str]) -> list[inbox.Item]:
     """Do the poller's work for these receipts at once, and tell what became of them."""
     with gateway.db.read() as tx:
-        entries = _verdicts_last([_open(*row) for d in digests for row in inbox.if_due(tx, d)])
+        entries = _verdicts_last([_parse(*row) for d in digests for row in inbox.if_due(tx, d)])
     for start in range(0, len(entries), BATCH_SIZE):
         _apply_batch(gateway, entries[start : start + BATCH_SIZE])
     with gateway.db.read() as tx:
@@ -78,26 +78,26 @@ def apply_due(gateway: Gateway) -> int:
     """Work through one batch of the inbox, and return its size."""
     with gateway.db.read() as tx:
         entries = _next_batch(tx, gateway.clock())
-        gathering = _gathering(tx, entries)
-    for sdi_id, wait in gathering.items():
+        waits = _waits_for_verdicts(tx, entries)
+    for sdi_id, wait in waits.items():
         with gateway.db.write() as tx:
             ids = [each.id for each in entries if each.verdict_on == sdi_id]
             inbox.put_off(tx, ids, gateway.clock() + wait, sdi_id)
-    if ready := [entry for entry in entries if entry.verdict_on not in gathering]:
+    if ready := [entry for entry in entries if entry.verdict_on not in waits]:
         _apply_batch(gateway, _verdicts_last(ready))
     return len(entries)
 
 
 def _next_batch(tx: Tx, now: datetime) -> list[_Entry]:
-    entries = [_open(*row) for row in inbox.due(tx, now, BATCH_SIZE, _BYTES_AT_ONCE)]
+    entries = [_parse(*row) for row in inbox.due(tx, now, BATCH_SIZE, _BYTES_AT_ONCE)]
     if sum(bool(entry.verdict_on) for entry in entries) > BATCH_SIZE / 2:
         seen = {entry.id for entry in entries}
         more = inbox.due(tx, now, _VERDICTS_AT_ONCE, _BYTES_AT_ONCE)
-        entries += [_open(*row) for row in more if row[0] not in seen]
+        entries += [_parse(*row) for row in more if row[0] not in seen]
     return entries
 
 
-def _gathering(tx: Tx, entries: list[_Entry]) -> dict[str, timedelta]:
+def _waits_for_verdicts(tx: Tx, entries: list[_Entry]) -> dict[str, timedelta]:
     """How long to let more verdicts come, for the SdI id of each large lot.
 
     Judging a lot costs as much for one verdict as for all. A wait that grows with the lot keeps
@@ -126,7 +126,7 @@ def _verdicts_last(entries: list[_Entry]) -> list[_Entry]:
     return sorted(entries, key=lambda entry: bool(entry.verdict_on))
 
 
-def _open(id: int, arrived_at: datetime, sdi_id: str | None, content: bytes) -> _Entry:
+def _parse(id: int, arrived_at: datetime, sdi_id: str | None, content: bytes) -> _Entry:
     """A row has its `sdi_id` from the first time that it is read."""
     entry = partial(_Entry, id, arrived_at, sdi_id is not None)
     try:
@@ -138,7 +138,7 @@ def _open(id: int, arrived_at: datetime, sdi_id: str | None, content: bytes) -> 
         return entry(None, f"reading it raised {type(error).__name__}")
 
 
-def _apply(transaction: Transaction, entries: Sequence[_Entry]) -> list[None]:
+def _apply(transaction: Transaction, entries: Sequence[_Entry]) -> None:
     holders = _holders(transaction, [entry.receipt for entry in entries if entry.receipt])
     cases = transaction.lock(set(holders.values()))
     had = {id: {arrival.receipt for arrival in case.arrivals} for id, case in cases.items()}
@@ -175,17 +175,16 @@ def _apply(transaction: Transaction, entries: Sequence[_Entry]) -> list[None]:
         arrivals.add(transaction, cases[id], its)
     inbox.file(transaction.tx, filings)
     inbox.reconsider(transaction.tx, revealed, transaction.now)
-    return []
 
 
 def _holders(transaction: Transaction, receipts: Sequence[Receipt]) -> dict[Receipt, int]:
     """The invoice that each may be about: by the file's name, or else by its SdI id or hash."""
     by_name = file_names.holders(transaction.tx, {each.file_name for each in receipts})
     found = {each: by_name.get(stem(each.file_name)) for each in receipts}
-    if strays := [receipt for receipt, id in found.items() if id is None]:
-        by_id = overviews.by_sdi_id(transaction.tx, {each.sdi_id for each in strays})
-        by_hash = files.invoices_with(transaction.tx, {each.file_hash or "" for each in strays})
-        found |= {r: by_id.get(r.sdi_id) or by_hash.get(r.file_hash or "") for r in strays}
+    if others := [receipt for receipt, id in found.items() if id is None]:
+        by_id = overviews.by_sdi_id(transaction.tx, {each.sdi_id for each in others})
+        by_hash = files.invoices_with(transaction.tx, {each.file_hash or "" for each in others})
+        found |= {r: by_id.get(r.sdi_id) or by_hash.get(r.file_hash or "") for r in others}
     return {receipt: id for receipt, id in found.items() if id}
 
 

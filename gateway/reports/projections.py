@@ -56,15 +56,15 @@ def advance(gateway: Gateway) -> bool:
         if projections.last_event(tx) <= after:
             return False
         horizon = events.horizon(tx)
-        last = min(horizon, projections.end_of_stretch(tx, after, STRETCH) or horizon)
-        told = projections.telling_events(tx, after, last)
+        last = min(horizon, projections.end_of_batch(tx, after, STRETCH) or horizon)
+        relevant = projections.relevant_events(tx, after, last)
         names = projections.names_in(tx, after, last)
         counts = Counter(
             Tally(tax_day(event.at), event.company_id, measure, key)
-            for event in told
+            for event in relevant
             for measure, key in _counted(tx, event)
         )
-        to_tell, settled = _buyers(tx, told)
+        to_tell, settled = _buyers(tx, relevant)
     with gateway.db.write() as tx:
         if projections.move(tx, after, last):
             projections.add_names(tx, names)
@@ -94,15 +94,15 @@ def _counted(tx: Tx, event: AnyRow) -> Iterator[tuple[Measure, str]]:
         yield Measure.CAUSE, code[:20]
 
 
-def _buyers(tx: Tx, told: Sequence[AnyRow]) -> tuple[dict[int, int], set[int]]:
+def _buyers(tx: Tx, relevant: Sequence[AnyRow]) -> tuple[dict[int, int], set[int]]:
     """The invoices to list, with their companies, and those to take off the list."""
     policies = buyers.policies(tx)
     undelivered = {
         event.invoice_id: event.company_id
-        for event in told
+        for event in relevant
         if event.state == State.UNDELIVERED
         and policies[event.company_id].covers(event.counterparty_vat_number)
     }
     found = overviews.with_ids(tx, Access(VARCO), undelivered) if undelivered else {}
     to_tell = {id: undelivered[id] for id in found if has_buyer_to_tell(found[id].revision.summary)}
-    return to_tell, {event.invoice_id for event in told if event.type == EventType.BUYER_TOLD}
+    return to_tell, {event.invoice_id for event in relevant if event.type == EventType.BUYER_TOLD}

@@ -141,7 +141,7 @@ def _start(
     return claims
 
 
-def _finish(transaction: Transaction, results: Sequence[SendResult]) -> list[None]:
+def _finish(transaction: Transaction, results: Sequence[SendResult]) -> None:
     gateway, now = transaction.gateway, transaction.now
     cases = transaction.lock({claim.invoice_id for claim, _ in results})
     before = states.of(transaction.tx, gateway.state_keys)
@@ -165,7 +165,6 @@ def _finish(transaction: Transaction, results: Sequence[SendResult]) -> list[Non
         )
     for name in sorted(after):
         _save_state(transaction, name, before[name], after[name])
-    return []
 
 
 def _ended(attempt: Attempt, reply: Reply, now: datetime) -> Attempt:

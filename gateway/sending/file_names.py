@@ -22,7 +22,7 @@ _WIDTH = 5
 _FIRST = int("G0000", 36)
 _FIRST_AT = datetime(2027, 1, 1, tzinfo=UTC)
 # A spent name is rarely alone, so the next one leaps past its neighbours.
-_LEAP = 36**2
+_COLLISION_SKIP = 36**2
 
 _OBJECTIONS = {
     "00001": Text(
@@ -77,7 +77,7 @@ def _floor(case: Case, now: datetime) -> int:
     floor = lowest_count(now)
     if case.names and (last := transmissions(case)[-1]).collided:
         is_ours = last.name.file_name != _own_name(case.revision(last.name.revision))
-        floor = max(floor, counter_of(last.name.file_name) + _LEAP if is_ours else 0)
+        floor = max(floor, counter_of(last.name.file_name) + _COLLISION_SKIP if is_ours else 0)
     return floor
 
 

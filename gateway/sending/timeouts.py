@@ -52,7 +52,6 @@ def _review_batch(gateway: Gateway, ids: Sequence[int]) -> int:
     return len(ids) - len(locked)
 
 
-def _review(transaction: Transaction, ids: Sequence[int]) -> list[None]:
+def _review(transaction: Transaction, ids: Sequence[int]) -> None:
     for case in transaction.lock(ids).values():
         transaction.apply(Change(case, case, EventType.TIME_PASSED))
-    return []

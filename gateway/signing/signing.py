@@ -110,7 +110,7 @@ def _sign(gateway: Gateway, claim: _Claim) -> _Signed | SignerFault:
         return SignerFault(f"the signer raised {type(error).__name__}")
 
 
-def _record(transaction: Transaction, done: Sequence[_Done]) -> list[None]:
+def _record(transaction: Transaction, done: Sequence[_Done]) -> None:
     cases = transaction.lock({claim.invoice_id for claim, _ in done})
     for claim, result in done:
         case = cases[claim.invoice_id]
@@ -128,7 +128,6 @@ def _record(transaction: Transaction, done: Sequence[_Done]) -> list[None]:
             transaction.apply(
                 Change(case, after, EventType.SIGNING_FAILED, detail={"message": problem})
             )
-    return []
 
 
 def _signed(transaction: Transaction, case: Case, signed: _Signed) -> Change:

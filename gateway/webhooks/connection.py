@@ -55,7 +55,7 @@ _ERRORS = (
 )
 
 
-class _Dialler(AbstractResolver):
+class _AddressGuard(AbstractResolver):
     """Applies the address policy for aiohttp, as its resolver and its socket factory."""
 
     def __init__(self, secure: bool, networks: Networks) -> None:
@@ -95,12 +95,12 @@ class Connection:
 
     def __init__(self, target: Target, networks: Networks, seconds: float) -> None:
         self._url, self._seconds = _url_of(target), seconds
-        self._dialler = _Dialler(target.secure, networks)
+        self._guard = _AddressGuard(target.secure, networks)
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 ssl=_tls() if target.secure else True,
-                resolver=self._dialler,
-                socket_factory=self._dialler.open_socket,
+                resolver=self._guard,
+                socket_factory=self._guard.open_socket,
             ),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"Accept-Encoding": "identity"},
@@ -117,9 +117,9 @@ class Connection:
 
     async def post(self, body: bytes, headers: Mapping[str, str]) -> Answer:
         deadline = asyncio.get_running_loop().time() + self._seconds
-        opened = self._dialler.sockets_opened
+        opened = self._guard.sockets_opened
         answer = await self._exchange(body, headers, deadline)
-        was_reused = 0 < opened == self._dialler.sockets_opened
+        was_reused = 0 < opened == self._guard.sockets_opened
         if was_reused and answer.error not in (None, "timeout"):
             # A server may close a connection between requests without saying so.
             return await self._exchange(body, headers, deadline)

@@ -80,8 +80,7 @@ def change(
 
 def remove(gateway: Gateway, access: Access, public_id: str) -> None:
     with gateway.db.write() as tx:
-        id = _lock(tx, access, public_id).id
-        webhooks.remove(tx, id)
+        webhooks.remove(tx, _lock(tx, access, public_id).id)
         withdrawals.record(gateway, withdrawals.WebhookRemoved(gateway.clock(), public_id))
 
 
@@ -99,8 +98,9 @@ def rotate_secret(
             old_secret_salt=webhook.secret_salt,
             old_secret_until=gateway.clock() + keep_old,
         )
-        _record_for_a_restore(gateway, visible(tx, access, public_id))
-        return _with_secret(gateway, access, visible(tx, access, public_id))
+        changed = visible(tx, access, public_id)
+        _record_for_a_restore(gateway, changed)
+        return _with_secret(gateway, access, changed)
 
 
 def visible(tx: Tx, access: Access, public_id: str) -> Webhook:

@@ -29,9 +29,9 @@ log = logging.getLogger(__name__)
 
 _TIMEOUT = timedelta(seconds=15)
 _LONGEST_WAIT = timedelta(hours=1)
-_LONGEST_REST = timedelta(minutes=1)
+_LONGEST_PAUSE = timedelta(minutes=1)
 # A connection costs about as much as this many messages on one that is open.
-_WORTH_A_LANE = 10
+_MESSAGES_PER_LANE = 10
 _ATTEMPTS_KEPT = 20
 
 
@@ -92,7 +92,7 @@ def _round(webhook: Webhook, due: list[Delivery], told: dict[int, Event], size: 
     """An invoice's events share a lane, so they arrive in order as long as none fails."""
     # An event is missing if its invoice has just been purged.
     its = {each.event_id: told[each.event_id] for each in due if each.event_id in told}
-    count = min(size.lanes, 1 + len(due) // _WORTH_A_LANE)
+    count = min(size.lanes, 1 + len(due) // _MESSAGES_PER_LANE)
     lanes, places = defaultdict(list), dict[str, int]()
     for delivery in due:
         if event := its.get(delivery.event_id):
@@ -121,14 +121,14 @@ def record(gateway: Gateway, tx: Tx, webhook: Webhook, tries: list[Try]) -> None
     now, timing = gateway.clock(), gateway.timing
     answers = [each.answer for each in tries]
     any_taken = any(answer.taken for answer in answers)
-    outages, rest = 0, timedelta()
+    outages, pause = 0, timedelta()
     if any(answer.down for answer in answers):
         outages = 1 if any_taken else webhook.outages + 1
         asked = timedelta(seconds=max(answer.retry_after for answer in answers))
-        rest = max(min(_backoff(outages, timing), _LONGEST_REST), min(asked, _LONGEST_WAIT))
+        pause = max(min(_backoff(outages, timing), _LONGEST_PAUSE), min(asked, _LONGEST_WAIT))
     failing_since = None if any_taken or not tries else webhook.failing_since or now
     held = webhooks.release_if_held(
-        tx, webhook, resume_at=now + rest, outages=outages, failing_since=failing_since
+        tx, webhook, resume_at=now + pause, outages=outages, failing_since=failing_since
     )
     if held and any(answer.status == 410 for answer in answers):
         webhooks.disable_if_enabled(tx, webhook.id, Disabled.GONE)

@@ -44,8 +44,8 @@ def post(
     total, now = count_files(sources), gateway.clock()
     with gateway.db.write() as tx:
         batch = batches.add(tx, new_id("bat", now), access, total, now)
-    like = Upload(b"", reference=reference, bulk=total > 1, detail={"batch": batch.public_id})
-    files = _checked(gateway, sources, like)
+    template = Upload(b"", reference=reference, bulk=total > 1, detail={"batch": batch.public_id})
+    files = _checked(gateway, sources, template)
     groups = in_groups(files, lambda f: len(f.upload.content), _FILES_AT_ONCE, _BYTES_AT_ONCE)
     while True:
         with ExitStack() as turn:
@@ -56,28 +56,26 @@ def post(
             # PostgreSQL the wait may be for this company's row alone, and must not keep the turn.
             if not gateway.db.file:
                 turn.close()
-            _take(gateway, access, batch.id, group)
+            _store(gateway, access, batch.id, group)
     return progress.show(gateway, access, batch.public_id)
 
 
-def _checked(gateway: Gateway, sources: Sequence[Source], like: Upload) -> Iterator[_File]:
+def _checked(gateway: Gateway, sources: Sequence[Source], template: Upload) -> Iterator[_File]:
     for position, member in enumerate(members(sources), start=1):
         name = printable(member.name[-LONGEST_NAME:])
-        own_name = base_name(name) or None
-        upload = replace(like, content=member.content, name=own_name)
+        upload = replace(template, content=member.content, name=base_name(name) or None)
         if member.error:
             yield _File(position, name, upload, Report((member.error,)))
         else:
             yield _File(position, name, *check_upload(gateway, upload))
 
 
-def _take(gateway: Gateway, access: Access, batch_id: int, group: list[_File]) -> None:
-    def admit(transaction: Transaction, files: Sequence[_File]) -> list[None]:
+def _store(gateway: Gateway, access: Access, batch_id: int, group: list[_File]) -> None:
+    def admit(transaction: Transaction, files: Sequence[_File]) -> None:
         outcomes = admit_all(
             transaction, [Candidate(access, file.upload, file.report) for file in files]
         )
         batches.add_results(transaction.tx, batch_id, list(map(_result, files, outcomes)))
-        return []
 
     def give_up(transaction: Transaction, file: _File, cause: str) -> None:
         failure = Refusal("internal_server_error", "Varco could not store this file.")

@@ -14,6 +14,7 @@ from gateway.signing import certificates
 from gateway.store.channels import states
 from gateway.store.core.database import Tx
 from gateway.store.monitoring import gauges, heartbeats, job_failures
+from gateway.store.receipts import unmatched
 from gateway.store.webhooks import webhooks
 from schemas.days import ROME
 
@@ -69,7 +70,7 @@ def present(gateway: Gateway, duties: Collection[str]) -> list[Concern]:
             *_unanswered_channels(gateway, tx, now),
             *_failing_jobs(tx, now),
             *_flagged_invoices(tx),
-            *_loose_receipts(gateway, tx, now),
+            *_unmatched_receipts(gateway, tx, now),
             *_failing_webhooks(gateway, tx, now),
         ]
     return [*found, *_certificates(gateway, now), *_full_disk(gateway)]
@@ -128,9 +129,9 @@ def _flagged_invoices(tx: Tx) -> Iterator[Concern]:
         yield Concern(Kind.INVOICES, cause, f"{title} attention ({why})", detail)
 
 
-def _loose_receipts(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
+def _unmatched_receipts(gateway: Gateway, tx: Tx, now: datetime) -> Iterator[Concern]:
     # A receipt can overtake the reply that it belongs to, and then matches a little later.
-    if count := gauges.loose_receipts(tx, now - gateway.timing.lease):
+    if count := unmatched.count(tx, now - gateway.timing.lease):
         title = "Messages from SdI fit no invoice, or cannot be read"
         yield Concern(Kind.RECEIPTS, "", title, f"Not yet dealt with: {count}.")
 

@@ -26,8 +26,7 @@ def add(tx: Tx, token: str, kind: Kind, user_id: int, now: datetime, until: date
 
 def holder(tx: Tx, token: str, kind: Kind, now: datetime) -> int | None:
     this = (tickets.c.sha256 == _digest(token)) & (tickets.c.kind == kind)
-    id: int | None = tx.scalar(select(tickets.c.user_id).where(this, tickets.c.expires_at > now))
-    return id
+    return tx.scalars(select(tickets.c.user_id).where(this, tickets.c.expires_at > now)).first()
 
 
 def remove(tx: Tx, token: str) -> bool:

@@ -28,8 +28,7 @@ def set_companies(tx: Tx, id: int, company_ids: Collection[int] | None) -> None:
 
 
 def password_hash(tx: Tx, id: int) -> str | None:
-    stored: str | None = tx.scalar(select(users.c.password_hash).where(users.c.id == id))
-    return stored
+    return tx.scalars(select(users.c.password_hash).where(users.c.id == id)).first()
 
 
 def replace_password_hash(tx: Tx, id: int, new: str | None) -> str | None:

@@ -33,7 +33,6 @@ Tx: TypeAlias = Connection
 WAIT_SECONDS = 8
 _WHILE_STUCK_SECONDS = 0.1
 _SLACK_SECONDS = 0.5
-_USUAL_SECONDS = WAIT_SECONDS - _SLACK_SECONDS
 
 _USUAL_WAIT = f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}"
 _SQLITE_SETUP = (
@@ -155,16 +154,48 @@ class Database:
         connection.commit()
 
 
+@contextmanager
+def snapshot(db: Database) -> Iterator[Tx]:
+    """Every query sees the same moment, and no writer is held up."""
+    with db.read() as tx:
+        if is_postgresql(tx):
+            tx.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        else:
+            tx.exec_driver_sql("BEGIN")
+        allow_long_work(tx)
+        yield tx
+
+
+def is_postgresql(tx: Tx) -> bool:
+    return tx.dialect.name == "postgresql"
+
+
 def limit_row_waits(tx: Tx, seconds: float) -> None:
     """Until the transaction ends, raise `Locked` after that long. SQLite locks no rows."""
     if is_postgresql(tx):
         tx.connection.cursor().execute(f"SET LOCAL lock_timeout = {round(seconds * 1000)}")
 
 
+def allow_long_work(tx: Tx) -> None:
+    if is_postgresql(tx):
+        tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+
+
+def insert_if_new(tx: Tx, table: Table, row: dict[str, Any]) -> bool:
+    """False if a unique constraint already has such a row."""
+    return insertion_if_new(table).run(tx, [row]) == 1
+
+
+def server_time(tx: Tx) -> datetime | None:
+    """None for SQLite, which has only this machine's."""
+    query = select(func.clock_timestamp(type_=DateTime(timezone=True)))
+    return tx.execute(query).scalar_one() if is_postgresql(tx) else None
+
+
 def _begin_immediate(tx: Tx, seconds: float) -> None:
     """It waits only for a writer that is not Varco, such as a person's `sqlite3`."""
     cursor = tx.connection.cursor()
-    if seconds > _USUAL_SECONDS:
+    if seconds > WAIT_SECONDS - _SLACK_SECONDS:
         cursor.execute("BEGIN IMMEDIATE")
         return
     cursor.execute(f"PRAGMA busy_timeout = {max(0, round(seconds * 1000))}")
@@ -191,35 +222,3 @@ def _only_if_it_exists(address: URL, file: Path) -> URL:
     """SQLite would make a missing file anew, and its missing tables would pass for our mistake."""
     as_uri = address.set(database=file.absolute().as_uri())
     return as_uri.update_query_dict({"uri": "true", "mode": "rw"})
-
-
-def is_postgresql(tx: Tx) -> bool:
-    return tx.dialect.name == "postgresql"
-
-
-def insert_if_new(tx: Tx, table: Table, row: dict[str, Any]) -> bool:
-    """False if a unique constraint already has such a row."""
-    return insertion_if_new(table).run(tx, [row]) == 1
-
-
-def server_time(tx: Tx) -> datetime | None:
-    """None for SQLite, which has only this machine's."""
-    query = select(func.clock_timestamp(type_=DateTime(timezone=True)))
-    return tx.execute(query).scalar_one() if is_postgresql(tx) else None
-
-
-@contextmanager
-def snapshot(db: Database) -> Iterator[Tx]:
-    """Every query sees the same moment, and no writer is held up."""
-    with db.read() as tx:
-        if is_postgresql(tx):
-            tx.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        else:
-            tx.exec_driver_sql("BEGIN")
-        allow_long_work(tx)
-        yield tx
-
-
-def allow_long_work(tx: Tx) -> None:
-    if is_postgresql(tx):
-        tx.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")

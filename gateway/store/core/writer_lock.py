@@ -15,7 +15,7 @@ class WriterLock:
 
     def __init__(self, database: Path) -> None:
         self._path, self._threads = f"{database}-lock", threading.Lock()
-        self._given_up: Future[int] | None = None
+        self._abandoned_wait: Future[int] | None = None
 
     @contextmanager
     def held(self, deadline: float) -> Iterator[None]:
@@ -34,10 +34,10 @@ class WriterLock:
     def _lock_file(self, deadline: float) -> int:
         import fcntl  # Windows has none, and the commands that are only clients must import there.
 
-        if self._given_up:
+        if self._abandoned_wait:
             # Behind a frozen process, one waiting thread is enough.
-            self._given_up.exception(_left(deadline))
-            self._given_up = None
+            self._abandoned_wait.exception(_left(deadline))
+            self._abandoned_wait = None
         file = os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600)
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -57,7 +57,7 @@ class WriterLock:
         try:
             return locked.result(_left(deadline))
         except BaseException:
-            self._given_up = locked
+            self._abandoned_wait = locked
             locked.add_done_callback(lambda _: os.close(file))
             raise
 

@@ -15,7 +15,7 @@ from schemas.summary import Document, DuplicateKey, loose_number
 
 _ADD = Prepared(insert(documents))
 _REMOVE = delete(documents).where(documents.c.invoice_id == bindparam("of"))
-_LET_GO = Prepared(
+_RELEASE = Prepared(
     update(documents).where(
         documents.c.invoice_id == bindparam("of"), documents.c.position == bindparam("nth")
     )
@@ -109,7 +109,7 @@ def follow(tx: Tx, before: Case, after: Case, actor: str) -> None:
         pairs = enumerate(zip(had, wanted, strict=True), start=1)
         changed = {position: holds for position, ((_, held), (_, holds)) in pairs if holds != held}
         if not any(changed.values()):
-            _LET_GO.run(tx, [{"of": after.invoice.id, "nth": n, "held": False} for n in changed])
+            _RELEASE.run(tx, [{"of": after.invoice.id, "nth": n, "held": False} for n in changed])
             return
     # Documents that are dropped from a lot are meant to be posted again, and a number that the
     # posting program itself changes before any send was only a draft.

@@ -28,12 +28,8 @@ class Corrupt(Exception):
     pass
 
 
-def invoice_with(tx: Tx, digest: str) -> int | None:
-    """The invoice that has, or once had, these bytes."""
-    return invoices_with(tx, [digest]).get(digest)
-
-
 def invoices_with(tx: Tx, digests: Collection[str]) -> dict[str, int]:
+    """For each hash, the invoice that has or once had those bytes."""
     return dict(_WITH_DIGESTS.rows(tx, digests=list(digests)))
 
 

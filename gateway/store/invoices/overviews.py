@@ -23,7 +23,13 @@ from schemas.file_names import stem
 from schemas.findings import Finding
 from schemas.summary import loose_number
 
-_WITH_IDS = (
+_OVERVIEWS = (
+    select(*records.INVOICE_COLUMNS, *records.REVISION_COLUMNS, revisions.c.findings)
+    .join_from(invoices, companies)
+    .join(revisions, SHOWN_REVISION)
+)
+_BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
+_STATUSES = (
     select(*invoices.c["public_id", "company_id", "state", "attention", "file_name", "sdi_id"])
     .add_columns(*invoices.c["reference", "updated_at", "file_missing"])
     .add_columns(*revisions.c["number", "signed_by"])
@@ -64,14 +70,6 @@ class Filters:
         return any((*names, self.attention))
 
 
-_OVERVIEWS = (
-    select(*records.INVOICE_COLUMNS, *records.REVISION_COLUMNS, revisions.c.findings)
-    .join_from(invoices, companies)
-    .join(revisions, records.SHOWN_REVISION)
-)
-_BY_PUBLIC_ID = _OVERVIEWS.where(invoices.c.public_id == bindparam("public_id"))
-
-
 def visible(tx: Tx, access: Access, public_id: str) -> Overview:
     """Raises NotFound for another company's too, whose existence is not the caller's to know."""
     is_possible = public_id.isidentifier()
@@ -84,6 +82,16 @@ def visible(tx: Tx, access: Access, public_id: str) -> Overview:
 def with_ids(tx: Tx, access: Access, ids: Collection[int]) -> dict[int, Overview]:
     rows = tx.execute(_OVERVIEWS.where(invoices.c.id.in_(ids)))
     return {row.id: _overview(row) for row in rows if access.covers(row.company_id)}
+
+
+def statuses(tx: Tx, access: Access, public_ids: Collection[str]) -> dict[str, AnyRow]:
+    rows = tx.execute(_STATUSES, {"ids": list(public_ids)})
+    return {row.public_id: row for row in rows if access.covers(row.company_id)}
+
+
+def by_sdi_id(tx: Tx, sdi_ids: Collection[str]) -> dict[str, int]:
+    """The invoice that shows each of these ids."""
+    return dict(tx.execute(_WITH_SDI_IDS, {"ids": list(sdi_ids)}).all())
 
 
 def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int) -> list[Overview]:
@@ -132,7 +140,7 @@ def _conditions(filters: Filters) -> list[ColumnElement[bool]]:
     return conditions
 
 
-def _overview(row: records.AnyRow) -> Overview:
+def _overview(row: AnyRow) -> Overview:
     return Overview(
         records.read_invoice(row),
         records.read_status(row),
@@ -140,13 +148,3 @@ def _overview(row: records.AnyRow) -> Overview:
         tuple(map(Finding.from_record, row.findings)),
         row.updated_at,
     )
-
-
-def statuses(tx: Tx, access: Access, public_ids: Collection[str]) -> dict[str, AnyRow]:
-    rows = tx.execute(_WITH_IDS, {"ids": list(public_ids)})
-    return {row.public_id: row for row in rows if access.covers(row.company_id)}
-
-
-def by_sdi_id(tx: Tx, sdi_ids: Collection[str]) -> dict[str, int]:
-    """The invoice that shows each of these ids."""
-    return dict(tx.execute(_WITH_SDI_IDS, {"ids": list(sdi_ids)}).all())

@@ -90,7 +90,7 @@ def _count(tx: Tx, criterion: _Criterion) -> int:
 def _criteria(tx: Tx, access: Access, query: Query) -> list[_Criterion]:
     criteria = [_text(tx, query.text)] if query.text else []
     if query.state:
-        criteria.append(_own(invoices.c.state, query.state))
+        criteria.append(_in_invoices(invoices.c.state, query.state))
     if access.company_ids is not None:
         criteria.append(_of_companies(access.company_ids))
     return criteria
@@ -108,13 +108,13 @@ def _text(tx: Tx, text: str) -> _Criterion:
             documents.c.loose_number == number,
         ),
         _of_companies(tx.scalars(owners).all()),
-        _own(invoices.c.public_id, text),
-        _own(invoices.c.reference, text),
-        _own(invoices.c.sdi_id, plain_sdi_id(text)),
-        _own(invoices.c.counterparty_vat_number, *vat_numbers),
-        _own(invoices.c.counterparty_fiscal_code, tax_id),
-        *(_related(column, stem(text)) for column in STEMS),
-        _related(revisions.c.original_name, text),
+        _in_invoices(invoices.c.public_id, text),
+        _in_invoices(invoices.c.reference, text),
+        _in_invoices(invoices.c.sdi_id, plain_sdi_id(text)),
+        _in_invoices(invoices.c.counterparty_vat_number, *vat_numbers),
+        _in_invoices(invoices.c.counterparty_fiscal_code, tax_id),
+        *(_in_child_table(column, stem(text)) for column in STEMS),
+        _in_child_table(revisions.c.original_name, text),
         _named(text.casefold().split()[:10]),
     ]
     sources = (option.invoice_ids for option in options)
@@ -128,12 +128,12 @@ def _of_companies(ids: Collection[int]) -> _Criterion:
     return _Criterion(first.select(), (invoices.c.company_id + 0).in_(ids))
 
 
-def _own(column: ColumnElement[Any], *values: str) -> _Criterion:
+def _in_invoices(column: ColumnElement[Any], *values: str) -> _Criterion:
     ids = select(invoices.c.id).where(column.in_(values))
     return _Criterion(ids, column.concat("").in_(values))
 
 
-def _related(column: Any, value: str) -> _Criterion:
+def _in_child_table(column: Any, value: str) -> _Criterion:
     ids = select(column.table.c.invoice_id).where(column == value)
     return _Criterion(ids, ids.where(column.table.c.invoice_id == invoices.c.id).exists())
 

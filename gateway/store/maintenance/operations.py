@@ -42,7 +42,5 @@ def every(tx: Tx) -> list[Operation]:
 
 
 def last_at(tx: Tx, action: Action) -> datetime | None:
-    at: datetime | None = tx.scalar(
-        select(func.max(operations.c.at)).where(operations.c.action == action)
-    )
-    return at
+    query = select(func.max(operations.c.at)).where(operations.c.action == action)
+    return tx.scalars(query).first()

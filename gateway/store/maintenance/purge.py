@@ -22,7 +22,7 @@ _SETTLED = (
 )
 _STEM = re.compile(rb"(?<![A-Z0-9])[A-Z]{2}[A-Z0-9]{2,28}_[A-Z0-9]{1,5}(?![A-Z0-9])")
 _FILES_AT_ONCE = 20
-_LOOSE = select(
+_UNMATCHED = select(
     *receipts.c["sha256", "name", "problem", "reading"],
     case((receipts.c.reading.is_(None), receipts.c.content)).label("unread"),
 ).where(receipts.c.invoice_id.is_(None))
@@ -32,27 +32,17 @@ class Mentions:
     """They are read once, so a purge costs their number plus the invoices', not the product."""
 
     def __init__(self, tx: Tx) -> None:
-        self._by_clue: dict[str, list[str]] = defaultdict(list)
-        for row in tx.execute(_LOOSE.execution_options(yield_per=_FILES_AT_ONCE)):
-            for clue in set(_clues(row)):
-                self._by_clue[clue].append(row.sha256)
+        self._by_key: dict[str, list[str]] = defaultdict(list)
+        for row in tx.execute(_UNMATCHED.execution_options(yield_per=_FILES_AT_ONCE)):
+            for key in set(_keys(row)):
+                self._by_key[key].append(row.sha256)
 
     def of(self, tx: Tx, invoice_ids: Collection[int]) -> set[str]:
         """The receipts' digests. SQLite could give the id of one that is removed to a new one."""
         columns = (*STEMS, revisions.c.sha256)
-        clues = (select(c).where(c.table.c.invoice_id.in_(invoice_ids)) for c in columns)
-        found = (clue for query in clues for clue in tx.scalars(query))
-        return {digest for clue in found for digest in self._by_clue.get(clue, ())}
-
-
-def _clues(row: AnyRow) -> Iterator[str]:
-    """The hash of the file that it is about, or failing that the stems of those that it names."""
-    if row.reading:
-        # Where there is a hash, the name says nothing: other software may have used it too.
-        yield row.reading.file_hash or stem(row.reading.file_name)
-        return
-    for text in (row.name.encode(), (row.problem or "").encode(), row.unread):
-        yield from (each.decode() for each in _STEM.findall(text.upper()))
+        queries = (select(c).where(c.table.c.invoice_id.in_(invoice_ids)) for c in columns)
+        found = (key for query in queries for key in tx.scalars(query))
+        return {digest for key in found for digest in self._by_key.get(key, ())}
 
 
 def count(tx: Tx, company_id: int, through: int) -> tuple[int, int]:
@@ -89,6 +79,16 @@ def remove_if_settled(tx: Tx, ids: Collection[int], mentions: Mentions) -> int:
     return len(locked)
 
 
+def _keys(row: AnyRow) -> Iterator[str]:
+    """The hash of the file that it is about, or failing that the stems of those that it names."""
+    if row.reading:
+        # Where there is a hash, the name says nothing: other software may have used it too.
+        yield row.reading.file_hash or stem(row.reading.file_name)
+        return
+    for text in (row.name.encode(), (row.problem or "").encode(), row.unread):
+        yield from (each.decode() for each in _STEM.findall(text.upper()))
+
+
 def _of_years(company_id: int, through: int) -> ColumnElement[bool]:
     """A lot belongs to the year of its latest document."""
     theirs = exists().where(documents.c.invoice_id == invoices.c.id)
@@ -100,6 +100,6 @@ def _delete(tx: Tx, table: Table, condition: ColumnElement[bool]) -> None:
     for child in reversed(whole_schema().sorted_tables):
         for link in child.foreign_key_constraints:
             if link.referred_table is table and child is not table:
-                doomed = select(*(each.column for each in link.elements)).where(condition)
-                _delete(tx, child, tuple_(*link.columns).in_(doomed))
+                parents = select(*(each.column for each in link.elements)).where(condition)
+                _delete(tx, child, tuple_(*link.columns).in_(parents))
     tx.execute(delete(table).where(condition))

@@ -78,16 +78,6 @@ def damage(file: Path) -> list[str]:
     return found + [f"{child} refer to missing {parent}" for child, parent in sorted(orphans)]
 
 
-def _require_sound(file: Path) -> None:
-    try:
-        with closing(sqlite3.connect(file)) as db:
-            (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
-    except sqlite3.DatabaseError as error:
-        verdict = str(error)
-    if verdict != "ok":
-        raise UnusableDatabase(f"it is damaged, or is no backup ({' '.join(verdict.split())})")
-
-
 def wipe_freed_space(db: Database) -> None:
     """SQLite zeroes a row as it deletes it, but not the copies that splitting a page has left.
 
@@ -108,3 +98,13 @@ def wipe_freed_space(db: Database) -> None:
         return
     if is_held_up or not is_alone:
         log.warning("The database is in use, so scraps of what was removed may stay in its files")
+
+
+def _require_sound(file: Path) -> None:
+    try:
+        with closing(sqlite3.connect(file)) as db:
+            (verdict,) = db.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.DatabaseError as error:
+        verdict = str(error)
+    if verdict != "ok":
+        raise UnusableDatabase(f"it is damaged, or is no backup ({' '.join(verdict.split())})")

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Select, bindparam, delete, func, select
+from sqlalchemy import bindparam, delete, func, select
 
 from gateway.domain.states import State
 from gateway.store.accounts.tables import companies
@@ -12,7 +12,6 @@ from gateway.store.core.columns import inside
 from gateway.store.core.database import Tx, insert_if_new
 from gateway.store.invoices.tables import invoices, receipts
 from gateway.store.monitoring.tables import census
-from gateway.store.receipts.unmatched import OPEN
 from gateway.store.reports.tables import work_items
 
 COUNTED_AT_ONCE = 10_000
@@ -45,12 +44,12 @@ def to_send(tx: Tx, now: datetime) -> Backlog:
     """Without the companies on hold, which wait on purpose."""
     active = invoices.c.company_id.in_(select(companies.c.id).where(~companies.c.on_hold))
     figures = select(func.count(), func.min(invoices.c.send_at))
-    return _backlog(tx, figures.where(active, invoices.c.send_at <= now))
+    return Backlog(*tx.execute(figures.where(active, invoices.c.send_at <= now)).one())
 
 
 def to_apply(tx: Tx, now: datetime) -> Backlog:
     figures = select(func.count(), func.min(receipts.c.due_at))
-    return _backlog(tx, figures.where(receipts.c.due_at <= now))
+    return Backlog(*tx.execute(figures.where(receipts.c.due_at <= now)).one())
 
 
 def by_state(tx: Tx) -> dict[State, int]:
@@ -85,16 +84,6 @@ def flagged(tx: Tx) -> list[Flagged]:
     query = select(counted.c.attention, counted.c.code, companies.c.vat_number, counted.c.invoices)
     query = query.join_from(counted, companies, counted.c.company_id == companies.c.id)
     return [Flagged(*row) for row in tx.execute(query)]
-
-
-def loose_receipts(tx: Tx, until: datetime) -> int:
-    """Those that had arrived by then, fit no invoice or cannot be read, and are not filed away."""
-    query = select(func.count()).where(OPEN, receipts.c.arrived_at <= until)
-    return tx.execute(query).scalar_one()
-
-
-def _backlog(tx: Tx, query: Select[int, Any]) -> Backlog:
-    return Backlog(*tx.execute(query).one())
 
 
 def _count_up_to_limit(tx: Tx) -> dict[State, int]:

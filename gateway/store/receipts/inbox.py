@@ -62,10 +62,8 @@ class Filing(Struct, frozen=True):
 
     @property
     def issued_hash(self) -> str | None:
-        is_proof = (
-            self.standing is Standing.UNMATCHED and self.receipt and proves_issue(self.receipt)
-        )
-        return self.receipt.file_hash if self.receipt and is_proof else None
+        receipt = self.receipt if self.standing is Standing.UNMATCHED else None
+        return receipt.file_hash if receipt and proves_issue(receipt) else None
 
 
 @dataclass(frozen=True)
@@ -80,9 +78,10 @@ class Item:
     problem: str | None
 
 
-_LOOSE = receipts.c.invoice_id.is_(None)
+_UNLINKED = receipts.c.invoice_id.is_(None)
+NEEDS_A_LOOK = _UNLINKED & receipts.c.standing.in_([Standing.UNMATCHED, Standing.UNREADABLE])
 _ADD = insertion_if_new(receipts)
-_WAKE = Prepared(update(receipts).where(among(receipts.c.sha256, "digests"), _LOOSE))
+_MAKE_DUE = Prepared(update(receipts).where(among(receipts.c.sha256, "digests"), _UNLINKED))
 _DUE = Prepared(
     select(receipts.c.id, func.length(receipts.c.content, type_=Integer).label("size"))
     .where(receipts.c.due_at <= bindparam("now"))
@@ -95,10 +94,12 @@ _IF_DUE = Prepared(
     _RAW.where(receipts.c.sha256 == bindparam("digest"), receipts.c.due_at.is_not(None))
 )
 # Guarded, so that a slower poller cannot undo a faster one's match.
-_FILE = Prepared(update(receipts).where(receipts.c.id == bindparam("of"), _LOOSE))
+_FILE = Prepared(update(receipts).where(receipts.c.id == bindparam("of"), _UNLINKED))
 _RECONSIDER = Prepared(
     update(receipts).where(
-        _LOOSE, among(receipts.c.sdi_id, "sdi_ids"), receipts.c.standing != bindparam("never")
+        _UNLINKED,
+        among(receipts.c.sdi_id, "sdi_ids"),
+        receipts.c.standing != bindparam("never"),
     )
 )
 _RECONSIDER_PROOFS = Prepared(update(receipts).where(among(receipts.c.issued_hash, "digests")))
@@ -113,7 +114,7 @@ def add(tx: Tx, files: Sequence[Incoming], now: datetime) -> list[str]:
         for file, digest in zip(files, digests, strict=True)
     ]
     if _ADD.run(tx, rows) < len(rows):
-        _WAKE.run(tx, [{"digests": digests, "due_at": now}])
+        _MAKE_DUE.run(tx, [{"digests": digests, "due_at": now}])
     return digests
 
 
@@ -149,7 +150,7 @@ def if_due(tx: Tx, digest: str) -> list[Raw]:
 def put_off(tx: Tx, ids: Collection[int], until: datetime, sdi_id: str | None = None) -> None:
     """With their `sdi_id`, they are due again as soon as another receipt with it is applied."""
     values = {"due_at": until, "sdi_id": func.coalesce(receipts.c.sdi_id, sdi_id)}
-    tx.execute(update(receipts).where(receipts.c.id.in_(ids), _LOOSE).values(values))
+    tx.execute(update(receipts).where(receipts.c.id.in_(ids), _UNLINKED).values(values))
 
 
 def file(tx: Tx, filings: Sequence[Filing]) -> None:
@@ -194,7 +195,7 @@ def with_digest(tx: Tx, digest: str) -> Item:
 
 
 def needing_a_look(tx: Tx) -> list[Item]:
-    return items(tx, _LOOSE, receipts.c.standing.in_([Standing.UNMATCHED, Standing.UNREADABLE]))
+    return items(tx, NEEDS_A_LOOK)
 
 
 def content(tx: Tx, id: int) -> bytes:

@@ -2,34 +2,31 @@
 
 from datetime import datetime
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import exists, func, select, true
 
 from gateway.store.core.database import Tx, insert_if_new
 from gateway.store.invoices.tables import receipts
 from gateway.store.receipts import inbox
-from gateway.store.receipts.inbox import Item, Standing
+from gateway.store.receipts.inbox import Item
 from gateway.store.reports.tables import filed_receipts
 
-OPEN = (
-    receipts.c.invoice_id.is_(None)
-    & receipts.c.standing.in_([Standing.UNMATCHED, Standing.UNREADABLE])
-    & ~exists().where(filed_receipts.c.receipt_id == receipts.c.id)
-)
+_OPEN = inbox.NEEDS_A_LOOK & ~exists().where(filed_receipts.c.receipt_id == receipts.c.id)
 
 
-def count(tx: Tx) -> int:
-    return tx.execute(select(func.count()).select_from(receipts).where(OPEN)).scalar_one()
+def count(tx: Tx, arrived_by: datetime | None = None) -> int:
+    old_enough = receipts.c.arrived_at <= arrived_by if arrived_by else true()
+    return tx.execute(select(func.count()).where(_OPEN, old_enough)).scalar_one()
 
 
 def newest(tx: Tx, skip: int, limit: int) -> list[Item]:
     # Sorted apart from the primary key, along which the planner would pass every receipt.
-    ids = select(receipts.c.id).where(OPEN).order_by((receipts.c.id + 0).desc())
+    ids = select(receipts.c.id).where(_OPEN).order_by((receipts.c.id + 0).desc())
     wanted = list(tx.scalars(ids.offset(skip).limit(limit)))
     return inbox.items(tx, receipts.c.id.in_(wanted))[::-1]
 
 
 def find(tx: Tx, id: int) -> Item | None:
-    return next(iter(inbox.items(tx, receipts.c.id == id, OPEN)), None)
+    return next(iter(inbox.items(tx, receipts.c.id == id, _OPEN)), None)
 
 
 def file_away(tx: Tx, id: int, actor: str, now: datetime) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import date
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Table, func, or_, select, update
+from sqlalchemy import ColumnElement, func, or_, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
 from gateway.domain.access import Access
@@ -12,6 +12,7 @@ from gateway.domain.events import EventType
 from gateway.domain.states import Attention, State
 from gateway.store.core.columns import within
 from gateway.store.core.database import Tx, insert_if_new, is_postgresql
+from gateway.store.core.prepared import insertion_if_new
 from gateway.store.invoices.records import AnyRow
 from gateway.store.invoices.tables import attempts, events, invoices
 from gateway.store.reports.tables import counterparty_names, projected, tallies
@@ -35,11 +36,10 @@ def last_event(tx: Tx) -> int:
     return tx.scalar(select(func.max(events.c.id))) or 0
 
 
-def end_of_stretch(tx: Tx, after: int, length: int) -> int | None:
+def end_of_batch(tx: Tx, after: int, length: int) -> int | None:
     """By counting rows, since ids leap after a restore. None if fewer are left."""
     later = select(events.c.id).where(events.c.id > after).order_by(events.c.id)
-    end: int | None = tx.scalar(later.offset(length - 1).limit(1))
-    return end
+    return tx.scalars(later.offset(length - 1).limit(1)).first()
 
 
 def move(tx: Tx, old: int, new: int) -> bool:
@@ -50,21 +50,21 @@ def move(tx: Tx, old: int, new: int) -> bool:
     return tx.execute(update(projected).where(this).values(event_id=new)).rowcount == 1
 
 
-def telling_events(tx: Tx, after: int, last: int) -> list[AnyRow]:
+def relevant_events(tx: Tx, after: int, last: int) -> list[AnyRow]:
     """Receipts, files that failed our checks, and whatever concerns a buyer to tell."""
     sent_at = (
         select(func.max(attempts.c.started_at))
         .where(attempts.c.invoice_id == events.c.invoice_id, attempts.c.started_at <= events.c.at)
         .scalar_subquery()
     )
-    telling = or_(
+    relevant = or_(
         events.c.type.in_([EventType.RECEIPT, EventType.BUYER_TOLD]),
         events.c.type.in_(NEW_FILES) & (events.c.attention == Attention.INVALID),
         (events.c.type == EventType.RESOLVED) & (events.c.state == State.UNDELIVERED),
     )
     columns = events.c["invoice_id", "company_id", "at", "type", "state", "detail"]
     query = select(*columns, invoices.c.counterparty_vat_number, sent_at.label("sent_at"))
-    query = query.join_from(events, invoices).where(_between(after, last), telling)
+    query = query.join_from(events, invoices).where(_between(after, last), relevant)
     return list(tx.execute(query.order_by(events.c.id)))
 
 
@@ -75,14 +75,12 @@ def names_in(tx: Tx, after: int, last: int) -> list[str]:
 
 
 def add_names(tx: Tx, names: Collection[str]) -> None:
-    if names:
-        statement = _insert(tx, counterparty_names).on_conflict_do_nothing()
-        tx.execute(statement, [{"name": name} for name in names])
+    insertion_if_new(counterparty_names).run(tx, [{"name": name} for name in names])
 
 
 def add_tallies(tx: Tx, counts: Mapping[Tally, int]) -> None:
     if counts:
-        statement = _insert(tx, tallies)
+        statement = postgresql.insert(tallies) if is_postgresql(tx) else sqlite.insert(tallies)
         more = {"total": tallies.c.total + statement.excluded.total}
         rows = [tally._asdict() | {"total": total} for tally, total in counts.items()]
         tx.execute(statement.on_conflict_do_update(index_elements=Tally._fields, set_=more), rows)
@@ -98,7 +96,3 @@ def totals(tx: Tx, access: Access, since: date) -> list[tuple[date, str, str, in
 
 def _between(after: int, last: int) -> ColumnElement[bool]:
     return (events.c.id > after) & (events.c.id <= last)
-
-
-def _insert(tx: Tx, table: Table) -> postgresql.Insert | sqlite.Insert:
-    return postgresql.insert(table) if is_postgresql(tx) else sqlite.insert(table)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import (
     ColumnElement,
+    Select,
     bindparam,
     exists,
     false,
@@ -29,15 +30,6 @@ from gateway.store.invoices.records import SHOWN_REVISION
 from gateway.store.invoices.tables import invoices, revisions
 from gateway.store.reports import work_items
 
-_TO_SIGN = (
-    select(invoices.c.id)
-    .where(invoices.c.sign_at <= bindparam("now"))
-    .order_by(invoices.c.sign_at)
-    .limit(bindparam("most"))
-)
-_LOCK_TO_SIGN = _TO_SIGN.with_for_update(skip_locked=True, key_share=True)
-
-
 COPIES = 0
 """Stands in the place of a company for the copies that must leave by one channel."""
 
@@ -45,16 +37,21 @@ COPIES = 0
 def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> ColumnElement[bool]:
     """Names every column of the index up to the time, so that a backlog is never scanned."""
     theirs = (invoices.c.company_id == company_id) & (invoices.c.bulk == bulk)
-    return theirs & _HAS_COME & invoices.c.copy_channel.is_(None)
+    return theirs & _IS_DUE & invoices.c.copy_channel.is_(None)
 
 
-def _locking(*conditions: ColumnElement[bool]) -> Prepared:
+def _first_due(time: ColumnElement[datetime]) -> Select[int]:
+    due = select(invoices.c.id).where(time <= bindparam("now"))
+    return due.order_by(time).limit(bindparam("most"))
+
+
+def _lock_oldest(*conditions: ColumnElement[bool]) -> Prepared:
     oldest = select(invoices.c.id).where(*conditions).order_by(invoices.c.send_at, invoices.c.id)
     first = oldest.limit(bindparam("most"))
     return Prepared(first.with_for_update(skip_locked=True, key_share=True))
 
 
-_HAS_COME = invoices.c.send_at <= bindparam("now")
+_IS_DUE = invoices.c.send_at <= bindparam("now")
 _IS_COPY = invoices.c.copy_channel.is_not(None)
 # The sum keeps the planner from the index by company, which also holds whole backlogs.
 _NOT_ON_HOLD = (invoices.c.company_id + 0).in_(select(companies.c.id).where(~companies.c.on_hold))
@@ -64,17 +61,14 @@ _SENDERS = Prepared(
             ~companies.c.on_hold,
             or_(*(exists().where(_is_due(companies.c.id, bulk)) for bulk in (false(), true()))),
         ),
-        select(literal(COPIES), invoices.c.copy_channel).where(_IS_COPY, _HAS_COME, _NOT_ON_HOLD),
+        select(literal(COPIES), invoices.c.copy_channel).where(_IS_COPY, _IS_DUE, _NOT_ON_HOLD),
     )
 )
-_TO_SEND = _locking(_is_due(bindparam("company"), bindparam("bulk")))
-_TO_COPY = _locking(invoices.c.copy_channel == bindparam("channel"), _HAS_COME, _NOT_ON_HOLD)
-_TO_REVIEW = Prepared(
-    select(invoices.c.id)
-    .where(invoices.c.review_at <= bindparam("now"))
-    .order_by(invoices.c.review_at)
-    .limit(bindparam("most"))
-)
+_TO_SEND = _lock_oldest(_is_due(bindparam("company"), bindparam("bulk")))
+_TO_COPY = _lock_oldest(invoices.c.copy_channel == bindparam("channel"), _IS_DUE, _NOT_ON_HOLD)
+_TO_SIGN = _first_due(invoices.c.sign_at)
+_LOCK_TO_SIGN = _TO_SIGN.with_for_update(skip_locked=True, key_share=True)
+_TO_REVIEW = Prepared(_first_due(invoices.c.review_at))
 
 
 def companies_by_channel(tx: Tx, now: datetime) -> dict[str, list[int]]:
@@ -109,6 +103,22 @@ def count_waiting(tx: Tx, channel: str) -> int:
     ).scalar_one()
 
 
+def waiting(tx: Tx, access: Access) -> tuple[int, datetime | None]:
+    """How many invoices wait to be sent, and when the first of them became due."""
+    theirs = within(access, invoices.c.company_id + 0)
+    query = select(func.count(), func.min(invoices.c.send_at))
+    count, first = tx.execute(query.where(invoices.c.send_at.is_not(None), theirs)).one()
+    return count, first
+
+
+def any_to_sign(tx: Tx, now: datetime) -> bool:
+    return tx.scalar(_TO_SIGN, {"now": now, "most": 1}) is not None
+
+
+def lock_to_sign(tx: Tx, now: datetime, most: int) -> list[int]:
+    return list(tx.scalars(_LOCK_TO_SIGN, {"now": now, "most": most}))
+
+
 def to_review(tx: Tx, now: datetime, most: int) -> list[int]:
     return _TO_REVIEW.column(tx, now=now, most=most)
 
@@ -136,19 +146,3 @@ def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetim
         event = {"invoice_id": invoice_id, "type": EventType.SET_ASIDE, "actor": VARCO}
         shown = {"attention": Attention.SET_ASIDE, "detail": {"cause": cause}}
         events.add_rows(tx, [row._asdict() | event | shown], now)
-
-
-def waiting(tx: Tx, access: Access) -> tuple[int, datetime | None]:
-    """How many invoices wait to be sent, and when the first of them became due."""
-    theirs = within(access, invoices.c.company_id + 0)
-    query = select(func.count(), func.min(invoices.c.send_at))
-    count, first = tx.execute(query.where(invoices.c.send_at.is_not(None), theirs)).one()
-    return count, first
-
-
-def any_to_sign(tx: Tx, now: datetime) -> bool:
-    return tx.scalar(_TO_SIGN, {"now": now, "most": 1}) is not None
-
-
-def lock_to_sign(tx: Tx, now: datetime, most: int) -> list[int]:
-    return list(tx.scalars(_LOCK_TO_SIGN, {"now": now, "most": most}))

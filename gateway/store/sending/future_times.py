@@ -66,9 +66,9 @@ _WAITS = (
     _Stored(invoices.c.review_at, "longest").is_ahead,
     invoices.c.state == State.SENDING,
 )
-_JUDGED_AHEAD = _Stored(invoices.c.updated_at).is_ahead
+_UPDATED_AHEAD = _Stored(invoices.c.updated_at).is_ahead
 _INVOICES = Prepared(
-    union_all(*(select(invoices.c.id).where(wait, _JUDGED_AHEAD) for wait in _WAITS)).limit(
+    union_all(*(select(invoices.c.id).where(wait, _UPDATED_AHEAD) for wait in _WAITS)).limit(
         bindparam("most")
     )
 )

@@ -13,7 +13,7 @@ from gateway.store.core.database import Tx
 from gateway.store.invoices.tables import events
 from gateway.store.webhooks import subscriptions
 from gateway.store.webhooks.subscriptions import Subscription
-from gateway.store.webhooks.tables import deliveries, webhooks
+from gateway.store.webhooks.tables import ENABLED, deliveries, webhooks
 from gateway.store.webhooks.webhooks import due_since
 
 RETRY_WINDOW = timedelta(days=3)
@@ -39,8 +39,7 @@ class Delivery:
     """The latest ones, oldest first."""
 
 
-_ENABLED = webhooks.c.disabled_because.is_(None)
-_OF_ENABLED = deliveries.c.webhook_id.in_(select(webhooks.c.id).where(_ENABLED))
+_OF_ENABLED = deliveries.c.webhook_id.in_(select(webhooks.c.id).where(ENABLED))
 _KEY = deliveries.c["webhook_id", "event_id"]
 _ITS = deliveries.c.webhook_id == bindparam("of")
 _DUE = (
@@ -92,7 +91,7 @@ def save(tx: Tx, tried: Sequence[Delivery]) -> None:
 
 def fail_if_due_before(tx: Tx, before: datetime, most: int) -> int:
     """Give up on `most` at most, of endpoints that are down. Returns how many."""
-    down = select(webhooks.c.id).where(_ENABLED, webhooks.c.outages > 0)
+    down = select(webhooks.c.id).where(ENABLED, webhooks.c.outages > 0)
     is_overdue = deliveries.c.due_at < before
     overdue = select(*_KEY).where(deliveries.c.webhook_id.in_(down), is_overdue).limit(most)
     # A round or a replay may have the row, and then it is no longer overdue.

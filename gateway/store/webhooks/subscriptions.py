@@ -23,7 +23,7 @@ from sqlalchemy import (
 from gateway.domain.states import State
 from gateway.store.core.database import Tx
 from gateway.store.invoices.tables import events
-from gateway.store.webhooks.tables import subscriptions, webhook_companies, webhooks
+from gateway.store.webhooks.tables import ENABLED, subscriptions, webhook_companies, webhooks
 
 
 @dataclass(frozen=True)
@@ -86,9 +86,7 @@ def renew(tx: Tx, webhook_ids: Collection[int]) -> None:
     theirs = subscriptions.c.webhook_id.in_(webhook_ids)
     tx.execute(delete(subscriptions).where(theirs, _IS_OPEN, subscriptions.c.after_event >= latest))
     tx.execute(update(subscriptions).where(theirs, _IS_OPEN).values(last_event=latest))
-    enabled = select(*webhooks.c["id", "states"]).where(
-        webhooks.c.id.in_(webhook_ids), webhooks.c.disabled_because.is_(None)
-    )
+    enabled = select(*webhooks.c["id", "states"]).where(webhooks.c.id.in_(webhook_ids), ENABLED)
     for id, states in tx.execute(enabled).all():
         row = {"webhook_id": id, "states": states, "after_event": latest}
         tx.execute(insert(subscriptions), row)
@@ -131,8 +129,7 @@ def backlog(tx: Tx, most: int) -> tuple[int, datetime | None]:
     """
 
     def of_enabled(column: ColumnElement[int]) -> Select[int]:
-        both = select(column).join_from(subscriptions, webhooks)
-        return both.where(webhooks.c.disabled_because.is_(None))
+        return select(column).join_from(subscriptions, webhooks).where(ENABLED)
 
     is_covered = _LATER & (_IS_OPEN | (events.c.id <= subscriptions.c.last_event))
     ids = of_enabled(subscriptions.c.id)

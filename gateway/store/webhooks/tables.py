@@ -30,6 +30,7 @@ webhooks = table(
     # A revoked key chose the URL, and whoever enables the webhook may not know.
     required("url_in_doubt", Boolean, server_default=false()),
 )
+ENABLED = webhooks.c.disabled_because.is_(None)
 
 webhook_companies = table(
     "webhook_companies",

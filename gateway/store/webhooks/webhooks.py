@@ -14,7 +14,7 @@ from gateway.store.accounts.tables import companies
 from gateway.store.core.columns import Moment
 from gateway.store.core.database import Tx
 from gateway.store.webhooks import subscriptions
-from gateway.store.webhooks.tables import deliveries, webhook_companies, webhooks
+from gateway.store.webhooks.tables import ENABLED, deliveries, webhook_companies, webhooks
 
 
 class Disabled(StrEnum):
@@ -53,10 +53,9 @@ class Webhook:
         return None if self.companies is None else frozenset(self.companies)
 
 
-_ENABLED = webhooks.c.disabled_because.is_(None)
-ANY_ENABLED = exists().where(_ENABLED)
+ANY_ENABLED = exists().where(ENABLED)
 _KEPT = webhooks.c.disabled_because.is_distinct_from(Disabled.REMOVED)
-_FREE = _ENABLED & (webhooks.c.resume_at <= bindparam("now"))
+_FREE = ENABLED & (webhooks.c.resume_at <= bindparam("now"))
 _THIS = webhooks.c.id == bindparam("of")
 _EVERY = (
     select(webhooks, webhook_companies.c.company_id, companies.c.vat_number)
@@ -79,7 +78,7 @@ _FIRST_DUE = (
 )
 _WITH_DUE = select(webhooks.c.id).where(bindparam("now", type_=Moment) >= _FIRST_DUE)
 _READY = _WITH_DUE.where(_FREE)
-_DUE_SINCE = select(func.min(_FIRST_DUE)).select_from(webhooks).where(_ENABLED)
+_DUE_SINCE = select(func.min(_FIRST_DUE)).select_from(webhooks).where(ENABLED)
 _LOCK_IF_FREE = (
     select(webhooks.c.id).where(_THESE).with_for_update(key_share=True, skip_locked=True)
 )
@@ -111,7 +110,7 @@ def remove(tx: Tx, id: int) -> None:
 
 
 def disable_if_enabled(tx: Tx, id: int, because: Disabled) -> None:
-    tx.execute(_CHANGE.where(_ENABLED), {"of": id, "disabled_because": because})
+    tx.execute(_CHANGE.where(ENABLED), {"of": id, "disabled_because": because})
     subscriptions.renew(tx, [id])
 
 
@@ -120,7 +119,7 @@ def disable_those_of(tx: Tx, revoked_key: str) -> list[str]:
     choosers = webhooks.c["created_by", "url_changed_by", "enabled_by"]
     theirs = update(webhooks).where(_KEPT, or_(*(each == revoked_key for each in choosers)))
     # Whoever enables one that stopped with the key that made it knows whose URL it has.
-    is_evident = _ENABLED & (webhooks.c.created_by == revoked_key)
+    is_evident = ENABLED & (webhooks.c.created_by == revoked_key)
     stopped = theirs.values(disabled_because=Disabled.KEY_REVOKED, url_in_doubt=~is_evident)
     rows = tx.execute(stopped.returning(*webhooks.c["id", "public_id"])).all()
     subscriptions.renew(tx, [row.id for row in rows])
@@ -164,8 +163,7 @@ def ready(tx: Tx, now: datetime) -> set[int]:
 
 def due_since(tx: Tx) -> datetime | None:
     """The earliest time at which a delivery of an enabled webhook is or will be due."""
-    earliest: datetime | None = tx.scalar(_DUE_SINCE)
-    return earliest
+    return tx.scalars(_DUE_SINCE).first()
 
 
 def lease_if_free(tx: Tx, ids: Collection[int], now: datetime, until: datetime) -> list[Webhook]:
