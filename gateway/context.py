@@ -47,15 +47,15 @@ class Gateway:
     webhook_networks: tuple[IPv4Network | IPv6Network, ...] = ()
     """Private networks that webhooks may go to."""
     requests_per_minute: int = DEFAULT_REQUESTS_PER_MINUTE
-    """For each API key."""
+    """The limit applies to each API key."""
     metrics_token: str | None = field(default=None, repr=False)
     alert_urls: tuple[str, ...] = field(default=(), repr=False)
     public_url: str | None = None
     """Where people reach the console."""
     signers: Mapping[str, Signer] = field(default_factory=dict)
-    """By company's VAT number. One under `EVERY_COMPANY` signs for the rest."""
+    """Keyed by VAT number. The signer under `EVERY_COMPANY` signs for the other companies."""
     certificates: Mapping[str, Watched] = field(default_factory=dict)
-    """By what each is for."""
+    """Keyed by the certificate's purpose, such as "signer main"."""
     heavy_work: HeavyWork = field(default_factory=HeavyWork)
     lock_waits: LockWaits = field(default_factory=LockWaits)
     withdrawals_file: Path | None = None
@@ -73,7 +73,7 @@ class Gateway:
     def together(
         self, store: Callable[["Gateway", Sequence[Item]], Sequence[Outcome]], item: Item
     ) -> Outcome:
-        """`store` for this item, and for those that other threads bring at the same moment."""
+        """Pass the item to `store`, in one call with those of other threads that are waiting."""
         group: GroupCommit[Item, Outcome] = self._groups.get(store) or self._groups.setdefault(
             store, GroupCommit(partial(store, self))
         )

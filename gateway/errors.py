@@ -5,12 +5,12 @@ from typing import Any
 
 class Refusal(Exception):
     status = 422
-    """In HTTP."""
+    """The HTTP status that the API answers with."""
 
     def __init__(self, code: str, message: str, **facts: Any) -> None:
         super().__init__(message)
         self.code = code
-        """Stable, for programs."""
+        """Programs rely on the code, so it must not change."""
         self.facts = facts
 
 

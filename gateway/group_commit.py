@@ -26,7 +26,7 @@ class _Request(Generic[Item, Outcome]):
 
 
 class GroupCommit(Generic[Item, Outcome]):
-    """One thread stores for all, which also keeps its caches warm. Each waits for its outcome."""
+    """One thread stores every caller's item, which keeps the CPU's caches warm. Callers block."""
 
     def __init__(self, store: Callable[[Sequence[Item]], Sequence[Outcome]]) -> None:
         self._store = store
@@ -50,7 +50,7 @@ class GroupCommit(Generic[Item, Outcome]):
         while True:
             if group := self._gather(expected):
                 self._commit(group)
-                # Those who were here a moment ago are likely to be back. A lone caller never waits.
+                # Recent callers are likely to call again. A lone caller never waits for others.
                 expected = len(group) + self._requests.qsize()
                 for request in group:
                     request.pending.release()

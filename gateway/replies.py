@@ -57,7 +57,7 @@ class Page(Model, Generic[Listed]):
 
     @classmethod
     def of(cls, found: Iterable[Any], limit: int | None = None) -> Self:
-        """From one item more than the limit, if there is one."""
+        """Fetch one item more than `limit`: the extra one shows that there is a next page."""
         items = list(found)
         last = items[limit - 1].id if limit and len(items) > limit else None
         return cls(items=items[:limit], next=last)

@@ -9,17 +9,17 @@ from contextlib import contextmanager
 from gateway.store.core.database import Unavailable
 
 LARGE = 128 * 1024
-"""Bytes. Reading a file takes some 30 times its size in memory, and much of Python's one lock."""
+"""In bytes. Parsing a file takes some 30 times its size in memory, and holds the GIL for long."""
 _MOST_WAITING, _LONGEST_WAIT_SECONDS = 16, 20
 _PATIENT_POSTS, _BRIEF_SECONDS = 4, 0.5
 
 
 class Busy(Unavailable):
-    """Varco has more of such work than it takes on."""
+    """Too many large files are waiting to be processed."""
 
 
 class HeavyWork:
-    """One piece at a time, in the order of asking, so that light work keeps its share."""
+    """Lets one thread at a time work on a large file, so that small requests stay quick."""
 
     def __init__(self) -> None:
         self._queue: deque[int] = deque()
@@ -27,7 +27,7 @@ class HeavyWork:
 
     @contextmanager
     def turn(self, size: int = LARGE) -> Iterator[None]:
-        """A smaller `size` needs none, and nor does a thread that has the turn."""
+        """Wait in arrival order, unless the file is small or this thread has the turn already."""
         me = threading.get_ident()
         with self._changed:
             if needs_turn := size >= LARGE and me not in self._queue:
@@ -49,7 +49,7 @@ class HeavyWork:
 
 
 class LockWaits:
-    """Lets only a few posts of a company wait for its locked row, lest they take every thread."""
+    """Limits the posts that wait for one company's locked row, or they could take every thread."""
 
     def __init__(self) -> None:
         self._since: dict[Hashable, list[float]] = {}

@@ -38,12 +38,12 @@ class Transaction:
     now: datetime
     namer: Namer
     queues: set[Queue] = field(default_factory=set)
-    """Those that it has made work for."""
+    """The queues to wake after the commit."""
     news: list[Change] = field(default_factory=list)
     """The changes that have been stored with an event."""
     _changes: list[Change] = field(default_factory=list)
     _files_in_doubt: set[str] = field(default_factory=set)
-    """The hashes of those that an unmatched receipt could show to be issued."""
+    """The hashes of files that an unmatched receipt could show to be issued."""
 
     def lock(self, ids: Collection[int]) -> dict[int, Case]:
         return cases.lock(self.tx, ids)
@@ -92,7 +92,7 @@ class Transaction:
         return case
 
     def tell(self, change: Change) -> None:
-        """Only an event, of a fact that a later change of this transaction brings."""
+        """Record an event without deriving a status. A later `apply` must add the fact itself."""
         self._changes.append(change)
 
     def flush(self) -> None:
@@ -135,7 +135,7 @@ def in_batch(
 ) -> list[Outcome]:
     """Process the items in one transaction or, if that raises, one by one.
 
-    So that it never holds up the others, an item that raises by itself is handed to `give_up`, and
+    No item may hold up the others. An item that raises by itself is handed to `give_up`, and
     one whose row is locked to `put_off`. Without `put_off`, a locked row is waited for.
     """
     items: Sequence[Item] = ()

@@ -16,7 +16,7 @@ from gateway.store.core.database import Database, Tx
 from gateway.store.webhooks import webhooks
 
 OLD_KEY_LIFE = timedelta(hours=24)
-# A busy key is looked up this often, and not at every request.
+# A key is cached for this long, so that a busy one is not looked up at every request.
 _CACHE_SECONDS = 0.2
 
 
@@ -49,7 +49,7 @@ def register(
 
 
 def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str:
-    """New text for the same key, so its webhooks and Idempotency-Keys carry over."""
+    """Give the key a new secret. Its id stays, so its webhooks and Idempotency-Keys carry over."""
     key = new_key(gateway)
     with gateway.db.write() as tx:
         if not api_keys.rotate(tx, id, _digest(key), gateway.clock() + keep_old):
@@ -60,7 +60,7 @@ def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str
 
 
 def revoke(gateway: Gateway, id: int) -> list[str]:
-    """Returns the webhooks that stop with it, lest its holder go on hearing of every invoice."""
+    """Returns the webhooks that are disabled with the key, so that its holder hears no more."""
     with gateway.db.write() as tx:
         now = gateway.clock()
         stopped = revoke_with_webhooks(tx, id, now)
@@ -77,7 +77,7 @@ def revoke_with_webhooks(tx: Tx, id: int, at: datetime) -> list[str]:
 
 
 def require_unrevoked(tx: Tx, access: Access) -> None:
-    """For a change that revoking must undo. The request may have been admitted just before."""
+    """Check the key again under a lock, since it may have been revoked after the request began."""
     if not access.is_key:
         return
     if not api_keys.hold_if_active(tx, int(access.actor.removeprefix(KEY_PREFIX))):
@@ -106,7 +106,7 @@ def _look_up(db: Database, digest: str, period: float) -> api_keys.ApiKey | None
 
 
 def _wait_for_caches() -> None:
-    """So that every process knows of a change by the time that it is reported as made."""
+    """Wait until no process can still have the old key cached."""
     time.sleep(_CACHE_SECONDS)
 
 

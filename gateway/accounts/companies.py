@@ -90,7 +90,7 @@ def named(tx: Tx, vat_number: str, access: Access | None = None) -> Company:
 
 
 def plain_vat_number(written: str) -> str:
-    """As it stands in an invoice. Eleven bare digits are Italian."""
+    """The VAT number as an invoice spells it. Eleven bare digits are taken as Italian."""
     compact = "".join(written.split()).upper()
     return f"IT{compact}" if re.fullmatch("[0-9]{11}", compact) else compact
 

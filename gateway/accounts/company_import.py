@@ -28,7 +28,7 @@ _HEADINGS = {
 class Imported:
     added: list[NewCompany] = field(default_factory=list)
     known: list[NewCompany] = field(default_factory=list)
-    """Registered already, and left as they were."""
+    """These were registered already, and are left as they were."""
     faults: list[tuple[int, str, Refusal]] = field(default_factory=list)
     """Line, VAT number as written, and cause. If there is any, nothing was added."""
 
@@ -58,7 +58,7 @@ def _text(content: bytes) -> str:
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """What follows the headings, split by whichever separator makes headings of a line."""
+    """The rows after the headings. The separator is the first one that reveals the headings."""
     for separator in ";,\t|":
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True

@@ -18,7 +18,7 @@ _AT_ONCE = threading.Semaphore(2)
 
 
 def hash_new(password: str, login: str) -> str:
-    """Refuses a password that is short, or as good as no secret."""
+    """Refuses a password that is too short, too long, repetitive or equal to the login."""
     fits = SHORTEST <= len(password) <= LONGEST and len(set(password)) >= _FEWEST_DISTINCT
     if not fits or password.casefold() == login:
         message = f"A password has {SHORTEST} to {LONGEST} varied characters, and is not the login."
@@ -28,7 +28,7 @@ def hash_new(password: str, login: str) -> str:
 
 
 def matches(password: str, stored: str | None) -> bool:
-    """Takes as long with nothing stored, so that the time does not tell which logins exist."""
+    """It takes as long with no stored hash, so that timing does not reveal which logins exist."""
     try:
         with _AT_ONCE:
             return _HASHER.verify(stored or _decoy(), _as_bytes(password)) and stored is not None

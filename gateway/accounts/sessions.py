@@ -45,7 +45,7 @@ def change_password(gateway: Gateway, user: User, old: str, new: str, address: s
 
 
 def invite(gateway: Gateway, login: str, by: User | None = None) -> str:
-    """The token of a link at which the user chooses a password. The old one stops working."""
+    """Returns the token of a link for choosing a password. The old password stops working."""
     with gateway.db.write() as tx:
         user = users.named(tx, login, by)
         users.replace_password(gateway, tx, user, None)
@@ -95,10 +95,10 @@ def sign_out(gateway: Gateway, token: str) -> None:
 def _verify(gateway: Gateway, login: str, password: str, address: str) -> tuple[User, str | None]:
     login, now = printable(users.plain_login(login)[:200]), gateway.clock()
     since = now - THROTTLE_WINDOW
-    # First without writing, so that a flood of guesses does not hold up invoices.
+    # Check first without writing, so that a flood of guesses does not hold up invoices.
     with gateway.db.read() as tx:
         _throttle(sessions.tries(tx, login, address, since), login, address)
-    # Counted before it is checked, so that guesses sent together are counted too.
+    # The try is counted before the password is checked, so that parallel guesses count too.
     with gateway.db.write() as tx:
         _throttle(sessions.tries(tx, login, address, since), login, address)
         sessions.add_try(tx, login, address, now, since)

@@ -24,7 +24,7 @@ def add(
     password: str | None = None,
     by: User | None = None,
 ) -> User:
-    """For these companies, or with None for all. Without a password the user needs a link."""
+    """Add a user for these companies, or with None for all. With no password they need a link."""
     login = plain_login(login)
     if not _LOGIN.fullmatch(login):
         message = "A login is an e-mail address, or a name of letters, digits and . _ -"
@@ -46,11 +46,11 @@ def change(
     disabled: bool,
     by: User | None = None,
 ) -> User:
-    """It takes effect at the user's next click."""
+    """The change takes effect at the user's next request."""
     with gateway.db.write() as tx:
         user = named(tx, login, by)
         if by and by.id == user.id:
-            # So the last admin cannot lock everybody out.
+            # This keeps the last admin from locking everybody out.
             raise Conflict("own_account", "Ask another admin to change your own account.")
         users.change(tx, user.id, role=role, disabled=disabled)
         users.set_companies(tx, user.id, _grantable(tx, vat_numbers, by))
@@ -98,7 +98,7 @@ def named(tx: Tx, login: str, by: User | None = None) -> User:
 
 
 def require_grantable(gateway: Gateway, vat_numbers: Collection[str] | None, by: User) -> None:
-    """For a key or a webhook."""
+    """Refuse unless the admin may give a key or a webhook access to these companies."""
     with gateway.db.read() as tx:
         _grantable(tx, vat_numbers, by)
 
@@ -116,7 +116,7 @@ def _recorded(gateway: Gateway, tx: Tx, user: User) -> User:
 def _grantable(
     tx: Tx, vat_numbers: Collection[str] | None, by: User | None
 ) -> frozenset[int] | None:
-    """The ids of these companies, if they are the admin's to give."""
+    """The ids of these companies. Refuses any that the admin has no access to."""
     if vat_numbers is None:
         if by and not by.access.includes(None):
             raise Forbidden("not_yours", "You can give only the companies that you have.")

@@ -1,6 +1,6 @@
 """The file of withdrawn access: a line of JSON for each entry, kept outside the database.
 
-It holds no secret, and no entry can give access: a restore only takes away by it.
+It holds no secret. A restore uses it only to take access away, never to give any.
 """
 
 import logging
@@ -32,7 +32,7 @@ class KeyRevoked(_Entry, frozen=True):
 
 
 class SecretReplaced(_Entry, frozen=True):
-    """A key's text or a user's password."""
+    """An API key was rotated, or a user's password was replaced."""
 
     fingerprint: str
 
@@ -48,7 +48,7 @@ class WebhookSet(_Entry, frozen=True):
 
 
 class UserSet(_Entry, frozen=True):
-    """All that the user may now do. Grants are recorded too, since they end a withdrawal."""
+    """A user's current rights. Grants are recorded too, since they end an earlier withdrawal."""
 
     installation: str
     login: str

@@ -1,1 +1,1 @@
-"""HTTP: the API for accounting software, and the callback for SdI."""
+"""The HTTP API for accounting software."""

@@ -14,7 +14,7 @@ from gateway.api.sandbox import sandbox_routes
 from gateway.context import Gateway
 from schemas.validation import MAX_FILE_SIZE
 
-# Room for a form around the file, and for a file a little too large to get its finding.
+# The margin covers a form's overhead, and lets a slightly oversized file get a proper finding.
 MAX_REQUEST_SIZE = MAX_FILE_SIZE + 2**20
 
 

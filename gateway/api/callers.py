@@ -35,7 +35,7 @@ def gateway() -> Gateway:
 
 
 def access() -> Access:
-    """That of the request's key. Raises Unauthorized."""
+    """The access that the request's API key grants. Raises Unauthorized."""
     if (found := g.get("access")) is None:
         scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
         found = scheme.lower() == "bearer" and api_keys.authenticate(gateway(), key.strip())

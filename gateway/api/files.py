@@ -23,7 +23,7 @@ from schemas.json_form.sample import sample_document
 
 _FORM = "multipart/form-data"
 _CHUNK = 2**16
-# Room for the headers of a form's parts.
+# The margin covers the headers of a form's parts.
 _LARGEST_BATCH = sources.MOST_BYTES + 2**24
 
 
@@ -53,7 +53,7 @@ TAKES_A_BATCH = _taking(
 )
 FILE: Json = {"content": {"application/octet-stream": {"schema": _BINARY}}}
 ZIP: Json = {"content": {"application/zip": {"schema": _BINARY}}}
-# An invalid invoice gives whatever it holds.
+# An invalid invoice may not fit the schema, so any object is allowed.
 JSON_FORM: Json = {
     "content": {"application/json": {"schema": {"anyOf": [*_JSON_FORMS, {"type": "object"}]}}}
 }
@@ -96,7 +96,7 @@ def batch(spool: IO[bytes]) -> list[Source]:
 def download(
     name: str, content: bytes | Iterable[bytes], media_type: str | None = None
 ) -> Response:
-    # Never shown in a browser: an XML file can carry scripts.
+    # Browsers must not display the file, since XML can carry scripts.
     response = Response(content, content_type=media_type or "application/octet-stream")
     response.headers.set(
         "Content-Disposition", "attachment", filename=secure_filename(name) or "file"

@@ -42,7 +42,7 @@ TEXT = TypeAdapter[str](Text)
 
 class JsonRequest(Request):
     def get_json(self, *_: Any, **__: Any) -> Any:
-        """Whatever the Content-Type says. No body is an empty object."""
+        """Parse the body whatever its Content-Type. An empty body counts as an empty object."""
         self.max_content_length = _LARGEST_JSON
         with suppress(ValueError):
             if isinstance(body := from_json(self.get_data() or b"{}"), dict):
@@ -83,7 +83,7 @@ class Described(BaseModel):
     @classmethod
     @cache
     def model_json_schema(cls, **options: Any) -> dict[str, Any]:  # type: ignore[override]
-        """It is kept, since flask-openapi3 asks for it at every request."""
+        """It is cached, since flask-openapi3 asks for it at every request."""
         return super().model_json_schema(**options, schema_generator=_WithoutNull)
 
 
@@ -126,7 +126,7 @@ class AboutFile(Query):
 
 
 def text(name: str, value: str | None) -> str | None:
-    """For what comes in a header or a form."""
+    """Check a value that comes from a header or a form. A blank one gives None."""
     try:
         return TEXT.validate_python(value) if value and value.strip() else None
     except ValidationError as error:

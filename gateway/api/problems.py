@@ -42,7 +42,7 @@ def json_response(
 
 
 def problem(status: int, code: str, detail: str, /, **facts: Any) -> Response:
-    # Only where there is something to look up: other answers to a repeat stay the same.
+    # Only server errors carry the id, so that other answers are the same when repeated.
     if status >= 500:
         facts["request_id"] = request_id()
     body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
@@ -50,7 +50,7 @@ def problem(status: int, code: str, detail: str, /, **facts: Any) -> Response:
 
 
 def documented(*statuses: int) -> dict[Any, Any]:
-    """These refusals, for a call's `responses`."""
+    """The OpenAPI description of these error statuses, for a route's `responses`."""
     content = {_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
     wait = {"headers": {"Retry-After": {"required": True, "schema": {"type": "integer"}}}}
     return {

@@ -9,13 +9,13 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from flask import has_request_context, request
 
 CALLER = "varco.caller"
-"""Where in a request's environ the server learns whose it was."""
+"""The key in the WSGI environ under which the server finds who made the request."""
 _KEY = "varco.request_id"
 _USABLE_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 
 def with_request_id(app: WSGIApplication) -> WSGIApplication:
-    """Around Flask and not in its hooks, which cost more."""
+    """This is WSGI middleware because Flask's own hooks are slower."""
 
     def wrapped(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         # The caller's own id is kept, so that one id runs through both programs' logs.

@@ -1,4 +1,4 @@
-"""The simulator's ledger: what "SdI" really did, to hold Varco's answers against."""
+"""The simulator's ledger: what "SdI" really did, to compare with Varco's answers."""
 
 from contextlib import closing
 from pathlib import Path

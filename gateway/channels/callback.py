@@ -46,7 +46,7 @@ def create_callback(
 
     app = web.Application(client_max_size=MAX_RECEIPT_SIZE)
     app.cleanup_ctx.append(refused.saving_counts)
-    # Any path: the address is whatever was registered at accreditation.
+    # Accept any path, since the URL is whatever was registered at accreditation.
     app.router.add_post("/{path:.*}", receive)
     return app
 
@@ -61,7 +61,7 @@ class _ReceiptWriter:
         self._stored: asyncio.Task[bool]
 
     async def store(self, message: Message) -> bool:
-        """True once it is on disk."""
+        """Returns True once the message is on disk, or False if the database is unavailable."""
         if not self._messages:
             self._stored = asyncio.create_task(self._flush())
         self._messages.append(message)

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Fetch:
-    """The `FetchContext` of the channel of this name."""
+    """Implements `FetchContext` for the channel with this name."""
 
     gateway: Gateway
     name: str
@@ -61,7 +61,7 @@ def due(gateway: Gateway) -> list[str]:
 
 
 def fetch(gateway: Gateway, name: str, stopping: Callable[[], bool] = lambda: False) -> bool:
-    """One visit, unless another worker has the lease. False if the channel could not be read."""
+    """Fetch once, unless another worker has the lease. False if the channel could not be read."""
     key, began, deadline = gateway.state_keys[name], gateway.clock(), gateway.timing.send_deadline
     with gateway.db.write() as tx:
         if not _is_due(gateway, name, before := states.lock(tx, key), began):
@@ -93,6 +93,6 @@ def _interval(gateway: Gateway, name: str) -> timedelta:
 
 
 def _is_due(gateway: Gateway, name: str, state: ChannelState, now: datetime) -> bool:
-    # Any later than this was set before the clock was put back.
+    # A time later than this was stored before the clock was put back.
     furthest = now + gateway.timing.lease + _interval(gateway, name)
     return not (state.fetch_at and now < state.fetch_at <= furthest)

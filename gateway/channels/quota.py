@@ -32,7 +32,7 @@ def room(
 
 
 def last_departure(sent: list[datetime], waiting: int, start: datetime, quota: Quota) -> datetime:
-    """When the last waiting file may leave, after those `sent`."""
+    """When the last waiting file may leave. `sent` has the times of the last day's sends."""
     per_day = min(quota.per_day, quota.per_minute * (DAY // _MINUTE))
     # Once a whole quota has been used, each day repeats the one before.
     whole_days = max(0, waiting // per_day - 1)

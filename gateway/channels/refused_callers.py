@@ -18,7 +18,7 @@ from schemas.text import excerpt
 log = logging.getLogger(__name__)
 
 _LOG_PERIOD = timedelta(minutes=10)
-# Of each kind, so that scanners cannot crowd out the line about SdI.
+# The limit is for each kind of refusal, so that scanners cannot crowd out a line about SdI.
 _LINES_PER_PERIOD = 5
 _LONGEST_NAME = 200
 
@@ -27,7 +27,7 @@ class RefusedCallers:
     def __init__(self, gateway: Gateway, sdi_subject: Mapping[str, str]) -> None:
         self._gateway, self._sdi_values = gateway, set(sdi_subject.values())
         self._meter = Meter()
-        # Off the loop, since the database may be locked. Two saves at once would count twice.
+        # Saves run in a thread, since the database may be locked. Two at once would count twice.
         self._saver = ThreadPoolExecutor(1, "refusals")
         self._logged: defaultdict[Refused, set[str]] = defaultdict(set)
         self._period_began = gateway.clock()

@@ -17,9 +17,9 @@ from sdi_client.channel import ChannelState, Quota
 class Backlog:
     waiting: int
     drains_at: datetime | None
-    """If nothing more is posted, and the channel takes every file."""
+    """When the last file will leave, if nothing more is posted and the channel takes them all."""
     sent_today: int
-    """In the last 24 hours, which is never less than in a provider's calendar day."""
+    """It covers the last 24 hours, so it is never below the count of a provider's calendar day."""
     held_by: Limit | None
 
 
@@ -29,7 +29,7 @@ def every(gateway: Gateway) -> dict[str, ChannelState]:
 
 
 def backlogs(gateway: Gateway) -> dict[str, Backlog]:
-    """Of the channels that have a quota."""
+    """The backlog of each channel that has a quota."""
     with gateway.db.read() as tx:
         return {
             name: _backlog(gateway, tx, name, state, limits)

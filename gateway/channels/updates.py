@@ -18,7 +18,7 @@ from sdi_client.channel import Update
 
 
 def token_of(gateway: Gateway, attempt: Attempt) -> str:
-    """It follows from the stored attempt, and nobody without the secret can guess it.
+    """The token that a carrier's update quotes. Nobody without the secret can guess it.
 
     The time is part of it because attempt numbers recur after a restore. Carriers hold tokens for
     days, so the recipe must not change.

@@ -1,4 +1,4 @@
-"""Who may do what: a caller's reach, and the console's users and their roles."""
+"""Who may do what: a caller's companies, and the console's users and their roles."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -27,14 +27,14 @@ class Access(Struct, frozen=True):
         return self.company_ids is None or company_id in self.company_ids
 
     def includes(self, company_ids: frozenset[int] | None) -> bool:
-        """Whether something that spans these companies is wholly the caller's to see."""
+        """Whether the caller has access to every one of these companies. None stands for all."""
         if self.company_ids is None:
             return True
         return company_ids is not None and company_ids <= self.company_ids
 
 
 class Role(StrEnum):
-    """Each may do all that the one before may."""
+    """Each role includes the rights of the roles above it in this list."""
 
     VIEWER = "viewer"
     OPERATOR = "operator"

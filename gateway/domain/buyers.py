@@ -7,7 +7,7 @@ from schemas.summary import SELF_BILLED_TYPES, Summary
 
 class BuyerPolicy(StrEnum):
     BUSINESSES = "businesses"
-    """Those with an Italian VAT number. Consumers and foreign buyers get a copy anyway."""
+    """Buyers with an Italian VAT number. Consumers and foreign buyers get a copy anyway."""
     ALL = "all"
     NONE = "none"
 
@@ -20,5 +20,5 @@ DEFAULT_POLICY = BuyerPolicy.BUSINESSES
 
 
 def has_buyer_to_tell(summary: Summary) -> bool:
-    """SdI itself tries a public body again, and in a self-billed document the buyer is us."""
+    """SdI itself retries a public body, and a self-billed document's buyer is the company."""
     return summary.format != "FPA12" and summary.documents[0].type not in SELF_BILLED_TYPES

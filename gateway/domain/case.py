@@ -12,7 +12,7 @@ from schemas.receipts import Receipt, SdiError
 from schemas.summary import Summary
 from sdi_client.channel import Progress, Result
 
-# A carrier's later word on a file overrules its first reply.
+# What a carrier reports later about a file overrules its first reply.
 _FATE_BY_PROGRESS = {
     Progress.ACCEPTED: Result.TAKEN,
     Progress.LATE: Result.UNKNOWN,
@@ -34,7 +34,7 @@ class Company(Struct, frozen=True):
 
 
 class Signing(Struct, frozen=True):
-    """Varco is to sign the file."""
+    """Marks a revision that Varco has yet to sign."""
 
     tried_at: datetime | None = None
     problem: str | None = None
@@ -53,7 +53,7 @@ class Revision(Struct, frozen=True):
     """Why it must not be sent, if our checks found a reason."""
     signing: Signing | None = None
     signed_by: str | None = None
-    """Set if it is the revision before, as Varco signed it."""
+    """The signer's name, if Varco made this revision by signing the previous one."""
 
     @property
     def replaces(self) -> int | None:
@@ -65,7 +65,7 @@ class Revision(Struct, frozen=True):
 
 
 def replaced_revision(number: int, signed_by: str | None) -> int | None:
-    """The one whose place this revision's file took. Varco's own signature replaces nothing."""
+    """The number of the revision that this one replaced. Signing does not count as replacing."""
     return number - (2 if signed_by else 1) or None
 
 
@@ -83,17 +83,17 @@ class Attempt(Struct, frozen=True):
     number: int
     file_name: str
     channel: str | None
-    """None only where the invoice was settled before attempts recorded it."""
+    """It is None only if the invoice was settled before attempts recorded their channel."""
     started_at: datetime
     lease_until: datetime
     probe: bool
-    """Made to test a paused channel."""
+    """The attempt was made to test a paused channel."""
     result: Result | None = None
     ended_at: datetime | None = None
     sdi_id: str | None = None
     detail: str | None = None
     progress: Progress | None = None
-    """The strongest that the carrier has reported since."""
+    """The highest-ranking update that the carrier has reported since its reply."""
     progress_at: datetime | None = None
     remote_id: str | None = None
     remote_name: str | None = None
@@ -101,7 +101,7 @@ class Attempt(Struct, frozen=True):
 
     @property
     def fate(self) -> Result | None:
-        """The best that is known of how it ended."""
+        """How the send ended, going by the carrier's update if there is one, else by its reply."""
         return _FATE_BY_PROGRESS[self.progress] if self.progress else self.result
 
     @property
@@ -115,7 +115,7 @@ class Attempt(Struct, frozen=True):
         return self.ended_at or self.lease_until
 
     def is_leased(self, now: datetime) -> bool:
-        """One that has yet to start was stored by a wrong clock, and its lease is over."""
+        """A start in the future was stored by a wrong clock, so that lease counts as over."""
         return self.started_at - CLOCK_DRIFT <= now < self.lease_until
 
 
@@ -128,7 +128,7 @@ class Arrival(Struct, frozen=True):
 
 
 class Decision(Struct, frozen=True):
-    """A person's command. Counts place it among the other facts: clocks of machines disagree."""
+    """A person's command. Counts order it among the other facts, since clocks may disagree."""
 
     command: Command
     decided_at: datetime
@@ -138,7 +138,7 @@ class Decision(Struct, frozen=True):
     answers: Attention | None
     """The invoice's attention at the time."""
     file_name: str | None = None
-    """The name that it is about: the one resolved or attached, or the one that a retry gives up."""
+    """The file name that was resolved or attached, or that a retry gives up."""
     outcome: State | None = None
 
 
@@ -147,7 +147,7 @@ class Status(Struct, frozen=True):
 
     state: State
     revision: int
-    """The one that was issued, if any was; else the latest."""
+    """The issued revision if there is one, else the latest."""
     attention: Attention | None = None
     file_name: str | None = None
     sdi_id: str | None = None
@@ -158,7 +158,7 @@ class Status(Struct, frozen=True):
     """When the passing of time alone will change this status."""
     errors: tuple[SdiError, ...] = ()
     verdicts: tuple[State | None, ...] = ()
-    """A public body's word on each document; empty if it has given none."""
+    """A public body's verdict on each document; empty if it has given none."""
     file_missing: bool = False
     """The sale is issued, but `revision` is not known to be the file that SdI issued."""
     copy_channel: str | None = None
@@ -203,7 +203,7 @@ class Case(Struct, frozen=True):
 
     @property
     def latest(self) -> Revision:
-        """The last file that Varco was given to send, as against one that was issued already."""
+        """The newest revision that is meant to be sent. A supplied, already issued file is not."""
         if not self.decisions:
             return self.revisions[-1]
         supplied = {each.revision for each in self.decisions if each.command is Command.SUPPLY}
@@ -221,7 +221,7 @@ class Case(Struct, frozen=True):
 
     @property
     def attached_names(self) -> list[str]:
-        """Those under which the sale was issued by a send that Varco has no record of."""
+        """The file names under which the sale was issued by a send that Varco has no record of."""
         return [d.file_name for d in self.decisions if d.command is Command.ATTACH and d.file_name]
 
     def revision(self, number: int) -> Revision:
@@ -231,7 +231,7 @@ class Case(Struct, frozen=True):
         return [attempt for attempt in self.attempts if attempt.file_name == file_name]
 
     def stems_of(self, name: Name) -> set[str]:
-        """Those that its receipts may bear: its own, and any that a channel gave the file."""
+        """The stems that receipts for this name may bear, including any that a channel gave."""
         attempts = self.attempts_under(name.file_name)
         return {stem(name.file_name), *(stem(a.remote_name) for a in attempts if a.remote_name)}
 
@@ -239,12 +239,12 @@ class Case(Struct, frozen=True):
         return next((n for n in self.names if stem(receipt.file_name) in self.stems_of(n)), None)
 
     def with_attempt(self, attempt: Attempt) -> "Case":
-        """In the place of the one that has its number."""
+        """Replace the attempt that has the same number, or append a new one."""
         before, after = self.attempts[: attempt.number - 1], self.attempts[attempt.number :]
         return replace(self, attempts=(*before, attempt, *after))
 
     def with_revision(self, revision: Revision) -> "Case":
-        """In the place of the one that has its number, or at the end."""
+        """Replace the revision that has the same number, or append a new one."""
         before, after = self.revisions[: revision.number - 1], self.revisions[revision.number :]
         return replace(self, revisions=(*before, revision, *after))
 

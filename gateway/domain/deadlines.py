@@ -27,7 +27,7 @@ def first_rejected_on(receipts: Iterable[Receipt]) -> date | None:
 
 
 def deadline(documents: Iterable[tuple[str, str]], rejected_on: date | None) -> date | None:
-    """`documents` are types and dates. None where the file does not tell."""
+    """`documents` are pairs of type and date. Returns None if no date can be read."""
     if rejected_on:
         return rejected_on + TIME_TO_RESEND
     return min(filter(None, (_last_day(*document) for document in documents)), default=None)

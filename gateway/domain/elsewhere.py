@@ -1,7 +1,7 @@
 """A sale that was issued by a send that Varco has no record of: other software's, or a lost one.
 
-That the sale is issued and that a file is the issued one are then two facts. The second takes a
-receipt with the file's hash or, where no receipt has one, a person who supplies the file.
+Knowing that the sale is issued does not tell which file was issued. That takes a
+receipt with the file's hash or, if no receipt has a hash, a person who supplies the file.
 """
 
 from msgspec.structs import replace
@@ -16,12 +16,12 @@ from gateway.domain.transmission import transmission
 def allowing_for_other_sends(
     case: Case, known: Issue | Status, period: list[Decision], timing: Timing
 ) -> Issue | Status:
-    """Of several receipts attached or files supplied the last stands, so a slip can be mended."""
+    """The last receipt attached and the last file supplied count, so a mistake can be mended."""
     if not (known.elsewhere if isinstance(known, Issue) else known.may_be_issued_elsewhere):
         return known
     last = {decision.command: decision for decision in period}
     attached, supply = last.get(Command.ATTACH), last.get(Command.SUPPLY)
-    # One that was supplied before a further restore still stands.
+    # A file that was supplied before a later restore still counts.
     number = supply.revision if supply else known.revision if isinstance(known, Issue) else None
     supplied = case.revision(number) if number else None
     if attached and attached.file_name:
@@ -35,7 +35,7 @@ def allowing_for_other_sends(
 
 
 def issued_hash(case: Case, sdi_id: str | None) -> str | None:
-    """That of the file which SdI issued under this id, if one of the case's receipts gives it."""
+    """The hash of the file that SdI issued under this id, if one of the receipts gives it."""
     receipts = (arrival.receipt for arrival in case.arrivals)
     return next((r.file_hash for r in receipts if r.sdi_id == sdi_id and r.file_hash), None)
 
@@ -50,6 +50,6 @@ def _by_attached_receipts(
     if digest := issued_hash(case, sent.proofs[0].receipt.sdi_id):
         file = next((each for each in reversed(case.revisions) if each.sha256 == digest), None)
     issue = by_receipts(sent, file or case.latest, None, timing)
-    # No receipt follows one that has a hash, whatever kind of buyer Varco's own file is for.
+    # A receipt that has a hash is the last one, even if Varco's own file is for a public body.
     late_at = None if digest else issue.late_at
     return replace(issue, revision=file.number if file else None, late_at=late_at, elsewhere=True)

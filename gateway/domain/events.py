@@ -1,4 +1,4 @@
-"""The history: when, who, why."""
+"""The events that make up an invoice's history."""
 
 from enum import StrEnum
 from typing import Any
@@ -20,7 +20,7 @@ class EventType(StrEnum):
     SEND_STARTED = "send_started"
     SEND_ENDED = "send_ended"
     CHANNEL_UPDATE = "mail_notice"
-    """A carrier's later word on a send. It is no outcome from SdI."""
+    """A carrier reported on a send after its first reply. This is not an outcome from SdI."""
     RECEIPT = "receipt"
     RETRIED = "retried"
     CANCELLED = "cancelled"
@@ -50,6 +50,6 @@ class Change(Struct, frozen=True):
     actor: str = VARCO
     detail: dict[str, Any] = field(default_factory=dict)
     file: CheckedFile | None = None
-    """For the latest revision, if it is new or has been checked again."""
+    """The latest revision's file, if it is new or has been checked again."""
     request_id: str | None = None
-    """For the log, since one thread may store the changes of many requests."""
+    """It is carried here for the log, since one thread may store the changes of many requests."""

@@ -17,7 +17,7 @@ from schemas.summary import Document
 # Which verdict stands if one document somehow gets several.
 _PRECEDENCE = (State.REFUSED, State.ACCEPTED, State.EXPIRED)
 _SEEN_AS = {State.DELIVERED: ReceiptType.RC, State.UNDELIVERABLE: ReceiptType.AT}
-# What can follow, for a public body.
+# The states that can follow each state, for an invoice to a public body.
 _LEADS_TO: dict[State | None, set[State]] = {
     State.DELIVERED: {*_PRECEDENCE},
     State.UNDELIVERED: {State.DELIVERED, State.UNDELIVERABLE, *_PRECEDENCE},
@@ -25,7 +25,7 @@ _LEADS_TO: dict[State | None, set[State]] = {
 
 
 _Places = dict[tuple[str | None, int | None], set[int]]
-"""Where in a lot each number and year is."""
+"""Maps a document's number and year to its indexes in the lot."""
 
 
 class Issue(Struct, frozen=True):
@@ -47,7 +47,7 @@ class Issue(Struct, frozen=True):
 
 
 def issue_of(sent: Transmission, revision: Revision, timing: Timing) -> Issue | None:
-    """How the file was issued, by SdI's receipts or failing those by a person's word."""
+    """How the file was issued, going by SdI's receipts or else by a person's resolution."""
     word = sent.resolution
     if sent.proofs:
         return by_receipts(sent, revision, word.outcome if word else None, timing)
@@ -61,7 +61,7 @@ def issue_of(sent: Transmission, revision: Revision, timing: Timing) -> Issue | 
 
 
 def sale_issued(outcome: State, like: Revision) -> Issue:
-    """By a person's word, and as a file that Varco may not have."""
+    """A person says that the sale is issued, but Varco may not have the issued file."""
     count = len(like.summary.documents) if outcome in _PRECEDENCE else 0
     return Issue(outcome, None, verdicts=(outcome,) * count, elsewhere=True)
 
@@ -75,7 +75,7 @@ def by_receipts(
     ids = {receipt.sdi_id for receipt in receipts}
     is_public = revision.is_for_public_body
     verdicts, unclear = _verdicts(receipts, revision.summary.documents)
-    # An early receipt that comes late does not undo the later step that a person saw.
+    # A receipt that arrives late must not undo a later outcome that a person has recorded.
     if said in _PRECEDENCE and ReceiptType.AT not in types:
         verdicts = tuple(
             each or said for each in verdicts or [None] * len(revision.summary.documents)

@@ -42,15 +42,15 @@ def belongs_to(receipt: Receipt, case: Case, now: datetime) -> bool:
         began_before = received_at and attempt.started_at - _SDI_CLOCK_DRIFT <= received_at
         if not same_bytes:
             return bool(attempt.may_have_left and began_before)
-        # With our bytes under our name it is ours, even if a person uploaded it by hand, or a
-        # wrong clock timed the attempt.
+        # The hash and the name both match, so the file is ours even if a person uploaded it by
+        # hand, or a wrong clock timed the attempt.
         return bool(began_before or not received_at or attempt.started_at > now + CLOCK_DRIFT)
 
     return any(attempt.remote_name is None and could_be(attempt) for attempt in without_id)
 
 
 def is_of_wrong_kind(receipt: Receipt, case: Case) -> bool:
-    """It is one that only a public body's invoice gets, and this is a private buyer's."""
+    """Whether the receipt is of a type for public bodies, while the buyer is a private one."""
     if receipt.type not in PUBLIC_RECEIPTS:
         return False
     name = case.name_in(receipt)
@@ -62,5 +62,5 @@ def proves_issue(receipt: Receipt) -> bool:
 
 
 def proves_a_file_of(receipt: Receipt, case: Case) -> bool:
-    """It shows that the very bytes of one of the invoice's revisions are issued."""
+    """Whether the receipt's hash shows that one of the invoice's revisions is issued."""
     return proves_issue(receipt) and any(r.sha256 == receipt.file_hash for r in case.revisions)

@@ -23,7 +23,7 @@ def periods(case: Case) -> list[list[Decision]]:
 def allowing_for_restore(
     case: Case, known: Issue | Status, period: list[Decision]
 ) -> Issue | Status:
-    """Unless it is issued for good, only a person who has looked at the tax portal can tell."""
+    """Hold a restored invoice until a person has checked the portal, unless its state is final."""
     is_restored = period and period[0].command is Command.RESTORE
     if not is_restored or known.state not in ALLOWED[Command.RESTORE]:
         return known

@@ -10,7 +10,7 @@ from sdi_client.channel import Result
 
 
 def next_try(tries: Sequence[Attempt], now: datetime, timing: Timing) -> datetime | None:
-    """When to follow these tries with another; None if it is time to stop.
+    """When to make the next try, or None if it is time to stop.
 
     The window is spent only by tries on a working channel and the waits planned after them.
     Time behind a backlog, on hold, or on a paused channel is not this invoice's failure.
@@ -33,5 +33,5 @@ def _wait_after(attempt: Attempt, index: int, timing: Timing) -> timedelta:
         wait = timing.returned_wait
     else:
         wait = timing.retry_waits[min(index, len(timing.retry_waits) - 1)]
-    # Up to a fifth longer, by a hash rather than by chance, so the result is a pure function.
+    # Add up to 20% of jitter. It comes from a hash, so that the function stays pure.
     return wait * (1 + crc32(f"{attempt.file_name} {attempt.number}".encode()) % 200 / 1000)

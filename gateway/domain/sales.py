@@ -13,7 +13,7 @@ from schemas.summary import Document, DuplicateKey, Summary
 
 @dataclass(frozen=True)
 class Sales:
-    """The documents of one file. It is read only if their lines have to be compared."""
+    """The documents of one file. The file is read only if their lines have to be compared."""
 
     summary: Summary
     read: Callable[[], bytes]
@@ -46,7 +46,7 @@ class Sales:
         return list(filter(is_same, filter(self.documents.__contains__, later.documents)))
 
     def is_replaced_by(self, later: "Sales", *, exactly: bool = False) -> bool:
-        """It has the same keys, and is the same sale under each."""
+        """Whether `later` has the same keys, and is the same sale under each."""
         same_keys = self.documents.keys() == later.documents.keys()
         return same_keys and len(self.repeated_in(later, exactly=exactly)) == len(self.documents)
 

@@ -18,19 +18,19 @@ from gateway.domain.timing import Timing, end_of_wait
 from gateway.domain.transmission import Transmission, transmissions
 from sdi_client.channel import Result
 
-# After this many spent names in a row, a person should move the counter.
+# After this many names in a row turn out to be used, a person should move the counter.
 MAX_COLLISIONS = 10
 
 
 class _Round(Struct, frozen=True):
-    """What people have asked since they last told us to send: by posting, or by a retry."""
+    """The commands given since the latest file was posted or last retried."""
 
     started_at: datetime
     attempts_before: int
     commands: set[Command]
     abandoned_name: str | None = None
     delay: timedelta = timedelta()
-    """Before its first send."""
+    """How long the first send must wait."""
 
 
 def derive(case: Case, now: datetime, timing: Timing) -> Status:
@@ -53,7 +53,7 @@ def _by_facts(case: Case, now: datetime, timing: Timing) -> Issue | Status:
         for sent in history
         if (issue := issue_of(sent, case.revision(sent.name.revision), timing))
         # A refusal frees the number, and a later revision is its correction.
-        # That of a file which Varco did not send is known only from the later revision.
+        # If Varco did not send the file, only the later revision shows that it was refused.
         and not ((issue.wholly_refused or issue.elsewhere) and sent.name.revision < latest.number)
     ]
     if issues:
@@ -124,7 +124,7 @@ def _issued(case: Case, issue: Issue, now: datetime, timing: Timing) -> Status:
 def _lateness(late_at: datetime, now: datetime, timing: Timing) -> tuple[bool, datetime | None]:
     """Whether that moment has come, and when to ask again."""
     if late_at > now + timing.longest_wait:
-        # A wrong clock's, so it is due now. The wrong one may be today's, hence another look.
+        # A wrong clock stored it, so it is due now. Check again later, in case `now` is wrong.
         return True, now + timing.patience
     return (True, None) if now >= late_at else (False, late_at)
 
@@ -196,7 +196,7 @@ def _under_way(
         # A copy could issue what a person has asked us to withdraw.
         return flagged(status, Attention.UNCONFIRMED, send_at or now)
     else:
-        # Only the first send's channel is sure not to make a second file of a copy.
+        # Only the channel of the first send can keep a copy from becoming a second file.
         status = replace(status, copy_channel=departures[0].channel)
     return flagged(replace(status, send_at=send_at), Attention.DELAYED, delayed_at)
 
@@ -204,7 +204,7 @@ def _under_way(
 def awaiting_signature(
     signing: Signing, revision: int, since: datetime, now: datetime, timing: Timing
 ) -> Status:
-    # One wait serves for a signer that failed and for a worker that died.
+    # The same wait covers a signer that failed and a worker that died.
     wait = timing.lease if signing.tried_at else timedelta()
     sign_at = end_of_wait(signing.tried_at or since, wait, now)
     if signing.problem:

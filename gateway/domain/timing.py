@@ -10,7 +10,7 @@ CLOCK_DRIFT = timedelta(minutes=1)
 
 
 def end_of_wait(start: datetime, wait: timedelta, now: datetime) -> datetime:
-    """A wait that has yet to start was stored by a wrong clock, and is over now."""
+    """A start in the future was stored by a wrong clock, so that wait counts as over now."""
     return now if start > now + CLOCK_DRIFT else start + wait
 
 
@@ -20,13 +20,13 @@ class Timing:
     lease: timedelta
     """After this an attempt with no result counts as unknown."""
     retry_waits: tuple[timedelta, ...]
-    """After the first, second, ... send that was not taken. The last one repeats."""
+    """The waits after the first, second, ... send that was not taken. The last one repeats."""
     copy_wait: timedelta
     """How long a receipt may take to settle an unknown send before a copy goes out."""
     returned_wait: timedelta
-    """After a carrier has returned a file. Each further send counts against its quota."""
+    """The wait after a carrier returns a file. It is long, since each send uses up quota."""
     signature_rest: timedelta
-    """From signing to sending. SdI rejects a signature dated ahead of its own clock."""
+    """The wait between signing and sending. SdI rejects a signature dated ahead of its clock."""
     retry_window: timedelta
     probe_interval: timedelta
     patience: timedelta

@@ -22,7 +22,7 @@ class Transmission(Struct, frozen=True):
     """Receipts that show the file to be issued."""
     rejections: list[Receipt]
     bounces: list[Receipt]
-    """Rejections of a copy for its name. They say nothing about the copy that came first."""
+    """Rejections for a name already used (00002). They say nothing about an earlier copy."""
     resolution: Decision | None
 
     @property
@@ -31,7 +31,7 @@ class Transmission(Struct, frozen=True):
 
     @property
     def collided(self) -> bool:
-        """Our only copy bounced, so someone else had spent the name."""
+        """Our only send bounced, so someone else had already used the name."""
         return bool(self.bounces) and len(self.departures) == 1
 
     @property
@@ -43,7 +43,7 @@ class Transmission(Struct, frozen=True):
 
     @property
     def awaits_receipt(self) -> bool:
-        """A carrier has brought it to SdI, and neither SdI nor a person has said more."""
+        """A carrier delivered the file to SdI, and there is no receipt or resolution yet."""
         has_arrived = any(attempt.progress is Progress.ARRIVED for attempt in self.attempts)
         return has_arrived and not (
             self.proofs or self.rejections or self.bounces or self.resolution
@@ -60,7 +60,7 @@ class Transmission(Struct, frozen=True):
 
 
 def transmissions(case: Case) -> list[Transmission]:
-    """Varco's own. A receipt that was attached under one of their names is another sender's."""
+    """One for each name that Varco gave. Attached receipts are left out, being of other sends."""
     history = [transmission(case, name) for name in case.names]
     if attached := case.decisions and set(map(stem, case.attached_names)):
         return [replace(t, proofs=[]) if stem(t.name.file_name) in attached else t for t in history]
@@ -74,7 +74,7 @@ def transmission(case: Case, name: Name) -> Transmission:
         receipt = arrival.receipt
         if stem(receipt.file_name) not in stems:
             continue
-        # Matching turns these away, but a database may hold one from before it did.
+        # Matching now refuses such receipts, but an older version may have stored one.
         if receipt.type in PUBLIC_RECEIPTS and not case.revision(name.revision).is_for_public_body:
             continue
         if receipt.type is not ReceiptType.NS:

@@ -48,7 +48,7 @@ class _Related:
 def admit_all(
     transaction: Transaction, candidates: Sequence[Candidate]
 ) -> list[Admission | Refusal]:
-    """As if each were posted in turn. Those that cannot affect each other share their queries."""
+    """The result is as if each were posted in turn. Unrelated candidates share their queries."""
     companies = _lock_companies(transaction, candidates)
     outcomes: list[Admission | Refusal] = []
     for group in _independent_groups(candidates):
@@ -73,7 +73,7 @@ def _lock_companies(
 ) -> dict[str, Company]:
     readable = [(each.access, summary) for each in candidates if (summary := each.report.summary)]
     locked = duplicates.lock_all_owners(transaction, [summary for _, summary in readable])
-    # A sandbox adds the companies that it lacks. In order, so that two groups cannot deadlock.
+    # A sandbox adds missing companies. Sorting keeps two transactions from deadlocking.
     for access, summary in sorted(readable, key=lambda each: each[1].documents[0].owner):
         with suppress(Forbidden):
             duplicates.company_of(transaction, access, summary, locked)
@@ -81,7 +81,7 @@ def _lock_companies(
 
 
 def _independent_groups(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
-    """Runs in which no two have numbers that are at all alike, so none has another's bytes."""
+    """Split, in order, so that no two files in a group have similar numbers or the same bytes."""
     group: list[Candidate] = []
     taken: set[tuple[str, str]] = set()
     for candidate in candidates:
@@ -158,7 +158,7 @@ def _admit(
             raise duplicates.in_use(holder, held[0], summary, upload.reference)
         return revisions.turned_away(report)
 
-    # What passes for a correction by its date alone may be the sale that had the number before.
+    # A match by date alone is weak: the file may repeat a sale that had this number earlier.
     is_certain = same and posted.is_same_as(same, exactly=True)
     for id, case in sorted(others.items(), reverse=True):
         if case is same or not is_certain:

@@ -19,7 +19,7 @@ from schemas.text import Text, quoted
 
 
 def lock_owners(transaction: Transaction, access: Access, summary: Summary) -> Company:
-    """The file's company. Until the transaction ends nobody else can take one of its numbers."""
+    """Lock and return the file's company, so that nobody else can take one of its numbers."""
     return company_of(transaction, access, summary, lock_all_owners(transaction, [summary]))
 
 
@@ -31,7 +31,7 @@ def lock_all_owners(transaction: Transaction, summaries: Iterable[Summary]) -> d
 def company_of(
     transaction: Transaction, access: Access, summary: Summary, locked: dict[str, Company]
 ) -> Company:
-    """In a lot that mixes self-billed documents with others, the first owner has the file."""
+    """The file's company. If a lot has several owners, it is that of the first document."""
     may_add = transaction.gateway.environment == "sandbox" and access.company_ids is None
     for vat_number in sorted({document.owner for document in summary.documents}):
         if vat_number not in locked and may_add:
@@ -78,7 +78,7 @@ def _other(number: str) -> Text:
 def in_use(
     holder: Case, overlap: documents.Overlap, summary: Summary, reference: str | None
 ) -> Conflict:
-    """It shows both documents, since a person must tell whether they are one sale."""
+    """The error shows both documents, since a person must tell whether they are one sale."""
     id, state, key = holder.invoice.public_id, holder.status.state, overlap.key
     theirs = holder.revision(holder.status.revision).summary
     posted = next(document for document in summary.documents if document.key == key)

@@ -83,6 +83,6 @@ def supply(
 
 
 def _was_rejected(case: Case, upload: Upload) -> bool:
-    """For what it says, and not because its name or its number was taken."""
+    """Whether SdI rejected these bytes for their content, and not for a used name or number."""
     its = (t for t in transmissions(case) if case.revision(t.name.revision).sha256 == upload.digest)
     return any(sent.rejections and not sent.number_taken for sent in its)

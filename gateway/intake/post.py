@@ -19,7 +19,7 @@ from gateway.transaction import Transaction, begin
 from schemas import Report, json_form
 
 LONGEST_NAME = 255
-# Files checked in a row take half the time. A larger one would keep the others waiting.
+# Files up to this size are checked together, which halves the time. Larger ones would delay others.
 _QUICKLY_CHECKED = 32 * 1024
 _GROUP_ROW_WAIT = 0.1
 
@@ -72,7 +72,7 @@ def check_upload(gateway: Gateway, upload: Upload) -> tuple[Upload, Report]:
 
 
 def as_file(gateway: Gateway, upload: Upload) -> Upload:
-    """With the JSON form turned into XML. Raises `BadJson`."""
+    """Convert an upload in the JSON form to XML, and leave any other as it is. Raises `BadJson`."""
     if not json_form.looks_like_json(upload.content):
         return upload
     with gateway.heavy_work.turn(len(upload.content)):
@@ -108,7 +108,7 @@ def _store(
         return [outcome for each in requests for outcome in _store(gateway, [each], row_wait)]
 
     with begin(gateway, row_wait) as transaction:
-        # In order, so that two groups cannot deadlock.
+        # Keys are taken in order, so that two groups cannot deadlock.
         keyed = sorted((each for each in requests if each.key), key=lambda each: each.key or ())
         repeats = {
             each.key: answer for each in keyed if (answer := _earlier_answer(transaction, each))
@@ -127,7 +127,7 @@ def _store(
 
 
 def _earlier_answer(transaction: Transaction, request: _Checked) -> _Outcome | None:
-    """None if its key is new, and is now taken."""
+    """The answer that this Idempotency-Key got before. A new key is claimed, and gives None."""
     digest = request.candidate.upload.digest
     earlier = request.key and idempotency.begin(
         transaction.tx, *request.key, digest, transaction.now

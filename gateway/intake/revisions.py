@@ -32,7 +32,7 @@ class Upload:
     reference: str | None = None
     bulk: bool = False
     detail: Json = field(default_factory=dict)
-    """More for the history to say about this revision."""
+    """Extra fields for the event that records this revision."""
     request_id: str | None = None
 
     @cached_property
@@ -53,7 +53,7 @@ class Admission(Struct, frozen=True):
     body: Json
     """The invoice, or only `findings` if nothing could be kept."""
     revision: int | None = None
-    """The one that the file is."""
+    """The number of the revision that holds the uploaded file."""
 
 
 def check(gateway: Gateway, content: bytes) -> Report:

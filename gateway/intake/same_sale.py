@@ -1,4 +1,4 @@
-"""Holds a posted file against the invoices that have its numbers, or once had them."""
+"""Compares a posted file with the invoices that have its numbers, or once had them."""
 
 from functools import partial
 
@@ -18,7 +18,7 @@ class Comparison:
         self._posted = Sales(summary, lambda: upload.content)
 
     def is_same_as(self, case: Case, *, exactly: bool = False) -> bool:
-        """Whether it is plainly that invoice again, in every document."""
+        """Whether the posted file is plainly the same sale as this invoice, in every document."""
         if self._has_other_reference(case):
             return False
         return self._sales(case, case.latest).is_replaced_by(self._posted, exactly=exactly)
@@ -46,10 +46,10 @@ class Comparison:
             raise Conflict("renumbered", message, invoice_id=id, state=status.state, number=present)
 
     def _repeated_number(self, case: Case, *, exactly: bool) -> str | None:
-        # A batch's reference names the batch, and a second export comes in another.
+        # A batch's reference names the batch, so the same sale may come again under another.
         if self._has_other_reference(case) and not (self._upload.bulk or case.invoice.bulk):
             return None
-        # Any revision, since the sender may never have heard of a correction made by staff.
+        # Compare every revision, since the sender may not know of a correction made by staff.
         for revision in (each for each in reversed(case.revisions) if not each.signed_by):
             if keys := self._sales(case, revision).repeated_in(self._posted, exactly=exactly):
                 return keys[0].number

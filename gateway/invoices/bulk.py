@@ -15,7 +15,7 @@ from gateway.store.invoices import overviews
 from gateway.store.invoices.overviews import Filters, Overview
 
 _PAGE_SIZE = 500
-# Each takes a transaction of its own, and a person is waiting for the page.
+# Each invoice takes a transaction of its own, and a person is waiting for the page.
 MOST_AT_ONCE = 500
 
 
@@ -58,7 +58,7 @@ def each(ids: Iterable[str], decide: Callable[[str], str]) -> Iterator[tuple[str
 
 
 def offered(overview: Overview) -> set[Action]:
-    """Those worth a button. The commands have the last word."""
+    """The actions to show as buttons. Each command still makes its own checks."""
     status = overview.status
     state, attention = status.state, status.attention
     may_be_issued = state is State.UNCERTAIN and attention is not Attention.UNCONFIRMED
@@ -76,7 +76,7 @@ def offered(overview: Overview) -> set[Action]:
 
 
 def mark(overview: Overview) -> str:
-    """Names an invoice as it stands, so that a stale page cannot undo a colleague's decision."""
+    """The invoice's id and current status, so that a stale page cannot undo a newer decision."""
     status = overview.status
     return f"{overview.invoice.public_id} {status.revision} {status.state} {status.file_name}"
 
@@ -97,7 +97,6 @@ def carry_out(
     reason: str | None,
     outcome: str | None = None,
 ) -> Results:
-    """One invoice's refusal stops no other."""
     chosen = look_up(gateway, access, marks)
     if action.needs_reason and not reason:
         raise Unprocessable("reason_required", "Say why, for the history.")

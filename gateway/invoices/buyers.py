@@ -14,7 +14,7 @@ from gateway.transaction import begin
 
 
 def to_tell(gateway: Gateway, access: Access, skip: int, limit: int) -> tuple[list[Overview], int]:
-    """Some of them, oldest first, and how many there are."""
+    """One page of the invoices whose buyer must be told, oldest first, and their total number."""
     projections.advance(gateway)
     with gateway.db.read() as tx:
         ids = buyers.oldest(tx, access, skip, limit)
@@ -39,6 +39,6 @@ def policy(gateway: Gateway, company: Company) -> BuyerPolicy:
 
 
 def set_policy(gateway: Gateway, company: Company, policy: BuyerPolicy) -> None:
-    """It applies to receipts from now on."""
+    """The policy applies only to receipts that arrive from now on."""
     with gateway.db.write() as tx:
         buyers.set_policy(tx, company.id, policy)

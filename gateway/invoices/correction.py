@@ -34,7 +34,7 @@ class Confirmations:
     """The sale was not issued under the number that the correction gives up."""
     drop_documents: bool = False
     issued_file: bool | None = False
-    """It is no correction but the file that SdI issued. With None, the invoice's state tells."""
+    """The upload is the file that SdI issued, not a correction. With None the state decides."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Proposal:
 
     @property
     def is_sendable(self) -> bool:
-        """One that lacks only its signature is kept too, so that it can be fetched and signed."""
+        """A file that lacks only its signature counts, so that it can be downloaded and signed."""
         return self.report.valid or self.report.needs_signature
 
 
@@ -68,7 +68,7 @@ def correct(
 ) -> Admission:
     """`based_on` is the revision that the caller saw. If there is a later one, nothing changes.
 
-    Without `revives`, the caller saw it before any cancellation, and must not undo one.
+    With `revives` false, a cancelled invoice is refused: the caller has not seen the cancellation.
     """
     report = revisions.check(gateway, upload.content)
     with begin(gateway) as transaction:
@@ -110,7 +110,7 @@ def correct(
 
 
 def propose(gateway: Gateway, company: Company, original: bytes, content: bytes) -> Proposal:
-    """Nothing is stored."""
+    """Check a corrected file and list its changes, without storing anything."""
     report = revisions.check(gateway, content).lowering(company.lowered_rules)
     has_signer = bool(report.summary and signer_for(gateway, report.summary))
     awaits_signature = report.needs_signature and not has_signer
@@ -155,7 +155,7 @@ def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
     if status.file_missing and confirmed.issued_file:
         return False
     shown = case.revision(status.revision)
-    # After a rejection, the file that Varco signed is signed anew: that may be the cure.
+    # After a rejection the same unsigned file is no repeat, since a new signature may fix it.
     as_posted = shown.signed_by and status.state is not State.REJECTED
     same = [shown, case.revision(shown.number - 1)] if as_posted else [shown]
     return upload.digest in {each.sha256 for each in same}
@@ -164,7 +164,7 @@ def _is_repeat(case: Case, upload: Upload, confirmed: Confirmations) -> bool:
 def _can_only_be_the_issued_file(
     transaction: Transaction, case: Case, upload: Upload, summary: Summary
 ) -> bool:
-    """New bytes of plainly the same sale, for an invoice that takes no correction."""
+    """Whether these are new bytes of the same sale, for an invoice that cannot be corrected."""
     return (
         case.status.file_missing
         and case.status.state not in ALLOWED[Command.CORRECT]

@@ -138,7 +138,7 @@ def overridable(overview: Overview) -> set[str]:
 
 
 def send_anyway(gateway: Gateway, access: Access, public_id: str, reason: str | None) -> None:
-    """For this revision alone, and for the errors that the person was shown."""
+    """Overrule the errors that the person was shown, for this revision only."""
     with gateway.db.read() as tx:
         seen = overviews.visible(tx, access, public_id)
         content = files.content(tx, seen.invoice.id, seen.revision)
@@ -186,7 +186,7 @@ def _require_receipt_wait_over(transaction: Transaction, case: Case, status: Sta
     ends += [each.decided_at for each in case.decisions if each.command is Command.RESTORE]
     timing, last_end = transaction.gateway.timing, max(ends)
     if last_end > transaction.now + timing.lease + CLOCK_DRIFT:
-        # A wrong clock's. The send was over a lease after the history is back on time.
+        # A wrong clock stored that time. The send ended within a lease of the next sound event.
         on_time = events.back_on_time(transaction.tx, case.invoice.id, transaction.now)
         last_end = min(last_end, on_time + timing.lease) if on_time else last_end
     allowed_at = last_end + timing.receipt_wait

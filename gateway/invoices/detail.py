@@ -29,7 +29,7 @@ class Detail:
 
     @property
     def refusal_reasons(self) -> list[str]:
-        """What a public body said of the file that it refused."""
+        """The reasons that a public body gave for refusing the file."""
         verdicts = (item.receipt for item in self.receipts if item.receipt)
         refusals = (each for each in verdicts if each.accepted is False and each.description)
         sdi_id = self.overview.status.sdi_id

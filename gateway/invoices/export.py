@@ -87,7 +87,7 @@ def _groups(gateway: Gateway, ids: Sequence[int]) -> Iterator[list[Entry]]:
 
 
 class _UnseekableBuffer(io.BytesIO):
-    """Tells zipfile that what it has written cannot be gone back to."""
+    """Makes zipfile write as to a stream, so that the buffer can be emptied as it fills."""
 
     def tell(self) -> int:
         raise io.UnsupportedOperation
@@ -156,7 +156,7 @@ class _Writer:
 
 
 def _member(path: str, day: date) -> zipfile.ZipInfo:
-    """Dated by its invoice, so that the same invoices give the same zip."""
+    """A member has its invoice's date, so that the same invoices give the same zip."""
     member = zipfile.ZipInfo(path, (day.year, day.month, day.day, 0, 0, 0))
     member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
     return member

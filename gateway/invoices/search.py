@@ -47,7 +47,7 @@ def page(
 
 
 def every(gateway: Gateway, access: Access, query: Query) -> Iterator[Entry]:
-    """Holds no connection between pages, however slowly they are taken."""
+    """No connection is held between pages, so the caller may be slow."""
     after = None
     while True:
         entries, after = page(gateway, access, query, after, _EXPORT_PAGE)

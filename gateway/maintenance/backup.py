@@ -1,6 +1,6 @@
 """Backs up, restores, and moves from SQLite to PostgreSQL.
 
-Each works aside and takes effect in one step, so an interrupted one has done nothing.
+Each works on a copy and takes effect in one step, so an interrupted one has done nothing.
 """
 
 import shutil
@@ -52,7 +52,7 @@ def opened(
 def restore(staged: Gateway, target: Database, backup_name: str, actor: str) -> int:
     """Turn an `opened` backup into the target, and return how many invoices it holds back.
 
-    They are marked in the copy, so no worker can ever see them unmarked.
+    The invoices are marked in the working copy, so no worker can ever see them unmarked.
     """
     now = staged.clock()
     with staged.db.write() as tx:
@@ -82,7 +82,7 @@ def require_vacant(target: Database) -> None:
 
 
 def move(source: Database, target: Database, actor: str, now: datetime) -> None:
-    """Nothing is lost or in doubt, since the source takes no write from the copy on."""
+    """No invoice is held back, since the source takes no writes once the copy has begun."""
     if source.file is None or target.file:
         raise Unprocessable("wrong_way", "A move goes from SQLite to PostgreSQL.")
     source.close()

@@ -11,7 +11,7 @@ from gateway.store.maintenance.operations import Action
 from gateway.store.maintenance.purge import Mentions
 from schemas.days import tax_day
 
-# Small enough that intake never waits long for the writer's seat.
+# A batch is small, so that intake never waits long for the write lock.
 _BATCH_SIZE = 200
 _EXAMPLES = 5
 
@@ -40,7 +40,7 @@ def remove(
     reason: str,
     advance: Callable[[int], None] = lambda _: None,
 ) -> int:
-    """The record is written first, and its count with each batch, so it is true at any moment."""
+    """The audit record is written first and updated with each batch, so it is always accurate."""
     company, _ = removable(gateway, vat_number, through)
     detail = {"company": company.vat_number, "through": through, "reason": reason, "invoices": 0}
     with gateway.db.write() as tx:

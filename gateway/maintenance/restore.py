@@ -16,7 +16,7 @@ from gateway.transaction import Transaction, begin, in_batch, set_aside
 from sdi_client.channel import Result
 
 _BATCH_SIZE = 200
-# Varies with the time, so that restoring one backup twice does not repeat names either.
+# The number of names skipped is random, so that restoring one backup twice repeats no name.
 _NAMES_SKIPPED = (250_000, 750_000)
 
 
@@ -41,7 +41,7 @@ def _mark(transaction: Transaction, ids: Sequence[int]) -> None:
     for case in transaction.lock(ids).values():
         after, name = case, _usable_name(transaction, case)
         if name:
-            # Stands for the sends that the backup missed, so that their receipts still match.
+            # This attempt stands for sends that the backup missed, so that their receipts match.
             since = case.names[-1].assigned_at
             channel = case.status.copy_channel or case.invoice.company.channel
             lost = Attempt(
@@ -54,7 +54,7 @@ def _mark(transaction: Transaction, ids: Sequence[int]) -> None:
 
 
 def _usable_name(transaction: Transaction, case: Case) -> str | None:
-    """The name that the invoice could have gone on to travel under."""
+    """The file name under which the invoice may have been sent after the backup was made."""
     status = transaction.status(case)
     if status.file_name is None or status.state.issued:
         return None

@@ -34,7 +34,7 @@ Subject = TypeVar("Subject")
 
 
 def withdraw_again(staged: Gateway, files: Sequence[Sequence[Entry]]) -> list[str]:
-    """Given each machine's entries. Returns a sentence for each thing that it changed."""
+    """`files` has each machine's entries. Returns a sentence for each change that was made."""
     entries = list(chain(*files))
     replaced = {each.fingerprint for each in entries if isinstance(each, SecretReplaced)}
     revoked = {(e.id, e.created_at): e.at for e in entries if isinstance(e, KeyRevoked)}
@@ -107,7 +107,7 @@ def _withdraw_users(
 
 
 def _narrow(tx: Tx, user: User, latest: UserSet) -> None:
-    """Leaves what both the backup and the entry allow."""
+    """Leave the user only the rights that both the backup and the entry allow."""
     ids = user.company_ids
     if latest.vat_numbers is not None:
         named = (each.id for each in companies.every(tx) if each.vat_number in latest.vat_numbers)

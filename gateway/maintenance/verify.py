@@ -42,7 +42,7 @@ def count_invoices(gateway: Gateway) -> int:
 
 
 def faults(gateway: Gateway, advance: Callable[[int], None] = lambda _: None) -> Iterator[Fault]:
-    """Changes nothing, and is safe beside a running gateway. `advance` is told of invoices done."""
+    """It is read-only, so safe beside a running gateway. `advance` gets each batch's size."""
     db = gateway.db
     if db.file and (damage := sqlite_files.damage(db.file)):
         yield from (Fault(None, f"the database is damaged: {line}") for line in damage)

@@ -36,7 +36,7 @@ class Meter:
         self._lock = threading.Lock()
 
     def handled(self, queue: Queue, seconds: float, items: int = 1) -> None:
-        """One call of the queue's handler, whatever came of it."""
+        """Count one call of the queue's handler, whether or not it succeeded."""
         bucket = str(BUCKETS[bisect_left(BUCKETS, seconds)])
         with self._lock:
             self._unsaved[Series(ITEMS, queue)] += items

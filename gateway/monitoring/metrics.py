@@ -29,7 +29,7 @@ from gateway.store.monitoring.counters import Series
 from gateway.store.webhooks import deliveries
 from sdi_client.channel import ChannelState, Result
 
-# Shown from the start, since Prometheus cannot see the increase with which a series appears.
+# These start at 0, since Prometheus cannot see the increase with which a series appears.
 _JOB_FAILURES = ("database", "exception")
 _FAILURES = {
     Queue.SUBMIT: (*_JOB_FAILURES, *(result for result in Result if result is not Result.TAKEN)),

@@ -16,7 +16,7 @@ _SDI = "sdi"
 
 
 def add(transaction: Transaction, case: Case, arrivals: list[Arrival]) -> Case:
-    """Each has its event, and the last one has the status that they lead to together."""
+    """Each receipt gets an event. Only the last event shows the new status."""
     *others, last = (_detail(arrival.receipt) for arrival in arrivals)
     for detail in others:
         transaction.tell(Change(case, case, EventType.RECEIPT, _SDI, detail))
@@ -25,14 +25,14 @@ def add(transaction: Transaction, case: Case, arrivals: list[Arrival]) -> Case:
 
 
 def with_attached(transaction: Transaction, case: Case, arrival: Arrival) -> Case:
-    """The case as it is if this receipt, of a file that Varco did not send, is the sale's own."""
+    """The case as it would be with this receipt attached. Varco did not send the receipt's file."""
     case = case.with_decision(transaction.decision(case, Command.ATTACH, arrival.receipt.file_name))
     is_there = any(each.receipt == arrival.receipt for each in case.arrivals)
     return case if is_there else replace(case, arrivals=(*case.arrivals, arrival))
 
 
 def can_attach(transaction: Transaction, case: Case, arrival: Arrival) -> bool:
-    """It cannot where Varco knows that the sale is unissued, or that it sent the issued file."""
+    """False if Varco knows that the sale is unissued, or that it sent the issued file itself."""
     status = transaction.status(with_attached(transaction, case, arrival))
     return bool(status.state.issued) and status.sdi_id == arrival.receipt.sdi_id
 

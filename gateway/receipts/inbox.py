@@ -28,7 +28,7 @@ _VERDICTS_AT_ONCE = 1000
 _LARGE_LOT = 100
 _WAIT_FOR_EACH_DOCUMENT = timedelta(milliseconds=2)
 _BYTES_AT_ONCE = 8 * 2**20
-# SdI's slowest receipt is 18 days on its way, so by then the id it waits for is known or lost.
+# SdI's slowest receipt takes 18 days, so after 30 nothing can still come that would help a match.
 _KEEP_MATCHING = timedelta(days=30)
 
 
@@ -41,7 +41,7 @@ class _Entry(Struct, frozen=True):
 
     @property
     def verdict_on(self) -> str | None:
-        """The SdI id of the file that it judges, if it is a verdict."""
+        """For a verdict, the SdI id of the file that it is about."""
         return self.receipt.sdi_id if self.receipt and self.receipt.type in VERDICTS else None
 
 
@@ -100,14 +100,14 @@ def _next_batch(tx: Tx, now: datetime) -> list[_Entry]:
 def _waits_for_verdicts(tx: Tx, entries: list[_Entry]) -> dict[str, timedelta]:
     """How long to let more verdicts come, for the SdI id of each large lot.
 
-    Judging a lot costs as much for one verdict as for all. A wait that grows with the lot keeps
-    the times that it is judged the same, and so the whole cost in step with its size.
+    Deriving a lot's status costs as much for one verdict as for all. Waiting longer for a larger
+    lot keeps the number of derivations constant, so the total cost is linear in its size.
     """
     sizes = documents.count_by_sdi_id(tx, {e.verdict_on for e in entries if e.verdict_on})
     for entry in entries:
         place = entry.receipt and entry.receipt.document and entry.receipt.document.position
         size = sizes.get(entry.verdict_on or "")
-        # None waits twice, and the last document's ends the wait.
+        # No verdict waits twice, and the verdict on the last document ends the wait.
         if size and (size <= _LARGE_LOT or entry.was_seen or place in (None, size)):
             del sizes[entry.verdict_on or ""]
     return {sdi_id: size * _WAIT_FOR_EACH_DOCUMENT for sdi_id, size in sizes.items()}
@@ -122,12 +122,12 @@ def _apply_batch(gateway: Gateway, entries: list[_Entry]) -> None:
 
 
 def _verdicts_last(entries: list[_Entry]) -> list[_Entry]:
-    """They match by id only, and an RC among the others may reveal it."""
+    """Verdicts match by SdI id only, and an RC in the same batch may be what reveals that id."""
     return sorted(entries, key=lambda entry: bool(entry.verdict_on))
 
 
 def _parse(id: int, arrived_at: datetime, sdi_id: str | None, content: bytes) -> _Entry:
-    """A row has its `sdi_id` from the first time that it is read."""
+    """`sdi_id` is set only if the poller has read this row before."""
     entry = partial(_Entry, id, arrived_at, sdi_id is not None)
     try:
         return entry(read_receipt_file(content))
@@ -178,7 +178,7 @@ def _apply(transaction: Transaction, entries: Sequence[_Entry]) -> None:
 
 
 def _holders(transaction: Transaction, receipts: Sequence[Receipt]) -> dict[Receipt, int]:
-    """The invoice that each may be about: by the file's name, or else by its SdI id or hash."""
+    """The invoice that each receipt may be about, by file name, or else by SdI id or hash."""
     by_name = file_names.holders(transaction.tx, {each.file_name for each in receipts})
     found = {each: by_name.get(stem(each.file_name)) for each in receipts}
     if others := [receipt for receipt, id in found.items() if id is None]:

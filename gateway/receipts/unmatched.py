@@ -1,4 +1,4 @@
-"""What came from SdI and matched no invoice. It is no company's, so it takes access to all."""
+"""Receipts that matched no invoice. They have no company, so they need access to all companies."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from gateway.store.receipts.inbox import Item
 
 
 def newest(gateway: Gateway, access: Access, skip: int, limit: int) -> tuple[list[Item], int]:
-    """Some of them, and how many there are."""
+    """One page of unmatched receipts, and their total number."""
     _require_all_companies(access)
     with gateway.db.read() as tx:
         return unmatched.newest(tx, skip, limit), unmatched.count(tx)

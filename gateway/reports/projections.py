@@ -1,4 +1,4 @@
-"""Follows the event feed and keeps the console's counts and lists, off the invoices' own path.
+"""Follows the event feed in the background, and keeps the console's counts and lists.
 
 No page then has to read many invoices, and sending an invoice pays for none of this.
 """
@@ -27,11 +27,11 @@ STRETCH = 4_000
 
 class Measure(StrEnum):
     OUTCOME = "outcome"
-    """By state."""
+    """Its keys are states."""
     CAUSE = "cause"
-    """By the code of an error, SdI's or our own."""
+    """Its keys are error codes, SdI's or our own."""
     WAIT = "wait"
-    """From a send to its first receipt, by the keys of `WAITS`."""
+    """The time from a send to its first receipt. Its keys are those of `WAITS`."""
 
 
 WAITS = {
@@ -50,7 +50,7 @@ _FIRST_OUTCOMES = {
 
 
 def advance(gateway: Gateway) -> bool:
-    """Work through one stretch of events. True if more are waiting."""
+    """Work through one batch of events. True if more are waiting."""
     with gateway.db.read() as tx:
         after = projections.position(tx)
         if projections.last_event(tx) <= after:

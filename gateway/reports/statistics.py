@@ -26,7 +26,7 @@ from sdi_client.channel import ChannelState
 class Period:
     outcomes_by_day: dict[date, Counter[str]]
     totals: dict[str, Counter[str]]
-    """For each measure."""
+    """The counts of the whole period, by measure."""
     incomplete: bool
     """The latest events are still to be counted."""
 
@@ -36,7 +36,7 @@ class Health:
     waiting: int
     longest_wait: timedelta | None
     channels: dict[str, ChannelState]
-    """Those of the caller's companies."""
+    """The channels that the caller's companies use."""
     polled: list[str]
     drains_at: dict[str, datetime | None]
     """When the last waiting file will have left, for each channel that has a quota."""

@@ -14,7 +14,7 @@ from schemas.days import tax_day
 @dataclass(frozen=True)
 class Figures:
     causes: Counter[str]
-    """Of the whole list, in the order of their nearest deadline. The rest are of the chosen one."""
+    """It counts the whole list, nearest deadline first. The other fields count the chosen cause."""
     listed: int
     late: int
     pressing: int
@@ -35,6 +35,6 @@ def figures(gateway: Gateway, access: Access, cause: str = "") -> Figures:
 def items(
     gateway: Gateway, access: Access, limit: int, skip: int = 0, causes: Sequence[str] = ()
 ) -> list[Item]:
-    """Given `causes`, only those, grouped in that order."""
+    """Given `causes`, return only their invoices, grouped in that order."""
     with gateway.db.read() as tx:
         return work_list.items(tx, work_list.ids(tx, access, causes, skip, limit))

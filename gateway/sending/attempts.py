@@ -74,7 +74,7 @@ def send(gateway: Gateway, claim: Claim) -> Reply:
 def record(gateway: Gateway, results: Sequence[SendResult]) -> list[SendResult]:
     """Store each reply on its own attempt, however late. The status follows from all of them.
 
-    Returns those that must wait, because their invoice is locked.
+    Returns the results that could not be stored yet, because their invoice is locked.
     """
 
     def give_up(transaction: Transaction, result: SendResult, cause: str) -> None:
@@ -95,7 +95,7 @@ def _pick(
         room = min(room, quota.room(gateway, tx, name, states.lock(tx, key), now)[0])
     if room and state.probe_at:
         room = int(states.take_probe(tx, key, now, now + gateway.timing.probe_interval))
-    # An equal share for each company, so that one's backlog does not hold up another.
+    # Each company gets an equal share, so that a backlog of one does not hold up the others.
     chosen = random.Random(now.timestamp()).sample(companies, min(room, len(companies)))
     picked: list[int] = []
     for served, company in enumerate(chosen):
@@ -148,7 +148,7 @@ def _finish(transaction: Transaction, results: Sequence[SendResult]) -> None:
     after = dict(before)
     for claim, reply in results:
         case = cases[claim.invoice_id]
-        # As stored, since a carrier's update may have come first.
+        # Use the stored attempt, since a carrier's update may have changed it meanwhile.
         attempt = case.attempts[claim.attempt.number - 1]
         if attempt.result is not None:
             continue  # Recorded by a commit whose answer was lost.
@@ -183,7 +183,7 @@ def _ended(attempt: Attempt, reply: Reply, now: datetime) -> Attempt:
 def _save_state(
     transaction: Transaction, name: str, before: ChannelState, after: ChannelState
 ) -> None:
-    """Only the fields that differ, since a fetch may be changing the others."""
+    """Write only the fields that differ, since a fetch may be changing the others."""
     if after == before:
         return
     changed = {field: new for field, new in asdict(after).items() if new != getattr(before, field)}

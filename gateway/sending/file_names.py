@@ -13,7 +13,7 @@ from schemas.file_names import is_valid_name, stem
 from schemas.findings import Finding
 from schemas.text import Text
 
-# One letter case, because SdI may not tell cases apart.
+# Only capitals are used, because SdI may not tell cases apart.
 _DIGITS = string.digits + string.ascii_uppercase
 _WIDTH = 5
 
@@ -21,7 +21,7 @@ _WIDTH = 5
 # and the floor rises by one a minute, so that a new database does not start where an old one did.
 _FIRST = int("G0000", 36)
 _FIRST_AT = datetime(2027, 1, 1, tzinfo=UTC)
-# A spent name is rarely alone, so the next one leaps past its neighbours.
+# If other software has used a name, it has probably used the following ones too.
 _COLLISION_SKIP = 36**2
 
 _OBJECTIONS = {
@@ -41,7 +41,7 @@ _GOOD_NAME = Text(
 
 
 class Namer:
-    """For one transaction."""
+    """Gives out the file names of one transaction."""
 
     def __init__(self, tx: Tx, now: datetime) -> None:
         self._tx, self._now = tx, now
@@ -49,7 +49,7 @@ class Namer:
         self._spare: dict[str, list[str]] = {}
 
     def expect(self, prefixes: Iterable[str]) -> None:
-        """Each prefix's names are then taken in one step. Any that are left over are skipped."""
+        """Announce a prefix for each name to come, so that they can be reserved in one query."""
         self._expected = Counter(prefixes)
 
     def next_name(self, case: Case) -> Name:
@@ -58,7 +58,7 @@ class Namer:
         if company.own_file_names and own and not objection(self._tx, own, revision.extension):
             return Name(own, revision.number, self._now)
         prefix = company.name_prefix
-        # A further name may have to leap past a spent one, so it is never a spare.
+        # A second name may have to skip past a collision, so it never comes from the spares.
         free = [] if case.names else self._spare.setdefault(prefix, [])
         while not free:
             count = 1 if case.names else self._expected.pop(prefix, 1)
@@ -68,7 +68,7 @@ class Namer:
     def _take(self, prefix: str, floor: int, count: int) -> list[str]:
         counts = file_names.advance_counter(self._tx, prefix, floor, count)
         stems = [f"{prefix}_{progressive(each)}" for each in counts]
-        # A company that names its own files may have got there first.
+        # A company that names its own files may already have used some of these.
         held = file_names.holders(self._tx, stems)
         return [each for each in stems if stem(each) not in held]
 

@@ -1,4 +1,4 @@
-"""Brings up to date the invoices that time alone has changed: leases out, receipts late."""
+"""Updates the invoices that time alone has changed, such as by an expired lease."""
 
 import logging
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def review_upgraded(gateway: Gateway) -> None:
 
 
 def end_waits_of_a_wrong_clock(gateway: Gateway) -> None:
-    """Those of channels, receipts and webhooks. `review_due` sees to the invoices."""
+    """End the waits of channels, receipts and webhooks. `review_due` handles invoices."""
     with gateway.db.read() as tx:
         if not future_times.any_schedule(tx, gateway.clock(), gateway.timing):
             return
@@ -45,7 +45,7 @@ def end_waits_of_a_wrong_clock(gateway: Gateway) -> None:
 
 
 def _review_batch(gateway: Gateway, ids: Sequence[int]) -> int:
-    """Returns how many it reviewed. One whose row is locked stays due."""
+    """Returns how many it reviewed. An invoice whose row is locked stays due."""
     locked: list[int] = []
     if ids:
         in_batch(gateway, lambda _: ids, _review, set_aside, locked.append)

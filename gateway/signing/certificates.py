@@ -11,7 +11,7 @@ from schemas.text import printable
 
 
 def known(gateway: Gateway) -> list[Known]:
-    """As last seen by a worker. It opens no key or token."""
+    """The certificates as a worker last saw them. This opens no key or token."""
     if not gateway.certificates:
         return []
     with gateway.db.read() as tx:

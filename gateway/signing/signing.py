@@ -74,7 +74,7 @@ def sign_due(gateway: Gateway) -> int:
 
 
 def sign_and_verify(signer: Signer, content: bytes, now: datetime) -> bytes:
-    """The file may outgrow SdI's limit, or a token's key not be that of its certificate."""
+    """Signing may take the file over SdI's size limit, or the key may not match its certificate."""
     envelope = signer.sign(content, now)
     try:
         fault = next(check_signatures(open_invoice(envelope), now), None)

@@ -1,4 +1,4 @@
-"""The whole schema: each subject's folder has its `tables`. A test holds the migrations to it."""
+"""The whole schema, from each subject's `tables`. A test checks that the migrations match it."""
 
 from importlib import import_module
 from pathlib import Path

@@ -63,13 +63,13 @@ def target_of(url: str) -> Target:
 
 
 def origin_of(url: str) -> str:
-    """Without the path, query and fragment, any of which may hold a token."""
+    """The URL without its path, query and fragment, any of which may hold a token."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}"
 
 
 def require_possible(url: str, networks: Networks) -> None:
-    """Refuse at once what no delivery could pass. A name is judged only on connecting."""
+    """Refuse a URL that can never be permitted. A host name is checked only on connecting."""
     target = target_of(url)
     try:
         possible = permits(ip_address(target.host), target.secure, networks)

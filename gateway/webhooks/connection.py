@@ -76,7 +76,7 @@ class _AddressGuard(AbstractResolver):
         return found
 
     async def close(self) -> None:
-        """It holds nothing."""
+        """There is nothing to close."""
 
     def open_socket(self, route: aiohttp.AddrInfoType) -> socket.socket:
         """Every connection starts here, also one to a literal address, which is not resolved."""
@@ -91,7 +91,7 @@ class _AddressGuard(AbstractResolver):
 
 
 class Connection:
-    """Use it in an `async with` block, for one message at a time. Each has `seconds` in all."""
+    """Use it in `async with`, one message at a time. Each message must end within `seconds`."""
 
     def __init__(self, target: Target, networks: Networks, seconds: float) -> None:
         self._url, self._seconds = _url_of(target), seconds
@@ -150,7 +150,7 @@ def _url_of(target: Target) -> URL:
     with suppress(OSError):
         host = socket.inet_ntoa(socket.inet_aton(host))
     scheme = "https" if target.secure else "http"
-    # Marked as encoded, so that a token in it is sent exactly as it was given.
+    # The URL is marked as encoded, so that a token in it is sent exactly as it was given.
     return URL(f"{scheme}://{host}:{target.port}{target.path}", encoded=True)
 
 

@@ -24,16 +24,16 @@ from gateway.webhooks.turns import Turns
 log = logging.getLogger(__name__)
 
 SHARE = 0.25
-"""Of one core, and so also of SQLite's write lock."""
+"""The share of one core, and so of SQLite's write lock, that webhooks may use."""
 MOST_ROUNDS = 500
-"""Under way at once. With the large rounds' extra lanes, it fits the usual 1,024 open files."""
+"""Rounds under way at once. Even with large rounds' extra lanes, this fits in 1,024 open files."""
 
 _MOST_LARGE_ROUNDS, _LARGE_ROUNDS_IN_A_STEP = 20, 2
 # These keep a transaction to some milliseconds.
 _WEBHOOKS_IN_A_STEP = 10
 _TRIES_RECORDED_AT_ONCE = 250
-# How many webhooks have events queued in a step, and how many events in all. Those that have
-# deliveries due need more only for their log, so they must not use up the others' turns.
+# The most webhooks, and events in all, to queue for in one step. A busy webhook already has
+# deliveries due and gains little from more, so it must not use up the idle ones' turns.
 _QUEUED_FOR_IDLE, _QUEUED_FOR_BUSY = (10, 250), (2, 100)
 # A step that waited long for the database must not stop deliveries for three times as long.
 _LONGEST_PAUSE_SECONDS = 2.0
@@ -65,7 +65,7 @@ class Dispatcher:
         return bool(self._under_way)
 
     def record(self) -> None:
-        """Store what the finished rounds found. If it raises, their leases run out."""
+        """Store the results of finished rounds. If this raises, their leases just expire."""
         batch: list[futures.Future[list[Try]]] = []
         count = 0
         for future in [each for each in self._under_way if each.done()]:
@@ -92,7 +92,7 @@ class Dispatcher:
         return min(spent / SHARE - step_seconds, _LONGEST_PAUSE_SECONDS)
 
     def wait(self, seconds: float) -> None:
-        """Let events gather, but no longer than a webhook with a backlog takes over its round."""
+        """Sleep so that events accumulate, but wake as soon as a webhook with a backlog is free."""
         if full := [future for future, round in self._under_way.items() if round.is_full]:
             futures.wait(full, seconds, futures.FIRST_COMPLETED)
         else:
@@ -120,7 +120,7 @@ class Dispatcher:
         return is_any_short or len(behind) > len(ends)
 
     def start_rounds(self) -> bool:
-        """For the next few webhooks. True if more could start now."""
+        """Start a round for each of the next few webhooks. True if more could start now."""
         now, under_way = self._gateway.clock(), self._under_way.values()
         with self._gateway.db.read() as tx:
             ready = webhooks.ready(tx, now) - {round.webhook.id for round in under_way}
@@ -151,5 +151,5 @@ class Dispatcher:
                 if round.webhook.id in free:
                     rounds.record(self._gateway, tx, round.webhook, future.result())
                 elif self._gateway.clock() < round.webhook.resume_at:
-                    # Somebody is changing this webhook, and the others do not wait for that.
+                    # Somebody has this webhook locked. Record its round later, without waiting.
                     self._under_way[future] = round

@@ -1,4 +1,4 @@
-"""Registers and changes webhooks. A caller sees those whose every company is its own."""
+"""Registers and changes webhooks. A caller sees one only with access to all its companies."""
 
 import secrets
 from collections.abc import Collection, Mapping
@@ -118,7 +118,7 @@ def _record_for_a_restore(gateway: Gateway, webhook: Webhook) -> None:
 
 
 def _lock(tx: Tx, access: Access, public_id: str) -> Webhook:
-    """A revocation then comes wholly before the change, or after it and sees it."""
+    """Also lock the key, so that revoking it either stops this change or sees its result."""
     api_keys.require_unrevoked(tx, access)
     webhooks.lock(tx, visible(tx, access, public_id).id)
     return visible(tx, access, public_id)

@@ -14,7 +14,7 @@ from gateway.webhooks import replies
 from gateway.webhooks.endpoints import visible
 from gateway.webhooks.messages import message_id
 
-# Few enough for one short transaction.
+# This many fit in one short transaction.
 _REPLAYED_AT_ONCE = 1000
 
 
@@ -60,7 +60,7 @@ def replay_all(
 
 def _queue_again(gateway: Gateway, tx: Tx, webhook: Webhook, event_ids: list[int]) -> int:
     now = gateway.clock()
-    # Whoever replays has mended the endpoint, so its rest is over.
+    # A replay suggests that the endpoint is mended, so its pause ends.
     if webhook.outages:
         webhooks.change(tx, webhook.id, resume_at=now)
     return deliveries.queue_again(tx, webhook.id, event_ids, now)

@@ -1,8 +1,8 @@
 """Looks up endpoints' names in a fixed number of threads.
 
 The system's resolver cannot be interrupted, so a lookup that hangs keeps its thread. Two rules
-keep that from other names: one that has had no answer is next looked up in threads apart, and one
-that has had an answer waits only briefly for a newer one.
+protect the other names. A name whose last lookup gave no answer uses a separate pool. A name
+that has an earlier answer waits only briefly for a newer one.
 """
 
 import asyncio

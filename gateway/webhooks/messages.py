@@ -15,7 +15,7 @@ from gateway.webhooks.replies import Message
 
 
 def secret(gateway: Gateway, salt: str) -> str:
-    """Derived from the installation's secret, so that a copy of the database can sign nothing."""
+    """It derives from the installation's secret, so a copy of the database can sign nothing."""
     key = hmac.digest(gateway.secret(), f"webhook {salt}".encode(), "sha256")
     return f"whsec_{b64encode(key).decode()}"
 

@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 _TIMEOUT = timedelta(seconds=15)
 _LONGEST_WAIT = timedelta(hours=1)
 _LONGEST_PAUSE = timedelta(minutes=1)
-# A connection costs about as much as this many messages on one that is open.
+# Opening a connection (a lane) costs about as much as sending this many messages on an open one.
 _MESSAGES_PER_LANE = 10
 _ATTEMPTS_KEPT = 20
 
@@ -61,7 +61,7 @@ class Try:
 
 
 def lease(gateway: Gateway, webhook_ids: Collection[int], size: Size) -> list[Round]:
-    """A round for each, unless the endpoint rests or another worker has it."""
+    """Lease a round for each webhook, unless it is paused or another worker has it."""
     now = gateway.clock()
     with gateway.db.write() as tx:
         # Should a round outlast its lease, the worst outcome is a repeat.
@@ -132,7 +132,7 @@ def record(gateway: Gateway, tx: Tx, webhook: Webhook, tries: list[Try]) -> None
     )
     if held and any(answer.status == 410 for answer in answers):
         webhooks.disable_if_enabled(tx, webhook.id, Disabled.GONE)
-    # Without the lease a failure is old news, and must not undo another worker's success.
+    # Without the lease a failure may be stale, and must not undo another worker's success.
     deliveries.save(tx, [_after(t, now, timing) for t in tries if held or t.answer.taken])
     if failing_since and not webhook.failing_since:
         cause = answers[0].error or answers[0].status

@@ -1,4 +1,4 @@
-"""Whose webhooks go next, when more are waiting than one step can take."""
+"""Chooses which webhooks go next, when more are waiting than one step can take."""
 
 import itertools
 from collections import defaultdict
@@ -6,16 +6,16 @@ from collections.abc import Collection, Mapping
 
 
 class Turns:
-    """Their creators take turns, so that having many webhooks gains nobody a larger share."""
+    """Creators take turns, so that having many webhooks gains nobody a larger share."""
 
     def __init__(self) -> None:
-        # For each webhook, and each creator.
+        # The number of the latest turn, by webhook id and by creator.
         self._latest: dict[int | str, int] = defaultdict(int)
         self._numbers = itertools.count(1)
 
     def take(self, waiting: Collection[int], creators: Mapping[int, str], most: int) -> list[int]:
         by_creator = defaultdict(list)
-        # One that has just been removed has no creator.
+        # A webhook that has just been removed is not in `creators`, and is skipped.
         for id in sorted(sorted(creators.keys() & waiting), key=self._latest.__getitem__):
             by_creator[creators[id]].append(id)
         queues = [by_creator[each] for each in sorted(by_creator, key=self._latest.__getitem__)]

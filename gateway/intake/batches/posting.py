@@ -26,7 +26,7 @@ from schemas import Report
 from schemas.grouping import in_groups
 from schemas.text import printable
 
-# About 20 ms of SQLite's one writer.
+# A group of this size holds SQLite's write lock for about 20 ms.
 _FILES_AT_ONCE, _BYTES_AT_ONCE = 50, 2 * 2**20
 
 
@@ -40,7 +40,7 @@ class _File(NamedTuple):
 def post(
     gateway: Gateway, access: Access, sources: Sequence[Source], reference: str | None = None
 ) -> Batch:
-    """The batch's counts. When this returns, every file has its result on disk."""
+    """Returns the batch's counts. By then, every file has its result on disk."""
     total, now = count_files(sources), gateway.clock()
     with gateway.db.write() as tx:
         batch = batches.add(tx, new_id("bat", now), access, total, now)
@@ -52,8 +52,8 @@ def post(
             turn.enter_context(gateway.heavy_work.turn())
             if (group := next(groups, None)) is None:
                 break
-            # SQLite's one writer then has at most one batch ahead of a single invoice. On
-            # PostgreSQL the wait may be for this company's row alone, and must not keep the turn.
+            # On SQLite keep the turn, so that a single invoice waits behind one batch at most.
+            # On PostgreSQL release it, since a wait for one company's row must not stop others.
             if not gateway.db.file:
                 turn.close()
             _store(gateway, access, batch.id, group)

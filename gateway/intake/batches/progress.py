@@ -42,7 +42,6 @@ def files(
     after: int = 0,
     limit: int = 100,
 ) -> Page[BatchFile]:
-    """In the order they were posted."""
     with gateway.db.read() as tx:
         rows = batches.files(tx, _visible(tx, access, public_id).id, result, after, limit + 1)
     return Page[BatchFile].of(map(_file, rows), limit)

@@ -14,7 +14,7 @@ MOST_BYTES = MAX_EXPANSION
 class Source(NamedTuple):
     name: str
     stream: IO[bytes]
-    """It must be able to seek."""
+    """The stream must be seekable."""
 
 
 def count_files(sources: Sequence[Source]) -> int:
@@ -45,7 +45,7 @@ def members(sources: Sequence[Source]) -> Iterator[Member]:
             yield Member(source.name, b"", bad.finding)
             continue
         if archive is None:
-            # Enough to tell that it is too large.
+            # One byte over the limit is enough to tell that the file is too large.
             yield Member(source.name, source.stream.read(MAX_FILE_SIZE + 1))
         else:
             folder = f"{source.name}/" if len(sources) > 1 else ""

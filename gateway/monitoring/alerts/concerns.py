@@ -21,7 +21,7 @@ from schemas.days import ROME
 SILENCE = timedelta(minutes=2)
 # A pause that the next few probes end is not worth a message.
 _PROBES_BEFORE_ALERT = 4
-# Longer than the interval of any duty, so that one which fails each time stays one alert.
+# This is longer than any duty's interval, so a duty that fails every time stays one alert.
 _JOB_FAILURE_LASTS = timedelta(minutes=15)
 _COMPANIES_NAMED = 5
 _LEAST_FREE_MB = 1000

@@ -22,7 +22,7 @@ _SECONDS = 20
 class Destination:
     key: str
     name: str
-    """Never the URL, which holds a password or a token."""
+    """The name to show. It is never the URL, which holds a password or a token."""
     send: Callable[[str, str], bool]
     """Takes a title and a body. False if they were not delivered."""
 

@@ -8,7 +8,7 @@ from gateway.monitoring.alerts.concerns import Concern, Kind
 from gateway.store.monitoring.alerts import Told
 
 REMINDER_INTERVAL = timedelta(days=1)
-# People end these themselves, and need no message that they have.
+# People resolve these concerns themselves, so they need no message when one ends.
 _ENDS_QUIETLY = (Kind.INVOICES, Kind.RECEIPTS)
 
 
@@ -18,7 +18,7 @@ class News:
     reminders: list[Concern]
     over: list[str]
     told: dict[str, Told]
-    """What the destination knows once it has this."""
+    """What the destination will have been told once this message is delivered."""
 
     @property
     def is_empty(self) -> bool:
@@ -48,7 +48,7 @@ class News:
 def news(concerns: Sequence[Concern], told: Mapping[str, Told], now: datetime) -> News:
     fresh = [each for each in concerns if each.cause not in told]
     known = {each.cause: each for each in concerns if each.cause in told}
-    # All together, so that many causes still make one reminder a day.
+    # All reminders go out together, so that many causes still make one message a day.
     remind = any(now - told[cause].told_at >= REMINDER_INTERVAL for cause in known)
     reminders = list(known.values()) if remind else []
     ended = [cause for cause in told if cause not in known]

@@ -9,12 +9,12 @@ from gateway.context import Gateway
 from gateway.store.channels import answers
 from gateway.store.core.database import Tx
 
-# A day, with live timing. SdI gives up on a receipt after three.
+# With live timing this makes a day. SdI gives up on a receipt after three days.
 _WAITS_FOR_A_LONE_FILE = 4
 
 
 def unanswered_channels(gateway: Gateway, tx: Tx, now: datetime) -> dict[str, datetime]:
-    """Each with the moment since which an answer has been awaited."""
+    """Maps each such channel to the moment since which an answer has been awaited."""
     wait = gateway.timing.answer_wait
     found = {name: _unanswered_since(tx, name, now, wait) for name in gateway.channels}
     return {name: since for name, since in found.items() if since}

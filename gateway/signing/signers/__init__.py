@@ -5,12 +5,12 @@ from typing import Protocol
 
 
 class SignerFault(Exception):
-    """It cannot sign now. The message holds no secret."""
+    """The signer cannot sign now. The message holds no secret."""
 
 
 class Signer(Protocol):
     def certificate(self) -> bytes:
-        """In DER."""
+        """The signing certificate, in DER."""
 
     def sign(self, content: bytes, now: datetime) -> bytes:
         """The content in a CAdES Baseline B envelope. Thread-safe."""

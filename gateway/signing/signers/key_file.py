@@ -12,7 +12,7 @@ _Unlocked = tuple[list[bytes], Callable[[bytes], bytes]]
 
 @dataclass(frozen=True)
 class KeyFileSigner:
-    """It reads both at every use, so that a renewed certificate needs no restart."""
+    """It reads the file and password at every use, so a renewed certificate needs no restart."""
 
     read_file: Callable[[], bytes]
     read_password: Callable[[], str] = field(repr=False)

@@ -55,7 +55,7 @@ class TokenSigner:
             try:
                 yield library.get_token(token_label=self.token_label)
             except pkcs11.PKCS11Error as error:
-                # A token that has been plugged in since shows only after a fresh start.
+                # A token that is plugged in later is seen only after the library is restarted.
                 with suppress(pkcs11.PKCS11Error):
                     library.finalize()
                 raise SignerFault(f"the token answered {type(error).__name__}") from error
@@ -64,7 +64,7 @@ class TokenSigner:
 
     @contextmanager
     def _signed_in(self, token: Any) -> Iterator[tuple[Any, str]]:
-        """Three wrong PINs lock most cards, so none is tried twice and the last try is left."""
+        """Three wrong PINs lock most cards, so never repeat a wrong PIN or use the last try."""
         import pkcs11
 
         pin = self.read_pin()
@@ -105,7 +105,7 @@ class TokenSigner:
 
 
 def _sign_raw(key: Any, pin: str, data: bytes) -> bytes:
-    """Hashed here: every token has the bare mechanisms, and not all have those that hash."""
+    """The data is hashed here, since not every token has the mechanisms that hash and sign."""
     from asn1crypto.algos import DigestInfo, DSASignature
     from pkcs11 import Attribute, AttributeTypeInvalid, KeyType, Mechanism
 

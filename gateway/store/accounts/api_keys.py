@@ -68,12 +68,12 @@ def rotate(tx: Tx, id: int, digest: str, old_until: datetime) -> bool:
 
 
 def void_text(tx: Tx, id: int) -> None:
-    """No text matches the key until it is rotated."""
+    """Make the key unusable until it is rotated."""
     _change_if_active(tx, id, sha256=f"void:{id}", old_sha256=None, old_until=None)
 
 
 def hold_if_active(tx: Tx, id: int) -> bool:
-    """If so, it cannot be revoked before the transaction ends."""
+    """Whether the key is active. If it is, it cannot be revoked until the transaction ends."""
     active = select(api_keys.c.id).where(_is_active(id))
     return tx.scalar(active.with_for_update(read=True)) is not None
 

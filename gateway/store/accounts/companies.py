@@ -12,7 +12,7 @@ from schemas.file_names import name_prefix
 
 _WITH_VAT_NUMBERS = select(companies).where(among(companies.c.vat_number, "vat_numbers"))
 _FIND = Prepared(_WITH_VAT_NUMBERS)
-# In order, so that two batches cannot deadlock.
+# Rows are locked in id order, so that two batches cannot deadlock.
 _LOCK = Prepared(_WITH_VAT_NUMBERS.order_by(companies.c.id).with_for_update(key_share=True))
 
 

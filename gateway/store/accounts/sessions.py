@@ -42,7 +42,7 @@ def remove_everyones(tx: Tx) -> None:
 
 
 def tries(tx: Tx, login: str, address: str, since: datetime) -> list[tuple[str, str]]:
-    """The login and address of each recent try that shares either."""
+    """The login and address of each recent try with this login or from this address."""
     related = or_(password_tries.c.login == login, password_tries.c.address == address)
     query = select(*password_tries.c["login", "address"])
     return [(r.login, r.address) for r in tx.execute(query.where(related, _after(since)))]

@@ -10,7 +10,7 @@ from gateway.store.core.database import Tx, insert_if_new
 
 
 def add(tx: Tx, login: str, role: Role, password_hash: str | None) -> bool:
-    """With no company yet. False if the login is taken."""
+    """Add a user who has no companies yet. False if the login is taken."""
     row = {"login": login, "role": role, "password_hash": password_hash}
     return insert_if_new(tx, users, row | {"all_companies": False, "disabled": False})
 
@@ -32,7 +32,7 @@ def password_hash(tx: Tx, id: int) -> str | None:
 
 
 def replace_password_hash(tx: Tx, id: int, new: str | None) -> str | None:
-    """Returns the old one. The lock keeps a concurrent change from slipping in between."""
+    """Returns the old hash. The lock keeps a concurrent change from slipping in between."""
     tx.execute(select(users.c.id).where(users.c.id == id).with_for_update(key_share=True))
     old = password_hash(tx, id)
     change(tx, id, password_hash=new)

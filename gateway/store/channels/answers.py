@@ -25,7 +25,7 @@ class Answered(NamedTuple):
 
 
 def newest_answered(tx: Tx, channel: str) -> list[Answered]:
-    """Of each of the channel's companies, the newest invoice that SdI has answered."""
+    """For each company on the channel, the newest invoice that SdI has answered."""
     # Given an equality, PostgreSQL may walk back through the invoices of all companies by id.
     theirs = invoices.c.company_id.between(companies.c.id, companies.c.id)
     newest = (
@@ -44,8 +44,8 @@ def newest_answered(tx: Tx, channel: str) -> list[Answered]:
 
 
 def taken_after(tx: Tx, channel: str, answered: Answered | None, most: int) -> list[datetime]:
-    """When the first files left that follow this one, and that still await any receipt."""
-    # As an expression, so that the index by state is used and never the one by company.
+    """The earliest send times of the files that left after `answered` and have no receipt yet."""
+    # Adding 0 makes the planner use the index by state, and never the one by company.
     company_id = invoices.c.company_id + 0
     theirs = company_id.in_(select(companies.c.id).where(companies.c.channel == channel))
     waiting = (

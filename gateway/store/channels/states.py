@@ -1,4 +1,4 @@
-"""Each channel's shared state, and the sends that count against its quota. All by state key."""
+"""Each channel's shared state, and the sends that count against its quota."""
 
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -26,7 +26,7 @@ _FORGET = delete(recent_sends).where(_ITS_SENDS, ~_IS_RECENT)
 
 
 def of(tx: Tx, keys: Mapping[str, str]) -> dict[str, ChannelState]:
-    """By the names that `keys` has them under."""
+    """`keys` maps channel names to state keys. The result is keyed by channel name."""
     stored = {key: ChannelState(*fields) for key, *fields in _EVERY.rows(tx)}
     return {name: stored.get(key) or ChannelState() for name, key in keys.items()}
 

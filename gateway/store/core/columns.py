@@ -43,7 +43,7 @@ class _ZonedMoment(TypeDecorator[datetime]):
 
 
 class _TextMoment(UserDefinedType[datetime]):
-    """SQLite has no type for it, so it is text in UTC, which sorts as time does."""
+    """SQLite has no type for times, so they are stored as UTC text, which sorts correctly."""
 
     cache_ok = True
 
@@ -57,7 +57,7 @@ class _TextMoment(UserDefinedType[datetime]):
         return lambda text: text and datetime.fromisoformat(f"{text}Z")
 
 
-# The rows of one transaction share a few moments.
+# It is cached because the rows of one transaction share a few times.
 @lru_cache(maxsize=64)
 def _as_text(moment: datetime | None) -> str | None:
     if moment is None:
@@ -77,7 +77,7 @@ class Packed(TypeDecorator[bytes]):
     def process_bind_param(self, value: bytes | None, dialect: Dialect) -> bytes | None:
         if value is None:
             return None
-        # A large one is mostly an attachment: it would gain little, and hold up other writers.
+        # A large file is mostly an attachment: packing would gain little, and hold up writers.
         level = 1 if len(value) <= _LARGEST_COMPRESSED else 0
         # Setting up zlib's usual tables takes as long as packing an invoice.
         packer = zlib.compressobj(level, wbits=13, memLevel=5)
@@ -91,7 +91,7 @@ class Packed(TypeDecorator[bytes]):
 
 
 class QuickJson(TypeDecorator[Any]):
-    """Written by msgspec, which like a text column takes no lone surrogate."""
+    """JSON that msgspec encodes. Like a text column, it refuses lone surrogates."""
 
     impl = JSON
     cache_ok = True
@@ -102,7 +102,7 @@ class QuickJson(TypeDecorator[Any]):
 
 
 class Typed(QuickJson):
-    """Read by msgspec too, straight into values of one type."""
+    """JSON that msgspec also decodes, straight into the given type."""
 
     cache_ok = True
 

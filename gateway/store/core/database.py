@@ -48,7 +48,7 @@ _SQLITE_SETUP = (
 
 
 class Unavailable(Exception):
-    """The database is down, full or busy. The work may or may not be stored; it is safe again."""
+    """The database is down, full or busy. The work may have been stored, and is safe to repeat."""
 
 
 class Locked(Unavailable):
@@ -56,7 +56,7 @@ class Locked(Unavailable):
 
 
 class UnusableDatabase(Exception):
-    """It will stay that way until a person acts."""
+    """The database cannot be used until a person acts."""
 
 
 class Database:
@@ -66,7 +66,7 @@ class Database:
         self._engine = create_engine(
             _only_if_it_exists(address, self.file) if self.file else address,
             connect_args={} if self.file else {"connect_timeout": 5, "tcp_user_timeout": 20_000},
-            # Errors are logged, and parameters are invoices.
+            # Errors are logged, and a statement's parameters may hold invoice data.
             hide_parameters=True,
             pool_size=8,
             max_overflow=32,
@@ -187,13 +187,13 @@ def insert_if_new(tx: Tx, table: Table, row: dict[str, Any]) -> bool:
 
 
 def server_time(tx: Tx) -> datetime | None:
-    """None for SQLite, which has only this machine's."""
+    """The database server's clock, or None for SQLite."""
     query = select(func.clock_timestamp(type_=DateTime(timezone=True)))
     return tx.execute(query).scalar_one() if is_postgresql(tx) else None
 
 
 def _begin_immediate(tx: Tx, seconds: float) -> None:
-    """It waits only for a writer that is not Varco, such as a person's `sqlite3`."""
+    """Our writer lock is held, so this waits only for other programs, such as `sqlite3`."""
     cursor = tx.connection.cursor()
     if seconds > WAIT_SECONDS - _SLACK_SECONDS:
         cursor.execute("BEGIN IMMEDIATE")
@@ -219,6 +219,6 @@ def _parse(url: str) -> URL:
 
 
 def _only_if_it_exists(address: URL, file: Path) -> URL:
-    """SQLite would make a missing file anew, and its missing tables would pass for our mistake."""
+    """Otherwise SQLite would create a missing file, whose missing tables would look like a bug."""
     as_uri = address.set(database=file.absolute().as_uri())
     return as_uri.update_query_dict({"uri": "true", "mode": "rw"})

@@ -34,7 +34,7 @@ _POSTGRESQL_OUTAGES = (
     "58",  # The server's operating system failed.
     "F0",  # The server's configuration is at fault.
 )
-# libpq's own errors have no code. The others that we can meet are about the connection.
+# libpq's own errors have no code. All that we can meet, except this one, are about the connection.
 _TOO_MANY_PARAMETERS = "number of parameters must be between"
 
 

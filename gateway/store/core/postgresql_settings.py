@@ -21,8 +21,8 @@ _DURABLE = (
 
 
 def set_up(connection: Any, notes: dict[str, Any], wait_seconds: int) -> None:
-    """For a new connection of the driver's. `notes` last as long as it does."""
-    # Requests to cancel must reach the pooler, so it greets a client with a process id of its own.
+    """Configure a new driver connection. `notes` is a dict that lives as long as the connection."""
+    # A pooler reports a process id of its own, so that requests to cancel reach it.
     [process_id] = connection.execute("SELECT pg_backend_pid()").fetchone()
     notes[_POOLED] = process_id != connection.info.backend_pid
     if notes[_POOLED]:
@@ -37,13 +37,13 @@ def is_behind_pooler(tx: Connection) -> bool:
 
 
 def begin_with_limits(tx: Connection, wait_seconds: int) -> None:
-    """Any later transaction of `tx` gets them too."""
+    """Begin a transaction with the time limits set. Later transactions of `tx` get them too."""
     limits = _LIMITS.format(scope="LOCAL", seconds=wait_seconds)
     event.listen(tx, "begin", lambda same: same.connection.cursor().execute(limits))
-    # SQLAlchemy does not see a prepared statement begin one.
+    # Begin explicitly, since SQLAlchemy does not notice when a prepared statement begins one.
     tx.begin()
 
 
 def make_durable(tx: Connection) -> None:
-    """Apart from the limits, since after a query a reader could not choose its isolation level."""
+    """Only writers run this query, since after it a reader could not set its isolation level."""
     tx.connection.cursor().execute(_DURABLE.format(is_local="true"))

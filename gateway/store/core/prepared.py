@@ -38,14 +38,14 @@ class _Plan(NamedTuple):
 
 
 class Prepared:
-    """As in SQLAlchemy, the values of an insert or update pick its columns."""
+    """A compiled statement. The keys of the values choose the columns of an insert or update."""
 
     def __init__(self, statement: ClauseElement, postgresql: ClauseElement | None = None) -> None:
         self._statements = {"sqlite": statement, "postgresql": postgresql}
         self._plans: dict[tuple[str, ...], _Plan] = {}
 
     def rows(self, tx: Connection, /, **values: Any) -> list[Any]:
-        """Named tuples."""
+        """Run the statement once, and return its rows as named tuples."""
         plan, cursor = self._plan(tx.dialect, values), tx.connection.cursor()
         cursor.execute(plan.sql, *plan.parameters([values]))
         return plan.records(cursor.fetchall())
@@ -54,7 +54,7 @@ class Prepared:
         return [row[0] for row in self.rows(tx, **values)]
 
     def run(self, tx: Connection, rows: Sequence[Values]) -> int:
-        """Once for each row; they all have the same keys. Returns how many rows that changed."""
+        """Run it once for each row, all with the same keys. Returns how many rows changed."""
         if not rows:
             return 0
         plan, cursor = self._plan(tx.dialect, rows[0]), tx.connection.cursor()
@@ -72,7 +72,7 @@ class Prepared:
 
 @cache
 def insertion_if_new(table: Table) -> Prepared:
-    """It passes over a row that a unique constraint already has."""
+    """An insert that skips any row which would break a unique constraint."""
     return Prepared(*(each.insert(table).on_conflict_do_nothing() for each in (sqlite, postgresql)))
 
 

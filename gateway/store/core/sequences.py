@@ -23,7 +23,7 @@ def last_id(tx: Tx, table: Table) -> int:
 
 
 def continue_after(tx: Tx, table: Table, last: int) -> None:
-    """New rows get higher ids than this, and than any before."""
+    """Make new rows get ids above `last`, and above any id given out before."""
     column, last = table.autoincrement_column, max(last, last_id(tx, table))
     if column is None or not last:
         return

@@ -35,7 +35,7 @@ class WriterLock:
         import fcntl  # Windows has none, and the commands that are only clients must import there.
 
         if self._abandoned_wait:
-            # Behind a frozen process, one waiting thread is enough.
+            # A thread is still waiting from last time. Do not pile up more behind a frozen process.
             self._abandoned_wait.exception(_left(deadline))
             self._abandoned_wait = None
         file = os.open(self._path, os.O_CREAT | os.O_RDWR, 0o600)

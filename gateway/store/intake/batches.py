@@ -76,7 +76,7 @@ def add_results(tx: Tx, batch_id: int, results: Sequence[FileResult]) -> None:
 
 
 def forget_files(tx: Tx, public_ids: Collection[str]) -> None:
-    """Each keeps its place and its result, so that its batch still adds up."""
+    """Blank these invoices' rows. Each keeps its position and result, so the batch adds up."""
     theirs = update(batch_files).where(batch_files.c.about_invoice.in_(public_ids))
     tx.execute(theirs.where(batch_files.c.problem.is_not(None)).values(problem=_PURGED))
     tx.execute(theirs.values(name="(purged)", invoice_id=None, findings=None, about_invoice=None))
@@ -96,7 +96,7 @@ def posted_by(tx: Tx, actor: str, below: int | None, limit: int) -> list[Batch]:
 
 
 def checked(tx: Tx, batch_id: int) -> int:
-    """How many files have a result. They get theirs in order."""
+    """How many files have a result. Results are stored in order of position."""
     last = select(func.max(batch_files.c.position)).where(_ITS)
     return tx.scalar(last, {"of": batch_id}) or 0
 

@@ -38,7 +38,7 @@ def abandon(tx: Tx, actor: str, key: str) -> None:
 
 
 def forget_results(tx: Tx, public_ids: Collection[str]) -> None:
-    """The keys stay taken and fit no file, or a repeat would issue a purged invoice again."""
+    """The keys stay taken and match no file. Otherwise a repeat would reissue a purged invoice."""
     theirs = update(keys).where(keys.c.about_invoice.in_(public_ids))
     tx.execute(theirs.values(sha256="", result=None, about_invoice=None))
 

@@ -10,7 +10,7 @@ batches = table(
     required("public_id", Text, unique=True),
     required("created_by", Text),
     required("created_at", Moment),
-    # Those of whoever posted it; null for all.
+    # The companies of the caller who posted the batch, or null for all.
     Column("company_ids", JSON(none_as_null=True)),
     required("total", Integer),
     Index("batches_by_creator", "created_by", "id"),
@@ -26,9 +26,9 @@ batch_files = table(
     Column("invoice_id", Text),
     Column("findings", JSON(none_as_null=True)),
     Column("problem", JSON(none_as_null=True)),
-    # Its own invoice or the one that its problem tells of, for a purge to find it by.
+    # The file's invoice, or the invoice that its problem names. A purge finds the row by it.
     Column("about_invoice", Text),
-    # The invoice's revision that the file is.
+    # The number of the revision that holds this file.
     Column("revision", Integer),
     partial_index("batch_files_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"),
 )
@@ -42,7 +42,7 @@ idempotency_keys = table(
     required("sha256", Text),
     required("created_at", Moment),
     Column("result", JSON(none_as_null=True)),
-    # The public id of the invoice that the result tells of, for a purge to find it by.
+    # The public id of the invoice in the result. A purge finds the row by it.
     Column("about_invoice", Text),
     UniqueConstraint("actor", "key"),
     partial_index(

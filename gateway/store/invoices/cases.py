@@ -38,7 +38,7 @@ def _facts(table: Table, order: str, *columns: Any, where: Any = _ALL) -> Prepar
     return Prepared(query.order_by(table.c.invoice_id, table.c[order]))
 
 
-# In id order, so that two batches cannot deadlock.
+# Rows are locked in id order, so that two batches cannot deadlock.
 _LOCK = Prepared(
     select(*records.INVOICE_COLUMNS)
     .join_from(invoices, companies)
@@ -108,7 +108,7 @@ def lock(tx: Tx, ids: Collection[int]) -> dict[int, Case]:
 def save(tx: Tx, changes: Sequence[Change], now: datetime) -> list[Change]:
     """Store the changes, in order, and return them with new invoices numbered.
 
-    Arrivals are not written here: a receipt is in the inbox before it is anyone's.
+    Arrivals are not written here, since their receipts are already rows of the inbox.
     """
     changes = _number_new_invoices(tx, changes, now)
     batches: dict[tuple[Any, ...], list[dict[str, Any]]] = defaultdict(list)
@@ -156,7 +156,7 @@ def _invoice_row(case: Case) -> dict[str, Any]:
 
 
 def _updates(changes: Sequence[Change], now: datetime) -> Iterator[_Write]:
-    """One for each invoice. Setting only the columns that differ spares the other indexes."""
+    """One update for each invoice, of the changed columns only, so other indexes are untouched."""
     stored = {each.after.invoice.id: each.before for each in reversed(changes)}
     for id, after in {each.after.invoice.id: each.after for each in changes}.items():
         if before := stored[id]:

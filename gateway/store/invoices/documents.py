@@ -43,11 +43,11 @@ _FORMER = Prepared(
 class Overlap(NamedTuple):
     invoice_id: int
     key: DuplicateKey
-    """That of the new document."""
+    """The key of the new document."""
     held: bool
     """False if that invoice has let the number go."""
     number: str
-    """As that invoice spells it."""
+    """The number as the stored invoice spells it."""
 
 
 class GivenUp(NamedTuple):
@@ -60,11 +60,11 @@ class Neighbours(NamedTuple):
     same: list[Overlap]
     """The stored documents that SdI would take a new one to repeat."""
     similar: list[Overlap]
-    """Those that it would if it ignores case, spaces and leading zeros, which is not known."""
+    """Those that differ only in case, spaces or leading zeros. SdI may or may not ignore these."""
 
 
 def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
-    """Each stored document is looked up, since an invalid lot may have one number many times."""
+    """Find the stored documents whose numbers equal or resemble those of the new ones."""
     spellings: dict[DuplicateKey, dict[str, DuplicateKey]] = defaultdict(dict)
     for document in new:
         key = document.key
@@ -84,7 +84,7 @@ def neighbours(tx: Tx, new: Sequence[Document]) -> Neighbours:
 
 
 def given_up(tx: Tx, new: Sequence[Document]) -> list[GivenUp]:
-    """Where a correction has taken an invoice away from one of these numbers."""
+    """The invoices that had one of these numbers until a correction changed it."""
     numbers, owners = {each.number for each in new}, {each.owner for each in new}
     rows = _FORMER.rows(tx, numbers=list(numbers), owners=list(owners))
     wanted = {(each.owner, each.number) for each in new}
@@ -101,7 +101,7 @@ def add(tx: Tx, new: Sequence[Case]) -> None:
 
 
 def follow(tx: Tx, before: Case, after: Case, actor: str) -> None:
-    """Keep the invoice's rows in step with the revision and the keys that its status has."""
+    """Update the invoice's rows to match its shown revision, and the keys that it still holds."""
     if before is after:
         return
     wanted, had = _holdings(after), _holdings(before)
@@ -118,7 +118,7 @@ def follow(tx: Tx, before: Case, after: Case, actor: str) -> None:
         rows = (GivenUp(after.invoice.id, key.owner, key.number) for key in sorted(lost))
         insertion_if_new(former_numbers).run(tx, [row._asdict() for row in rows])
     tx.execute(_REMOVE, {"of": after.invoice.id})
-    # A late receipt can revive an invoice whose number has gone to another. It is still true.
+    # A late receipt can revive an invoice whose number another now holds. The other keeps it.
     rivals = neighbours(tx, [document for document, _ in wanted]).same
     _ADD.run(tx, list(_rows(after, {overlap.key for overlap in rivals if overlap.held})))
 

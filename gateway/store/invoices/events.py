@@ -34,7 +34,7 @@ _EVENTS = (
 _WITH_IDS = _EVENTS.where(events.c.id.in_(bindparam("ids", expanding=True)))
 
 # PostgreSQL hands out ids before commit, so a reader could pass an id that commits later.
-# Writers share this lock; a reader takes it alone for an instant, to learn a safe horizon.
+# Writers share this lock. A reader takes it exclusively for an instant, to find the last safe id.
 _FEED_LOCK = 0x7661_7263_6F01
 _READER_WAIT_SECONDS = 0.05
 _AWAIT_WRITERS = select(func.pg_advisory_xact_lock(_FEED_LOCK))
@@ -63,7 +63,7 @@ class Event:
 
 
 def add(tx: Tx, changes: Sequence[Change], now: datetime) -> bool:
-    """True if a webhook may be owed one of them."""
+    """Store an event for each change. True if any webhook is enabled."""
     rows = [
         {
             "invoice_id": change.after.invoice.id,
@@ -80,7 +80,7 @@ def add(tx: Tx, changes: Sequence[Change], now: datetime) -> bool:
 
 
 def add_rows(tx: Tx, rows: Sequence[dict[str, Any]], now: datetime) -> bool:
-    """A worker queues their deliveries afterwards, from each webhook's subscription."""
+    """Only the events are written here. A worker queues their webhook deliveries afterwards."""
     if not rows:
         return False
     rows = [row | {"at": now} for row in rows]
@@ -93,7 +93,7 @@ def page(
     tx: Tx, access: Access, after: int, limit: int, invoice_id: int | None = None
 ) -> list[Event]:
     """Oldest first. No event with a lower id than these can appear later."""
-    # The ids first: with the joins, several companies' events would all be read and sorted.
+    # Select the ids first: with the joins, several companies' events would all be read and sorted.
     query = select(events.c.id).where(events.c.id > after).order_by(events.c.id).limit(limit)
     query = query.where(within(access, events.c.company_id))
     if invoice_id is not None:
@@ -113,7 +113,7 @@ def back_on_time(tx: Tx, invoice_id: int, now: datetime) -> datetime | None:
 
 
 def horizon(tx: Tx) -> int:
-    """An id up to which no more events can appear. Only for a `tx` that reads: it is ended."""
+    """An id up to which no more events can appear. It rolls `tx` back, so it is for readers."""
     if is_postgresql(tx):
         _await_writers(tx)
     highest: int | None = tx.scalar(select(func.max(events.c.id)))

@@ -71,7 +71,7 @@ class Filters:
 
 
 def visible(tx: Tx, access: Access, public_id: str) -> Overview:
-    """Raises NotFound for another company's too, whose existence is not the caller's to know."""
+    """Raises NotFound for another company's invoice too, so as not to reveal that it exists."""
     is_possible = public_id.isidentifier()
     row = tx.execute(_BY_PUBLIC_ID, {"public_id": public_id}).first() if is_possible else None
     if row is None or not access.covers(row.company_id):
@@ -99,13 +99,13 @@ def page(tx: Tx, access: Access, filters: Filters, after: int | None, limit: int
     state: ColumnElement[Any] = invoices.c.state
     company_id: ColumnElement[Any] = invoices.c.company_id
     if filters.is_narrow:
-        # The sums hide the columns from the planner, which might read a million rows by them.
+        # These no-op sums stop the planner from using the indexes, which may span a million rows.
         state, company_id = state + "", company_id + 0
     query = select(invoices.c.id).where(within(access, company_id), *_conditions(filters))
     if after is not None:
         query = query.where(invoices.c.id < after)
     query = query.order_by(invoices.c.id.desc()).limit(limit)
-    # One at a time, since the index has each state in order and several together are not.
+    # Query each state separately, since the index is ordered by id only within one state.
     parts = [query.where(state == each) for each in set(filters.states)] or [query]
     ids = sorted((id for part in parts for id in tx.scalars(part)), reverse=True)[:limit]
     found = with_ids(tx, access, ids)

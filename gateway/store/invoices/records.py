@@ -25,7 +25,7 @@ REVISION_COLUMNS = (
 
 
 def read(kind: type[Value], row: AnyRow, **others: object) -> Value:
-    """From a row whose columns are named like the value's fields."""
+    """Build a value from a row whose columns are named like the value's fields."""
     # SQLAlchemy's names are of a subclass of str, which msgspec refuses.
     return convert(dict(zip(map(str, row._fields), row, strict=True), **others), kind)
 

@@ -44,9 +44,9 @@ class Key(NamedTuple):
 
 class _Criterion(NamedTuple):
     invoice_ids: SelectBase
-    """Found through an index."""
+    """A query that finds the matching invoices through an index."""
     test: ColumnElement[bool]
-    """The same for one row, in a form that tempts the planner to no index."""
+    """The same criterion as a test of one row, written so that the planner uses no index for it."""
 
 
 _KEY = documents.c["date", "invoice_id", "position"]
@@ -55,7 +55,7 @@ _KEY = documents.c["date", "invoice_id", "position"]
 def page(
     tx: Tx, access: Access, query: Query, after: Key | None, limit: int
 ) -> tuple[list[Key], Key | None]:
-    """Some of the matches, and where to go on from. There may be more after a short page."""
+    """One page of matches, and the next cursor. A short page is not always the last."""
     criteria = _criteria(tx, access, query)
     narrow = next((each for each in criteria if _count(tx, each) <= FEW), None)
     day = documents.c.date.concat("") if narrow else documents.c.date
@@ -76,7 +76,7 @@ def page(
         matches = select(1).where(
             invoices.c.id == documents.c.invoice_id, *(each.test for each in criteria)
         )
-        # As a scalar, so that PostgreSQL cannot turn it into a join that reads every invoice.
+        # It is a scalar subquery, so that PostgreSQL cannot make it a join over every invoice.
         keys = keys.where(matches.correlate(documents).scalar_subquery().is_not(None))
     found = [Key(*row) for row in tx.execute(keys.limit(limit + 1))]
     return (found[:limit], found[limit - 1]) if len(found) > limit else (found, end)
@@ -122,7 +122,7 @@ def _text(tx: Tx, text: str) -> _Criterion:
 
 
 def _of_companies(ids: Collection[int]) -> _Criterion:
-    # In the index's order, or PostgreSQL scans the table in the hope of finding enough soon.
+    # Without the index's order, PostgreSQL scans the table in the hope of finding enough soon.
     theirs = select(invoices.c.id).where(invoices.c.company_id.in_(ids))
     first = theirs.order_by(invoices.c.company_id, invoices.c.id).limit(FEW + 1).subquery()
     return _Criterion(first.select(), (invoices.c.company_id + 0).in_(ids))

@@ -55,7 +55,7 @@ invoices = table(
     Column("review_at", Moment),
     Column("errors", Typed(tuple[SdiError, ...])),
     Column("verdicts", Typed(tuple[State | None, ...])),
-    # In lower case.
+    # The name is stored in lower case, for searching.
     Column("counterparty_name", Text),
     Column("counterparty_vat_number", Text),
     Column("counterparty_fiscal_code", Text),
@@ -88,7 +88,7 @@ revisions = table(
     Column("signed_by", Text),
     required("summary", Typed(Summary)),
     required("findings", JSON),
-    # Last, so that SQLite reads the other columns without passing over it.
+    # This column is last, so that SQLite reads the others without passing over it.
     required("content", Packed),
     Index("revisions_by_sha256", "sha256"),
     partial_index("revisions_by_original_name", "original_name", where="original_name IS NOT NULL"),
@@ -116,7 +116,7 @@ documents = table(
     ),
 )
 
-# The numbers that a correction has taken an invoice away from.
+# The numbers that invoices had before a correction changed them.
 former_numbers = table(
     "former_numbers",
     _invoice_id(primary_key=True),
@@ -194,7 +194,7 @@ receipts = table(
     Column("problem", Text),
     Column("reading", Typed(Receipt)),
     required("content", Packed),
-    # That of the file which it shows to be issued, for as long as it is no invoice's.
+    # The hash of the file that the receipt shows to be issued. It is set only while unmatched.
     Column("issued_hash", Text),
     partial_index("receipts_by_issued_hash", "issued_hash", where="issued_hash IS NOT NULL"),
     partial_index("receipts_due", "due_at", "id", where="due_at IS NOT NULL"),

@@ -34,7 +34,7 @@ Batches = Iterator[Sequence[AnyRow]]
 
 
 def copy_everything(source: Tx, target: Tx) -> None:
-    """Into an empty database. It holds all or nothing, since the caller commits."""
+    """The target must be empty. The caller commits, so the copy is all or nothing."""
     installation.create_tables(target)
     tables = whole_schema().sorted_tables
     for table in reversed(tables):

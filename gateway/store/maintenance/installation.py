@@ -27,7 +27,7 @@ _WRITTEN_BY_A_POST = "companies, invoices, revisions, documents, file_names, eve
 
 
 class Seal(IntEnum):
-    """Why a SQLite file must never send: the gateway has gone on elsewhere, and would not know."""
+    """Why a SQLite file is not the live database. Sending from it could issue invoices twice."""
 
     NONE = 0
     BACKUP = 1
@@ -47,7 +47,7 @@ class Installation:
 
 
 def prepare(db: Database, environment: str | None, now: datetime) -> None:
-    """Create the database with this stamp, or bring it up to date if it bears the same."""
+    """Create the database for this environment, or upgrade it if its environment is the same."""
     if db.file:
         try:
             db.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -68,7 +68,7 @@ def prepare(db: Database, environment: str | None, now: datetime) -> None:
 
 
 def create_tables(tx: Tx) -> None:
-    """With no rows, for a copy to fill."""
+    """Create the schema in an empty database, for a copy to fill."""
     _lock_schema(tx)
     require_empty(tx)
     _migrate(tx)
@@ -108,7 +108,7 @@ def seal_of(tx: Tx) -> int:
 
 
 def set_seal(tx: Tx, seal: Seal) -> None:
-    """In the file's header, so it reads the same in every version of the schema."""
+    """The seal is in the file's header, so it reads the same in every version of the schema."""
     tx.execute(text(f"PRAGMA user_version = {seal:d}"))
 
 
@@ -157,7 +157,7 @@ def _usable_version(tx: Tx) -> str:
 
 @cache
 def _latest_version() -> str:
-    """Of the running code: an upgrade may since have put newer files on the disk.
+    """The running code's version. It is cached, since an upgrade may put newer files on the disk.
 
     Migrations are numbered files, such as 0001_first_tables.py.
     """

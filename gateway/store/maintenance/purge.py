@@ -1,4 +1,4 @@
-"""Deletes invoices, with every row in any table that hangs on them or tells of them."""
+"""Deletes invoices, with every row in any table that refers to them or mentions them."""
 
 import re
 from collections import defaultdict
@@ -29,7 +29,7 @@ _UNMATCHED = select(
 
 
 class Mentions:
-    """They are read once, so a purge costs their number plus the invoices', not the product."""
+    """An index of unmatched receipts by the files that they mention, built once for a purge."""
 
     def __init__(self, tx: Tx) -> None:
         self._by_key: dict[str, list[str]] = defaultdict(list)
@@ -38,7 +38,7 @@ class Mentions:
                 self._by_key[key].append(row.sha256)
 
     def of(self, tx: Tx, invoice_ids: Collection[int]) -> set[str]:
-        """The receipts' digests. SQLite could give the id of one that is removed to a new one."""
+        """The digests of those that mention these invoices. Ids are unsafe: SQLite reuses them."""
         columns = (*STEMS, revisions.c.sha256)
         queries = (select(c).where(c.table.c.invoice_id.in_(invoice_ids)) for c in columns)
         found = (key for query in queries for key in tx.scalars(query))
@@ -63,7 +63,7 @@ def settled(tx: Tx, company_id: int, through: int, after: int, most: int) -> lis
 
 
 def remove_if_settled(tx: Tx, ids: Collection[int], mentions: Mentions) -> int:
-    """A receipt may have unsettled one since it was picked."""
+    """Check again under the lock, since a receipt may have reopened an invoice meanwhile."""
     still = select(*invoices.c["id", "public_id"]).where(invoices.c.id.in_(ids), _SETTLED)
     rows = tx.execute(still.order_by(invoices.c.id).with_for_update()).all()
     locked, public_ids = [row.id for row in rows], [row.public_id for row in rows]
@@ -80,7 +80,7 @@ def remove_if_settled(tx: Tx, ids: Collection[int], mentions: Mentions) -> int:
 
 
 def _keys(row: AnyRow) -> Iterator[str]:
-    """The hash of the file that it is about, or failing that the stems of those that it names."""
+    """The file hash in a receipt or, failing that, the stems of the file names in it."""
     if row.reading:
         # Where there is a hash, the name says nothing: other software may have used it too.
         yield row.reading.file_hash or stem(row.reading.file_name)

@@ -20,7 +20,7 @@ def at(file: Path) -> Database:
 
 
 def write_backup(db: Database, file: Path) -> None:
-    """One moment of either kind of database, as one sealed file that needs no journal."""
+    """Write a snapshot of either kind of database as one sealed SQLite file with no journal."""
     file.touch(mode=0o600)
     if db.file:
         with db.read() as tx:
@@ -57,7 +57,7 @@ def is_in_use(file: Path) -> bool:
 
 
 def seal_as_moved(tx: Tx) -> None:
-    """A process that started a moment ago is past the check of the seal. Its writes must fail."""
+    """Triggers also block writes, since a process that just started may have missed the seal."""
     installation.set_seal(tx, Seal.MOVED)
     for table in whole_schema().tables:
         for change in ("INSERT", "UPDATE", "DELETE"):

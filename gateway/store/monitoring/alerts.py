@@ -1,4 +1,4 @@
-"""What each destination has been told."""
+"""The alerts that each destination has been sent."""
 
 from collections.abc import Mapping
 from datetime import datetime

@@ -21,7 +21,7 @@ class Series(NamedTuple):
 
 
 def add(tx: Tx, amounts: Mapping[Series, float]) -> None:
-    # In order, so that two workers cannot deadlock.
+    # Rows are written in order, so that two workers cannot deadlock.
     tx.execute(_ADD, [series._asdict() | {"value": amounts[series]} for series in sorted(amounts)])
 
 

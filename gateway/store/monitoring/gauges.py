@@ -17,7 +17,7 @@ from gateway.store.reports.tables import work_items
 COUNTED_AT_ONCE = 10_000
 """A state with more invoices than this is read from the last census."""
 
-# Written into the SQL. Given a parameter, PostgreSQL comes to use one plan for all states, and may
+# The state is a literal. With a parameter, PostgreSQL comes to use one plan for all states, and may
 # then read every invoice to find that a state has none.
 _IN_STATE = invoices.c.state == bindparam("state", literal_execute=True)
 _COUNT_ALL = select(func.count()).where(_IN_STATE)
@@ -41,7 +41,7 @@ class Flagged(NamedTuple):
 
 
 def to_send(tx: Tx, now: datetime) -> Backlog:
-    """Without the companies on hold, which wait on purpose."""
+    """Companies on hold are left out, since their invoices wait on purpose."""
     active = invoices.c.company_id.in_(select(companies.c.id).where(~companies.c.on_hold))
     figures = select(func.count(), func.min(invoices.c.send_at))
     return Backlog(*tx.execute(figures.where(active, invoices.c.send_at <= now)).one())

@@ -14,7 +14,7 @@ def beat(tx: Tx, duty: str, now: datetime) -> None:
 
 
 def take_turn(tx: Tx, duty: str, now: datetime, gap: timedelta) -> bool:
-    """Beat, unless another process has just done so. True for the one that may go on."""
+    """Record a heartbeat unless another process did within `gap`. True if this one recorded it."""
     # A beat far ahead comes from a clock that has since been put right.
     stale = (heartbeats.c.duty == duty) & ~heartbeats.c.at.between(now - gap, now + gap)
     taken = tx.execute(update(heartbeats).where(stale).values(at=now)).rowcount == 1

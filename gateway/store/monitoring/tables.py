@@ -43,7 +43,7 @@ job_failures = table(
     required("last_at", Moment),
 )
 
-# What each destination has been told, and has not yet been told is over.
+# The alerts that each destination has been sent, and that are still open.
 alerts = table(
     "alerts",
     Column("destination", Text, primary_key=True),
@@ -53,7 +53,7 @@ alerts = table(
 )
 
 
-# What a worker last saw of each, so that no other process opens a key or a token.
+# Each certificate as a worker last saw it, so that no other process opens a key or a token.
 certificates = table(
     "certificates",
     Column("name", Text, primary_key=True),

@@ -32,7 +32,7 @@ class Standing(StrEnum):
     UNMATCHED = "unmatched"
     UNREADABLE = "unreadable"
     IGNORED = "ignored"
-    """About a supplier's invoice, or no longer in need of a look."""
+    """It is about a supplier's invoice, or no longer needs a person's attention."""
 
 
 Raw = tuple[int, datetime, str | None, bytes]
@@ -46,7 +46,7 @@ class Incoming(NamedTuple):
 
     @classmethod
     def of(cls, source: str, file: NamedFile) -> Self:
-        """Under whatever name its sender gave it."""
+        """The sender chose the name, so it is shortened and made printable."""
         return cls(source, printable(file.name[:200]), file.content)
 
 
@@ -93,7 +93,7 @@ _WITH_IDS = Prepared(_RAW.where(among(receipts.c.id, "ids")).order_by(receipts.c
 _IF_DUE = Prepared(
     _RAW.where(receipts.c.sha256 == bindparam("digest"), receipts.c.due_at.is_not(None))
 )
-# Guarded, so that a slower poller cannot undo a faster one's match.
+# Only rows with no invoice are updated, so that a slower poller cannot undo a faster one's match.
 _FILE = Prepared(update(receipts).where(receipts.c.id == bindparam("of"), _UNLINKED))
 _RECONSIDER = Prepared(
     update(receipts).where(
@@ -106,7 +106,7 @@ _RECONSIDER_PROOFS = Prepared(update(receipts).where(among(receipts.c.issued_has
 
 
 def add(tx: Tx, files: Sequence[Incoming], now: datetime) -> list[str]:
-    """Store those whose bytes are not there already. Returns their digests."""
+    """Store the files whose bytes are not there already. Returns the digests of all."""
     digests = [sha256(file.content).hexdigest() for file in files]
     fresh = {"arrived_at": now, "due_at": now, "standing": Standing.NEW}
     rows = [
@@ -119,7 +119,7 @@ def add(tx: Tx, files: Sequence[Incoming], now: datetime) -> list[str]:
 
 
 def add_unreadable(tx: Tx, file: Incoming, problem: str, now: datetime) -> None:
-    """For staff to see. The poller never reads it."""
+    """Store a file only for staff to see. The poller never reads it."""
     row = file._asdict() | {"sha256": sha256(file.content).hexdigest()}
     shown = {"arrived_at": now, "standing": Standing.UNREADABLE, "problem": problem}
     insert_if_new(tx, receipts, row | shown)
@@ -137,7 +137,7 @@ def any_due(tx: Tx, now: datetime) -> bool:
 
 
 def due(tx: Tx, now: datetime, most: int, most_bytes: int) -> list[Raw]:
-    """The first of them, up to that many and about that size."""
+    """The receipts that are due first, up to `most` rows and about `most_bytes`."""
     groups = in_groups(_DUE.rows(tx, now=now, most=most), lambda row: row.size, most, most_bytes)
     ids = [row.id for row in next(groups, ())]
     return _WITH_IDS.rows(tx, ids=ids) if ids else []
@@ -148,7 +148,7 @@ def if_due(tx: Tx, digest: str) -> list[Raw]:
 
 
 def put_off(tx: Tx, ids: Collection[int], until: datetime, sdi_id: str | None = None) -> None:
-    """With their `sdi_id`, they are due again as soon as another receipt with it is applied."""
+    """Postpone these receipts. Given `sdi_id`, applying a receipt with that id ends the wait."""
     values = {"due_at": until, "sdi_id": func.coalesce(receipts.c.sdi_id, sdi_id)}
     tx.execute(update(receipts).where(receipts.c.id.in_(ids), _UNLINKED).values(values))
 

@@ -19,7 +19,7 @@ def count(tx: Tx, arrived_by: datetime | None = None) -> int:
 
 
 def newest(tx: Tx, skip: int, limit: int) -> list[Item]:
-    # Sorted apart from the primary key, along which the planner would pass every receipt.
+    # Adding 0 stops the planner from walking the primary key through every receipt.
     ids = select(receipts.c.id).where(_OPEN).order_by((receipts.c.id + 0).desc())
     wanted = list(tx.scalars(ids.offset(skip).limit(limit)))
     return inbox.items(tx, receipts.c.id.in_(wanted))[::-1]

@@ -1,4 +1,4 @@
-"""Reads stretches of the event feed, and stores what is worked out from them."""
+"""Reads the event feed in batches, and stores what is worked out from the events."""
 
 from collections.abc import Collection, Mapping
 from datetime import date
@@ -37,13 +37,13 @@ def last_event(tx: Tx) -> int:
 
 
 def end_of_batch(tx: Tx, after: int, length: int) -> int | None:
-    """By counting rows, since ids leap after a restore. None if fewer are left."""
+    """The id of the event `length` rows on, or None. Rows are counted, since ids have gaps."""
     later = select(events.c.id).where(events.c.id > after).order_by(events.c.id)
     return tx.scalars(later.offset(length - 1).limit(1)).first()
 
 
 def move(tx: Tx, old: int, new: int) -> bool:
-    """False if another process has done this stretch."""
+    """Advance the cursor. False if another process has already done this batch."""
     if old == 0:
         return insert_if_new(tx, projected, {"name": _NAME, "event_id": new})
     this = (projected.c.name == _NAME) & (projected.c.event_id == old)

@@ -26,9 +26,9 @@ work_items = table(
     # The label of the first field that breaks the schema, in each language.
     Column("field", Typed(tuple[str, str])),
     Column("deadline", Date),
-    # The list's order as one number: by deadline and id, with those on their way again last.
+    # The list's sort key: by deadline and id, with the invoices that are being resent last.
     required("position", BigInteger),
-    # Only for a long lot, so that a page need not read its documents. The summary keeps the first.
+    # These are set only for a long lot, so that a page need not read all its documents.
     Column("lot", Typed(Lot)),
     Column("short_summary", Typed(Summary)),
 )

@@ -60,14 +60,14 @@ def follow(tx: Tx, changes: Iterable[Change]) -> None:
 
 
 def rewrite(tx: Tx, ids: Collection[int]) -> None:
-    """For invoices that need a person, or once did."""
+    """Rebuild the rows of these invoices, which need a person or once did."""
     _MARK.run(tx, [{"ids": list(ids), "needed_attention": True}])
     _REMOVE.run(tx, [{"ids": list(ids)}])
     _ADD.run(tx, list(expected(tx, ids).values()))
 
 
 def set_aside(tx: Tx, invoice_id: int, company_id: int) -> None:
-    """Its facts may be the very thing that cannot be read. It is then listed with no deadline."""
+    """List a set-aside invoice. If its facts cannot be read, it is listed with no deadline."""
     try:
         rewrite(tx, [invoice_id])
     except (ValueError, LookupError, TypeError):
@@ -97,7 +97,7 @@ def expected(tx: Tx, ids: Collection[int]) -> dict[int, Row]:
 
 
 def deadlines(tx: Tx, summaries: Mapping[int, Summary]) -> dict[int, date | None]:
-    """Of these invoices, each given with the summary of the revision that it shows."""
+    """Each invoice's deadline. `summaries` has the summary of its shown revision, by its id."""
     theirs: dict[int, list[Receipt]] = {id: [] for id in summaries}
     for id, receipt in _RECEIPTS.rows(tx, ids=list(summaries)) if summaries else ():
         theirs[id].append(receipt)
@@ -108,7 +108,7 @@ def deadlines(tx: Tx, summaries: Mapping[int, Summary]) -> dict[int, date | None
 
 
 def _code(source: Any) -> str | None:
-    """That of the first error, if the invoice is rejected or invalid."""
+    """The code of the first error, if the invoice is rejected or invalid."""
     if source.attention == Attention.REJECTED and source.errors:
         return str(source.errors[0].code)
     if source.attention == Attention.INVALID and source.findings:

@@ -23,7 +23,7 @@ class Tally(NamedTuple):
     listed: int
     late: int
     pressing: int
-    """Due today or tomorrow."""
+    """How many are due today or tomorrow."""
 
 
 class Item(NamedTuple):
@@ -32,7 +32,7 @@ class Item(NamedTuple):
     field: Text | None
     deadline: date | None
     overview: Overview
-    """Without its findings, and with only the first document of a long lot."""
+    """It has no findings, and only the first document of a long lot."""
 
 
 _ITEMS = Prepared(
@@ -50,7 +50,7 @@ _ITEMS = Prepared(
 
 
 def tallies(tx: Tx, access: Access, today: date) -> list[Tally]:
-    """One for each cause, in the order in which the list first shows them."""
+    """One tally for each cause, in the order in which the list first shows the causes."""
     due = work_items.c.deadline
     query = select(
         work_items.c.cause,
@@ -63,7 +63,7 @@ def tallies(tx: Tx, access: Access, today: date) -> list[Tally]:
 
 
 def ids(tx: Tx, access: Access, causes: Sequence[str], skip: int, limit: int) -> list[int]:
-    """Nearest deadline first. Given `causes`, only those, and one cause after the other."""
+    """Nearest deadline first. Given `causes`, only their invoices, grouped in that order."""
     query = select(work_items.c.invoice_id).where(_theirs(access))
     if causes:
         ranks = {cause: rank for rank, cause in enumerate(causes)}
@@ -73,7 +73,7 @@ def ids(tx: Tx, access: Access, causes: Sequence[str], skip: int, limit: int) ->
 
 
 def items(tx: Tx, ids: Sequence[int]) -> list[Item]:
-    """In the same order, without any that has left the list since."""
+    """The items in the order of `ids`, without any that has left the list since."""
     found = {row.id: _item(row) for row in _ITEMS.rows(tx, ids=list(ids))}
     return [found[id] for id in ids if id in found]
 

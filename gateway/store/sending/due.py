@@ -31,11 +31,11 @@ from gateway.store.invoices.tables import invoices, revisions
 from gateway.store.reports import work_items
 
 COPIES = 0
-"""Stands in the place of a company for the copies that must leave by one channel."""
+"""A stand-in company id for the copies that are due, which keep their first send's channel."""
 
 
 def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> ColumnElement[bool]:
-    """Names every column of the index up to the time, so that a backlog is never scanned."""
+    """It names every column of the index up to the time, so that a backlog is never scanned."""
     theirs = (invoices.c.company_id == company_id) & (invoices.c.bulk == bulk)
     return theirs & _IS_DUE & invoices.c.copy_channel.is_(None)
 
@@ -53,7 +53,7 @@ def _lock_oldest(*conditions: ColumnElement[bool]) -> Prepared:
 
 _IS_DUE = invoices.c.send_at <= bindparam("now")
 _IS_COPY = invoices.c.copy_channel.is_not(None)
-# The sum keeps the planner from the index by company, which also holds whole backlogs.
+# Adding 0 keeps the planner from the index by company, which also holds whole backlogs.
 _NOT_ON_HOLD = (invoices.c.company_id + 0).in_(select(companies.c.id).where(~companies.c.on_hold))
 _SENDERS = Prepared(
     union(
@@ -72,7 +72,7 @@ _TO_REVIEW = Prepared(_first_due(invoices.c.review_at))
 
 
 def companies_by_channel(tx: Tx, now: datetime) -> dict[str, list[int]]:
-    """Those that have something to send, and `COPIES` if a copy is due."""
+    """The ids of the companies with an invoice due, and `COPIES` if a copy is due, by channel."""
     found: dict[str, list[int]] = {}
     for company_id, channel in sorted(_SENDERS.rows(tx, now=now)):
         found.setdefault(channel, []).append(company_id)
@@ -128,7 +128,7 @@ def in_states(tx: Tx, states: Collection[State]) -> list[int]:
 
 
 def awaiting_verdict(tx: Tx) -> list[int]:
-    """Those issued to a public body, which may yet refuse them."""
+    """The invoices that are issued to a public body, which may yet refuse them."""
     is_open = invoices.c.state.in_([State.DELIVERED, State.UNDELIVERED])
     is_public = inside(revisions.c.summary)["format"].as_string() == "FPA12"
     query = select(invoices.c.id).join(revisions, SHOWN_REVISION).where(is_open, is_public)
@@ -136,7 +136,7 @@ def awaiting_verdict(tx: Tx) -> list[int]:
 
 
 def set_aside(tx: Tx, invoice_id: int, cause: str, now: datetime, until: datetime) -> None:
-    """Take the invoice out of the jobs' way and show it, even if its facts cannot be read."""
+    """Stop work on the invoice until `until`, and flag it, even if its facts cannot be read."""
     this = invoices.c.id == invoice_id
     row = tx.execute(select(*invoices.c["company_id", "state", "attention"]).where(this)).one()
     times = {"sign_at": None, "send_at": None, "review_at": until, "updated_at": now}

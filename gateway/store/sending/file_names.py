@@ -40,7 +40,7 @@ def advance_counter(tx: Tx, prefix: str, floor: int, steps: int = 1) -> range:
 
 
 def advance_every_counter(tx: Tx, floor: int, by: int) -> None:
-    """Also those that do not exist yet."""
+    """Counters that are created later also start from the advanced value."""
     advance_counter(tx, _ANY_OTHER, floor)
     last = name_counters.c.last
     tx.execute(update(name_counters).values(last=case((last < floor, floor), else_=last) + by))

@@ -1,4 +1,4 @@
-"""Finds the times that a clock which ran ahead has left behind. Each would be a wait unseen."""
+"""Finds times stored by a clock that ran ahead. Left alone, they would delay work unnoticed."""
 
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -26,14 +26,14 @@ from gateway.store.monitoring.tables import alerts, heartbeats, job_failures
 from gateway.store.receipts.inbox import Standing
 from gateway.store.webhooks.tables import deliveries, webhooks
 
-# A webhook rests for an hour at most, and an unmatched receipt waits no longer than it has existed.
+# A webhook pauses for an hour at most, and an unmatched receipt waits no longer than its age.
 _LONGEST_WAITS = {"now": timedelta(), "hour": timedelta(hours=1), "month": timedelta(days=30)}
 
 
 class _Stored(NamedTuple):
     column: Column[Any]
     limit: str = "now"
-    """The name of the latest time that a right clock could have stored."""
+    """Names the entry of `_limits` that is the latest time a correct clock could have stored."""
     only: ColumnElement[bool] = true()
 
     @property
@@ -75,7 +75,7 @@ _INVOICES = Prepared(
 
 
 def waiting_invoices(tx: Tx, now: datetime, timing: Timing, most: int) -> list[int]:
-    """Those whose next step was timed by such a clock. Their facts stay, and are judged again."""
+    """The invoices whose next step was timed by a clock that ran ahead."""
     return _INVOICES.column(tx, **_limits(now, timing), most=most)
 
 
@@ -84,7 +84,7 @@ def any_schedule(tx: Tx, now: datetime, timing: Timing) -> bool:
 
 
 def make_due(tx: Tx, now: datetime, timing: Timing) -> None:
-    """Only for times that are no facts about an invoice, so nothing is lost if `now` is wrong."""
+    """Reset future times to `now`. None is an invoice's fact, so a wrong `now` loses nothing."""
     limits = _limits(now, timing)
     for each in _SCHEDULES:
         change = update(each.column.table).where(each.is_ahead).values({each.column: now})

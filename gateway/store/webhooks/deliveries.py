@@ -36,7 +36,7 @@ class Delivery:
     due_at: datetime | None
     tries: int
     attempts: list[dict[str, Any]]
-    """The latest ones, oldest first."""
+    """The latest attempts, oldest first."""
 
 
 _OF_ENABLED = deliveries.c.webhook_id.in_(select(webhooks.c.id).where(ENABLED))
@@ -48,14 +48,14 @@ _DUE = (
     .order_by(deliveries.c.due_at, deliveries.c.event_id)
     .limit(bindparam("most"))
 )
-# Not if it has been replayed meanwhile: that asks for one more.
+# A delivery that was replayed meanwhile is left alone, so that it is sent once more.
 _SAVE = update(deliveries).where(
     _ITS, deliveries.c.event_id == bindparam("event"), deliveries.c.queued_at == bindparam("since")
 )
 
 
 def queue(tx: Tx, subscription: Subscription, through: int, now: datetime) -> None:
-    """Add a delivery for each event that it wants, up to that id, as due since the event."""
+    """Add a delivery for each subscribed event up to `through`, due from the event's time."""
     # An event that a wrong clock dated ahead is due all the same.
     since = case((events.c.at < now, events.c.at), else_=literal(now, Moment))
     values = {
@@ -90,11 +90,11 @@ def save(tx: Tx, tried: Sequence[Delivery]) -> None:
 
 
 def fail_if_due_before(tx: Tx, before: datetime, most: int) -> int:
-    """Give up on `most` at most, of endpoints that are down. Returns how many."""
+    """Fail up to `most` overdue deliveries of endpoints that are down. Returns how many."""
     down = select(webhooks.c.id).where(ENABLED, webhooks.c.outages > 0)
     is_overdue = deliveries.c.due_at < before
     overdue = select(*_KEY).where(deliveries.c.webhook_id.in_(down), is_overdue).limit(most)
-    # A round or a replay may have the row, and then it is no longer overdue.
+    # Locked rows are skipped: a round or a replay has them, so they are no longer overdue.
     these = tuple_(*_KEY).in_(overdue.with_for_update(skip_locked=True))
     failed = update(deliveries).where(these).values(status=Status.FAILED, due_at=None)
     return tx.execute(failed).rowcount
@@ -129,7 +129,7 @@ def backlog(tx: Tx, now: datetime) -> tuple[int, datetime | None]:
 
 def expire(tx: Tx, before: datetime, most: int) -> int:
     """Forget up to `most` deliveries that were queued before then. Returns how many."""
-    # One that is still owed only looks that old by a wrong clock, or it would have given up.
+    # Pending deliveries are kept. Only a wrong clock can make one look that old.
     is_owed = deliveries.c.due_at.is_not(None) & _OF_ENABLED
     old = select(*_KEY).where(deliveries.c.queued_at < before, ~is_owed).limit(most)
     return tx.execute(delete(deliveries).where(tuple_(*_KEY).in_(old))).rowcount

@@ -56,7 +56,7 @@ def _next_event(*conditions: ColumnElement[bool]) -> ColumnElement[int]:
     return first.correlate_except(events).scalar_subquery()
 
 
-# One look into an index for each company, however many events the others have had since.
+# This takes one index lookup for each company, however many events other companies have had.
 _NEXT_EVENT = case(
     (webhooks.c.all_companies, _next_event()),
     else_=select(func.min(_next_event(_OF_THAT_COMPANY)))
@@ -81,7 +81,7 @@ _FINISH = delete(subscriptions).where(_UNCHANGED)
 
 
 def renew(tx: Tx, webhook_ids: Collection[int]) -> None:
-    """From the next event on, follow these webhooks as they now are. Their rows must be locked."""
+    """Apply these webhooks' current settings from the next event on. Their rows must be locked."""
     latest = tx.scalar(select(func.max(events.c.id))) or 0
     theirs = subscriptions.c.webhook_id.in_(webhook_ids)
     tx.execute(delete(subscriptions).where(theirs, _IS_OPEN, subscriptions.c.after_event >= latest))
@@ -97,13 +97,13 @@ def remove(tx: Tx, webhook_id: int) -> None:
 
 
 def behind(tx: Tx) -> dict[int, Subscription]:
-    """By webhook, the oldest one that has work left, so that events are queued in order."""
+    """Each webhook's oldest subscription with work left, so that events are queued in order."""
     rows = reversed(tx.execute(_BEHIND).all())
     return {row.webhook_id: Subscription(*row) for row in rows}
 
 
 def end_of_next(tx: Tx, subscription: Subscription, count: int, horizon: int) -> int:
-    """The id up to which it covers `count` events at most.
+    """The event id that ends the subscription's next batch of at most `count` events.
 
     Take the horizon after reading the subscription. Its last event then lies within it, unless
     that has been purged, and either way no event up to that id can still appear.
@@ -125,7 +125,7 @@ def advance_if_unchanged(tx: Tx, subscription: Subscription, through: int) -> bo
 def backlog(tx: Tx, most: int) -> tuple[int, datetime | None]:
     """How many events wait to be queued for enabled webhooks, up to `most`, and the oldest's time.
 
-    It counts those too that a webhook's `states` will leave out.
+    The count includes events that a webhook's `states` will leave out.
     """
 
     def of_enabled(column: ColumnElement[int]) -> Select[int]:

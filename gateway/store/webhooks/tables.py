@@ -20,11 +20,11 @@ webhooks = table(
     required("secret_salt", Text),
     Column("old_secret_salt", Text),
     Column("old_secret_until", Moment),
-    # A worker's lease, or a rest after the endpoint was found down.
+    # The end of a worker's lease, or of a pause after the endpoint was found down.
     required("resume_at", Moment),
     required("outages", Integer),
     Column("failing_since", Moment),
-    # Who else has chosen where it sends: the last to change its URL, and to enable it since.
+    # The last caller to change the URL, and the last to enable the webhook since then.
     Column("url_changed_by", Text),
     Column("enabled_by", Text),
     # A revoked key chose the URL, and whoever enables the webhook may not know.
@@ -39,7 +39,7 @@ webhook_companies = table(
 )
 
 # The events that a webhook wants and that are not yet among its deliveries. An enabled webhook has
-# one with no end. A change ends that one, which stays until its events have been queued.
+# one open subscription. A change closes it, and it stays until its events have been queued.
 subscriptions = table(
     "subscriptions",
     Column("id", Id, primary_key=True),
@@ -47,7 +47,7 @@ subscriptions = table(
     Column("states", JSON(none_as_null=True)),
     required("after_event", Id),
     Column("last_event", Id),
-    # A worker may still hold the id of one that has been replaced.
+    # Ids are never reused, since a worker may still hold that of a replaced subscription.
     sqlite_autoincrement=True,
 )
 
@@ -58,7 +58,7 @@ deliveries = table(
     required("status", Text),
     required("queued_at", Moment),
     Column("due_at", Moment),
-    # Since it was last queued.
+    # The number of tries since the delivery was last queued.
     required("tries", Integer),
     required("attempts", JSON),
     partial_index("deliveries_due", "webhook_id", "due_at", "event_id", where="due_at IS NOT NULL"),

@@ -68,7 +68,7 @@ _CREATORS = select(*webhooks.c["id", "created_by"]).where(_KEPT)
 _THESE = webhooks.c.id.in_(bindparam("ids", expanding=True))
 _BY_IDS = _EVERY.where(_THESE)
 _BY_PUBLIC_ID = _EVERY.where(webhooks.c.public_id == bindparam("public_id"))
-# As a subquery with a limit, it is one look into the index for each webhook on either database.
+# As a subquery with a limit, it takes one index lookup for each webhook on either database.
 _FIRST_DUE = (
     select(deliveries.c.due_at)
     .where(deliveries.c.webhook_id == webhooks.c.id, deliveries.c.due_at.is_not(None))
@@ -115,10 +115,10 @@ def disable_if_enabled(tx: Tx, id: int, because: Disabled) -> None:
 
 
 def disable_those_of(tx: Tx, revoked_key: str) -> list[str]:
-    """Those that it made, redirected or enabled, even if they are off. Returns their public ids."""
+    """Disable every webhook that the key created, redirected or enabled. Returns their ids."""
     choosers = webhooks.c["created_by", "url_changed_by", "enabled_by"]
     theirs = update(webhooks).where(_KEPT, or_(*(each == revoked_key for each in choosers)))
-    # Whoever enables one that stopped with the key that made it knows whose URL it has.
+    # If an enabled webhook stops with the key that created it, it is clear who chose its URL.
     is_evident = ENABLED & (webhooks.c.created_by == revoked_key)
     stopped = theirs.values(disabled_because=Disabled.KEY_REVOKED, url_in_doubt=~is_evident)
     rows = tx.execute(stopped.returning(*webhooks.c["id", "public_id"])).all()
@@ -127,12 +127,12 @@ def disable_those_of(tx: Tx, revoked_key: str) -> list[str]:
 
 
 def lock(tx: Tx, id: int) -> None:
-    """With the kind of lock that leaves rows free to refer to it."""
+    """Lock the row, but let other transactions insert rows that refer to it."""
     tx.execute(select(webhooks.c.id).where(_THIS).with_for_update(key_share=True), {"of": id})
 
 
 def lock_if_free(tx: Tx, ids: Collection[int]) -> list[int]:
-    """Returns those that it locked. It never waits, so a worker takes part in no deadlock."""
+    """Returns the ids that it locked. It never waits, so a worker cannot deadlock."""
     return list(tx.scalars(_LOCK_IF_FREE, {"ids": list(ids)}))
 
 
@@ -157,7 +157,7 @@ def with_due_deliveries(tx: Tx, now: datetime) -> set[int]:
 
 
 def ready(tx: Tx, now: datetime) -> set[int]:
-    """Those that have a delivery due, and neither rest nor are leased."""
+    """The webhooks that have a delivery due, and are neither paused nor leased."""
     return set(tx.scalars(_READY, {"now": now}))
 
 
