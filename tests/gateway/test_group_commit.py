@@ -8,7 +8,7 @@ import pytest
 from gateway.domain.access import Access
 from gateway.errors import Refusal
 from gateway.group_commit import GroupCommit
-from gateway.intake.post import _Request, _take, post_file
+from gateway.intake.post import _check_and_store, _Request, post_file
 from gateway.intake.revisions import Upload
 from gateway.store.core.database import Unavailable
 from tests.support.servers import eventually
@@ -73,7 +73,7 @@ def test_posts_in_one_group_are_answered_as_if_in_turn(world, last_key):
         _Request(access, Upload(content), key and (access.actor, key))
         for access, content, key, _ in posts
     ]
-    outcomes = _take(world.gateway, requests)
+    outcomes = _check_and_store(world.gateway, requests)
     said = [each.code if isinstance(each, Refusal) else each.verdict for each in outcomes]
     assert said == [expected for *_, expected in posts]
     # A refusal leaves its key free.

@@ -9,7 +9,7 @@ import pytest
 from gateway import thread_limits
 from gateway.api import health
 from gateway.domain.access import Access
-from gateway.intake.post import _take, post_file
+from gateway.intake.post import _check_and_store, post_file
 from gateway.intake.revisions import Upload
 from gateway.receipts import inbox
 from gateway.sending import attempts, timeouts
@@ -59,7 +59,7 @@ def test_a_post_that_is_grouped_with_a_locked_companys_is_stored(world, database
         return post_file(world.gateway, Access("test"), upload).verdict
 
     # The first two share a transaction.
-    both_came, store = threading.Barrier(2), _take
+    both_came, store = threading.Barrier(2), _check_and_store
     requests = []
 
     def together(self, take, request):
