@@ -32,7 +32,7 @@ def beside_the_yardstick():
     yield Figure("yardstick: intake alone", usual_rate, "/s")
     for set_up in SET_UPS:
         own = {name: value for (whose, name), value in of.items() if whose == set_up}
-        for way, target in (("one per request", 3), ("in batches of 1,000", 5)):
+        for way, target in (("one per request", 4), ("in batches of 1,000", 6)):
             yield Figure(f"{set_up}: CPU per invoice, {way}", own[way], "ms")
             for part in ("web", "worker", "callback", "redis"):
                 if own[way, part]:

@@ -58,12 +58,19 @@ class Namer:
         if company.own_file_names and own and not objection(self._tx, own, revision.extension):
             return Name(own, revision.number, self._now)
         prefix = company.name_prefix
+        self._reserve_expected()
         # A second name may have to skip past a collision, so it never comes from the spares.
         free = [] if case.names else self._spare.setdefault(prefix, [])
         while not free:
-            count = 1 if case.names else self._expected.pop(prefix, 1)
-            free += reversed(self._take(prefix, _floor(case, self._now), count))
+            free += self._take(prefix, _floor(case, self._now), 1)
         return Name(free.pop() + revision.extension, revision.number, self._now)
+
+    def _reserve_expected(self) -> None:
+        # In order, so that two batches which share prefixes cannot deadlock.
+        for prefix, count in sorted(self._expected.items()):
+            taken = self._take(prefix, lowest_count(self._now), count)
+            self._spare.setdefault(prefix, [])[:0] = reversed(taken)
+        self._expected.clear()
 
     def _take(self, prefix: str, floor: int, count: int) -> list[str]:
         counts = file_names.advance_counter(self._tx, prefix, floor, count)
