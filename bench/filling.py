@@ -7,7 +7,6 @@ from sqlalchemy import BigInteger, Text, cast, column, insert, literal, select, 
 from gateway.store.core import sequences
 from gateway.store.core.columns import metadata
 from gateway.store.core.database import allow_long_work, is_postgresql
-from gateway.store.invoices import events
 from gateway.store.reports import projections, work_items
 from tests.support.world import invoice
 
@@ -108,4 +107,4 @@ def _project(tx, days):
     keys += [("cause", "00311"), ("wait", "minute"), ("wait", "ten_minutes"), ("wait", "hour")]
     every = (projections.Tally(d, c + 1, *k) for d in days for c in range(COMPANIES) for k in keys)
     projections.add_tallies(tx, dict.fromkeys(every, 2))
-    projections.move(tx, projections.position(tx), events.last_id(tx))
+    projections.move(tx, projections.position(tx), projections.last_event(tx))
