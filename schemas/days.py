@@ -1,5 +1,7 @@
 """Tax days are Italian days."""
 
+import re
+from contextlib import suppress
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
@@ -8,3 +10,11 @@ ROME = ZoneInfo("Europe/Rome")
 
 def tax_day(moment: datetime) -> date:
     return moment.astimezone(ROME).date()
+
+
+def read_day(typed: str) -> date | None:
+    """A date as people type it: 31/12/2026, 31.12.26, 31-12-2026 or 2026-12-31."""
+    for layout in ("%d/%m/%y", "%d/%m/%Y", "%Y/%m/%d"):
+        with suppress(ValueError):
+            return datetime.strptime(re.sub("[.-]", "/", typed), layout).date()  # noqa: DTZ007
+    return None

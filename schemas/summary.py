@@ -28,6 +28,7 @@ _ADDENDS = (
 )
 # The ordinary and the simplified format nest a party's fields in different groups.
 _PARTY_GROUPS = ("DatiAnagrafici", "Anagrafica", "IdentificativiFiscali", "AltriDatiIdentificativi")
+_DIGITS = re.compile("[0-9]+")
 _LEADING_ZEROS = re.compile(r"(?<![0-9])0+(?=[0-9])")
 _BREAKS_TO_SPACES = str.maketrans("\t\r\n", "   ")
 
@@ -73,6 +74,17 @@ class DuplicateKey(NamedTuple):
 def loose_number(number: str) -> str:
     """A document number without what SdI may or may not ignore: case, spaces, leading zeros."""
     return _LEADING_ZEROS.sub("", "".join(number.upper().split()))
+
+
+def serial_number(number: str, year: int) -> str | None:
+    """What people call a document: 102 for FT/0102/2026. None if that is its whole number."""
+    runs = _DIGITS.findall(number)
+    for written in (str(year), str(year)[2:]):
+        if written in runs and len(runs) > 1:
+            runs.remove(written)
+            break
+    serial = loose_number(max(reversed(runs), key=len, default=""))
+    return serial if serial and serial != loose_number(number) else None
 
 
 class Document(Struct, frozen=True):

@@ -1,5 +1,6 @@
 """Words for people, in the two languages that Varco speaks."""
 
+import unicodedata
 from typing import Literal, NamedTuple
 
 Language = Literal["it", "en"]
@@ -38,3 +39,13 @@ def excerpt(value: str, most: int) -> str:
 def quoted(value: str) -> str:
     """A value from a user's file, fit to stand in a sentence."""
     return f'"{excerpt(value, 80)}"'
+
+
+def plain_name(name: str) -> str:
+    """Only its letters and digits, without accents or case, so that "caffe srl" finds it."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def plain_words(search: str) -> list[str]:
+    """A name matches a search if its `plain_name` holds each of these."""
+    return list(filter(None, map(plain_name, search.split())))

@@ -5,9 +5,10 @@ from itertools import chain
 from pathlib import Path
 
 from schemas.days import tax_day
-from schemas.faults import Fault, Unreadable, describe, describe_all
+from schemas.faults import MOST_LISTED, Fault, Unreadable, describe, describe_all
 from schemas.file_names import is_valid_name
 from schemas.findings import Finding
+from schemas.paths import Locator
 from schemas.reading import MAX_FILE_SIZE, InvoiceFile, open_invoice
 from schemas.reading.encoding import check_encoding
 from schemas.report import Report
@@ -15,10 +16,11 @@ from schemas.rules import check_content
 from schemas.rules.invoice import read_invoice
 from schemas.signatures import check_signatures
 from schemas.structure import check_structure, repair_for_rules
+from schemas.structure.walk import walk
 from schemas.summary import Summary, summarise
 from schemas.text import Text
 
-__all__ = ["MAX_FILE_SIZE", "Report", "check_schema_only", "validate"]
+__all__ = ["MAX_FILE_SIZE", "Report", "check_schema_only", "places_at_fault", "validate"]
 
 _FIVE_DECIMAL_MEGABYTES = 5_000_000
 _MAYBE_TOO_LARGE = Fault(
@@ -74,6 +76,22 @@ def check_schema_only(content: bytes, now: datetime) -> Report:
         return Report((describe(refusal.fault),))
     findings = describe_all(check_structure(file.root, file.format, len(file.xml)), file.format)
     return Report(tuple(findings), summarise(file.root, tax_day(now)), file.extension, file.signed)
+
+
+def places_at_fault(content: bytes, now: datetime) -> list[str]:
+    """The path of every error in the fields, where `validate` lists only the first of each code."""
+    file, today = open_invoice(content), tax_day(now)
+    faults = check_structure(file.root, file.format, len(file.xml))
+    if len(faults) > MOST_LISTED:
+        faults = list(walk(file.root, file.format))
+    elif repair_for_rules(faults, file.format):
+        faults += check_content(read_invoice(file.root, summarise(file.root, today), today))
+    locator = Locator(file.format)
+    return [
+        "".join(f"/{step}" for step in locator.steps(fault.element, fault.below))
+        for fault in faults
+        if fault.element is not None and fault.severity == "error"
+    ]
 
 
 def _check_name(file_name: str | None, extension: str) -> list[Fault]:

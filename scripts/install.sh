@@ -20,7 +20,7 @@ install_test_programs() {
     export PATH="$PATH:/usr/sbin"
     for need in curl:curl git:git openssl:openssl redis-server:redis-server chromium:chromium \
         dovecot:dovecot-imapd softhsm2-util:softhsm2 promtool:prometheus systemd-analyze:systemd \
-        pgbouncer:pgbouncer; do
+        pgbouncer:pgbouncer caddy:caddy npm:npm; do
         command -v "${need%:*}" >/dev/null || missing+=("${need#*:}")
     done
     command -v initdb >/dev/null || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null ||
@@ -50,4 +50,10 @@ install_python() {
     "$python" -m venv .venv
     .venv/bin/python -m pip install --quiet --disable-pip-version-check --requirement "$1" --editable .
     echo "$wanted" >"$stamp"
+}
+
+# axe-core, with which the browser tests check accessibility. Call it after install_python.
+install_axe() {
+    [ -f .venv/axe/node_modules/axe-core/axe.min.js ] ||
+        npm install --silent --no-save --ignore-scripts --prefix .venv/axe axe-core@4.14.1
 }

@@ -25,11 +25,16 @@ def new_key(gateway: Gateway) -> str:
 
 
 def create(
-    gateway: Gateway, label: str, vat_numbers: Collection[str] | None, *, read_only: bool = False
+    gateway: Gateway,
+    label: str,
+    vat_numbers: Collection[str] | None,
+    *,
+    read_only: bool = False,
+    by: str | None = None,
 ) -> str:
     """A new key, which cannot be shown again."""
     key = new_key(gateway)
-    register(gateway, key, label, vat_numbers, read_only=read_only)
+    register(gateway, key, label, vat_numbers, read_only=read_only, by=by)
     return key
 
 
@@ -40,19 +45,22 @@ def register(
     vat_numbers: Collection[str] | None,
     *,
     read_only: bool = False,
+    by: str | None = None,
 ) -> None:
     """Let the key act for these companies, or with None for all."""
     with gateway.db.write() as tx:
         ids = None if vat_numbers is None else [companies.named(tx, v).id for v in vat_numbers]
         if api_keys.with_digest(tx, _digest(key)) is None:
-            api_keys.add(tx, _digest(key), label, ids, read_only, gateway.clock())
+            api_keys.add(tx, _digest(key), label, ids, read_only, gateway.clock(), by)
 
 
-def rotate(gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE) -> str:
+def rotate(
+    gateway: Gateway, id: int, keep_old: timedelta = OLD_KEY_LIFE, by: str | None = None
+) -> str:
     """Give the key a new secret. Its id stays, so its webhooks and Idempotency-Keys carry over."""
     key = new_key(gateway)
     with gateway.db.write() as tx:
-        if not api_keys.rotate(tx, id, _digest(key), gateway.clock() + keep_old):
+        if not api_keys.rotate(tx, id, _digest(key), gateway.clock() + keep_old, by):
             raise _not_active(id)
         withdrawals.record_replaced(gateway, api_keys.with_id(tx, id).old_sha256)
     _wait_for_caches()

@@ -3,18 +3,22 @@
 import re
 from typing import Any, NamedTuple
 
+from stdnum import get_cc_module, vatin
+
 from gateway.context import Gateway, Queue
 from gateway.domain.access import Access
 from gateway.domain.case import Company
 from gateway.errors import Conflict, NotFound, Unprocessable
 from gateway.sending import file_names
-from gateway.store.accounts import companies
+from gateway.store.accounts import companies, company_removal
 from gateway.store.core.database import Tx
 from gateway.store.sending import file_names as stored_file_names
 from schemas import LOWERABLE_CODES
 from schemas.file_names import is_valid_name
+from schemas.text import plain_name, plain_words
 
 _LONGEST_NAME = 200
+_FISCAL_CODE = re.compile("(IT)?[A-Z]{6}[0-9A-Z]{9}[A-Z]")
 
 
 class NewCompany(NamedTuple):
@@ -33,8 +37,11 @@ def add(gateway: Gateway, vat_number: str, name: str, channel: str | None = None
 
 def checked(gateway: Gateway, vat_number: str, name: str, channel: str | None) -> NewCompany:
     vat_number = plain_vat_number(vat_number)
-    if not re.fullmatch(r"IT[0-9]{11}|(?!IT)[A-Z]{2}[!-~]{1,28}", vat_number):
-        raise Unprocessable("bad_vat_number", "A VAT number looks like IT01234560017.")
+    if _FISCAL_CODE.fullmatch(vat_number):
+        raise Unprocessable("fiscal_code", "This is a fiscal code. Give the VAT number.")
+    if not _is_vat_number(vat_number):
+        message = "This is not a valid VAT number. One looks like IT01234560017."
+        raise Unprocessable("bad_vat_number", message)
     if channel is None and len(gateway.channels) == 1:
         [channel] = gateway.channels
     return NewCompany(vat_number, _checked_name(name), _checked_channel(gateway, channel))
@@ -59,6 +66,21 @@ def change(gateway: Gateway, vat_number: str, settings: dict[str, Any]) -> Compa
     return company
 
 
+def remove(gateway: Gateway, vat_number: str) -> None:
+    """For one that was added by mistake. Users, keys and webhooks lose it from their companies."""
+    with gateway.db.write() as tx:
+        company = named(tx, vat_number)
+        companies.lock(tx, [company.vat_number])
+        if company_removal.has_invoices(tx, company.id):
+            raise Conflict("company_in_use", "The company has invoices, so it cannot be removed.")
+        company_removal.remove(tx, company.id)
+
+
+def can_be_removed(gateway: Gateway, company: Company) -> bool:
+    with gateway.db.read() as tx:
+        return not company_removal.has_invoices(tx, company.id)
+
+
 def skip_names(gateway: Gateway, vat_number: str, last_spent: str) -> str:
     """Move the company's counter past a progressive, never back. Returns where it stands."""
     if not re.fullmatch("[0-9A-Za-z]{1,5}", last_spent):
@@ -73,6 +95,17 @@ def skip_names(gateway: Gateway, vat_number: str, last_spent: str) -> str:
 def every(gateway: Gateway, access: Access | None = None) -> list[Company]:
     with gateway.db.read() as tx:
         return [each for each in companies.every(tx) if access is None or access.covers(each.id)]
+
+
+def matching(gateway: Gateway, access: Access, search: str) -> list[Company]:
+    """By words of the name or the VAT number, in alphabetical order."""
+    words = plain_words(search)
+    named = {(plain_name(each.name), each.vat_number): each for each in every(gateway, access)}
+    return [
+        named[key]
+        for key in sorted(named)
+        if all(word in " ".join(key).casefold() for word in words)
+    ]
 
 
 def with_id(gateway: Gateway, access: Access, id: int) -> Company:
@@ -93,6 +126,15 @@ def plain_vat_number(written: str) -> str:
     """The VAT number as an invoice spells it. Eleven bare digits are taken as Italian."""
     compact = "".join(written.split()).upper()
     return f"IT{compact}" if re.fullmatch("[0-9]{11}", compact) else compact
+
+
+def _is_vat_number(number: str) -> bool:
+    """By its check digit or, for a country whose rule is not known, by having several digits."""
+    if not re.fullmatch("[A-Z]{2}[0-9A-Z]{1,28}", number):
+        return False
+    if get_cc_module(number[:2], "vat") or number.startswith(("EL", "XI")):
+        return vatin.is_valid(number)
+    return sum(map(str.isdigit, number)) >= 5
 
 
 def _checked_name(written: str) -> str:

@@ -5,14 +5,14 @@ import logging
 from importlib import import_module
 from pkgutil import iter_modules
 
-from flask import Flask, Response
+from flask import Flask, Response, request, url_for
 from flask_wtf.csrf import CSRFError
 from werkzeug.exceptions import HTTPException
 
-from gateway.console import guard, pages, templating, visit
-from gateway.console.rendering import page
+from gateway.console import guard, once, pages, sent, templating, visit
+from gateway.console.rendering import go_to_address, page
 from gateway.context import Gateway
-from gateway.errors import Refusal
+from gateway.errors import Malformed, Refusal
 from gateway.store.core.database import Unavailable
 from gateway.thread_limits import Busy
 from schemas.reading import MAX_FILE_SIZE
@@ -24,7 +24,6 @@ def create_console(gateway: Gateway) -> Flask:
     app = Flask(__name__)
     app.extensions["varco"] = gateway
     app.secret_key = hmac.digest(gateway.secret(), b"console session", "sha256")
-    # A corrected file comes back in base64, inside the form that confirms it.
     app.config["MAX_CONTENT_LENGTH"] = app.config["MAX_FORM_MEMORY_SIZE"] = 2 * MAX_FILE_SIZE
     guard.protect(app, gateway)
     templating.configure(app)
@@ -34,6 +33,8 @@ def create_console(gateway: Gateway) -> Flask:
 
     @app.errorhandler(Refusal)
     def refused(refusal: Refusal) -> Response:
+        if submission := once.current():
+            return once.refuse(submission, refusal)
         return page("error.html", refusal)
 
     @app.errorhandler(Unavailable)
@@ -48,7 +49,10 @@ def create_console(gateway: Gateway) -> Flask:
     def http_error(error: HTTPException) -> Response:
         status = error.code or 500
         if isinstance(error, CSRFError):
-            return _error_page("stale_form", status)
+            # A second click on "Sign in" bears the session that the first one began.
+            if request.endpoint == "auth.sign_in" and visit.visitor():
+                return go_to_address(sent.local_address("next") or url_for("work.show"))
+            return refused(Malformed("stale_form", "The form is of an earlier session."))
         codes = {404: "not_found", 405: "not_found", 413: "too_large", 500: "fault"}
         return _error_page(codes.get(status, "bad_request"), status)
 
@@ -56,4 +60,5 @@ def create_console(gateway: Gateway) -> Flask:
 
 
 def _error_page(code: str, status: int) -> Response:
-    return page("error.html", Refusal(code, code), status)
+    unsent = once.fields_to_send_again() if status == 503 else []
+    return page("error.html", Refusal(code, code), status, unsent=unsent)

@@ -8,7 +8,6 @@ from itertools import count
 
 from gateway.domain.states import State
 
-SERIES = (State.DELIVERED, State.UNDELIVERED, State.INVALID, State.REJECTED, State.REFUSED)
 _GRID_LINES = 4
 
 
@@ -42,7 +41,7 @@ def stacked(days: Mapping[date, Counter[str]]) -> Chart:
     columns = []
     for index, (day, counts) in enumerate(days.items()):
         segments, below = [], 0
-        for series in filter(counts.get, SERIES):
+        for series in filter(counts.get, State):
             below += counts[series]
             height = 100 * counts[series] / top
             segments.append(Segment(series, counts[series], 100 - 100 * below / top, height))

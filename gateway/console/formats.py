@@ -1,16 +1,19 @@
 """Dates, amounts and values as the console writes them: the Italian way, in both languages."""
 
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
-from gateway.console.translation import ngettext
+from gateway.console.translation import _, ngettext
 from gateway.console.visit import say
 from gateway.domain.sales import Lot, total_of
 from schemas.days import ROME
-from schemas.editing.entry import italian_day, italian_number, shown
+from schemas.editing.entry import italian_day, italian_figures, italian_number, shown
 from schemas.findings import Finding
 from schemas.format.model import Value
+from schemas.structure.compiled import accepts
 from schemas.summary import Document, Party
+from schemas.text import Text
 
 
 def day(value: date | str) -> str:
@@ -76,4 +79,39 @@ def short_message(finding: Finding) -> str:
     return message
 
 
-FILTERS = (day, moment, span, count, size, total, currency, party, readable, short_message)
+def in_italian_figures(finding: Finding) -> Finding:
+    message, fix = (Text(*map(italian_figures, each)) for each in (finding.message, finding.fix))
+    return replace(finding, message=message, fix=fix)
+
+
+def beside_a_box(finding: Finding, value: Value | None) -> Finding:
+    """With numbers and dates as the box takes them, and not as XML spells them."""
+    if value is None or value.base not in ("decimal", "date"):
+        return finding
+    if finding.code != "00200":
+        return in_italian_figures(finding)
+    if value.base == "date":
+        hint = _("Write a date like 31/12/2026.")
+    elif accepts(value, "0.12345678"):
+        hint = _("Write a number like 1.234,50, with up to 8 decimals.")
+    elif accepts(value, "1234.50"):
+        hint = _("Write a number like 1.234,50, with up to 2 decimals.")
+    else:
+        hint = _("Write a percentage from 0,00 to 100,00.")
+    return replace(finding, fix=Text(hint, hint))
+
+
+FILTERS = (
+    day,
+    moment,
+    span,
+    count,
+    size,
+    total,
+    currency,
+    party,
+    readable,
+    short_message,
+    in_italian_figures,
+    beside_a_box,
+)

@@ -4,21 +4,21 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from flask import Flask, Response, current_app, g, redirect, request, session, url_for
+from flask import Flask, Response, current_app, g, request, session, url_for
 from flask.sessions import SecureCookieSessionInterface
 from flask_wtf.csrf import CSRFProtect
-from werkzeug import Response as Redirect
 
 from gateway.accounts import sessions
 from gateway.api.request_ids import CALLER
-from gateway.console import visit
+from gateway.console import once, visit
 from gateway.context import Gateway
 from gateway.domain.access import Role
-from gateway.errors import Forbidden, NotFound
+from gateway.errors import Forbidden, Malformed, NotFound
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 _LARGEST_ANONYMOUS_FORM = 2**14
+_LARGEST_FORM_KEPT_SIGNED_OUT = 2**21
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; "
@@ -38,6 +38,11 @@ def allow(role: Role | None) -> Callable[[View], View]:
 
 def allow_large(size: int) -> Callable[[View], View]:
     return _set_on_view(largest_request=size)
+
+
+def repeatable(view: View) -> View:
+    """For a POST that does no harm when it is sent twice, and so needs no record. See `once`."""
+    return _set_on_view(is_repeatable=True)(view)
 
 
 def _set_on_view(**settings: object) -> Callable[[View], View]:
@@ -64,9 +69,11 @@ def is_plain_http_allowed() -> bool:
 
 def begin_session(token: str) -> None:
     # Clearing also drops the CSRF token, so a token obtained before signing in stops working.
-    language = session.get("language")
+    lasting = {name: session[name] for name in ("language", "browser") if name in session}
     session.clear()
-    session.update(token=token, language=language)
+    session.update(lasting, token=token)
+    if submission := once.current():
+        submission.session = token
 
 
 class _Sessions(SecureCookieSessionInterface):
@@ -91,7 +98,7 @@ def protect(app: Flask, gateway: Gateway) -> None:
 
     # This sets the size limit, so it must run before the CSRF check reads the body.
     @app.before_request
-    def authorize() -> Redirect | None:
+    def authorize() -> Response | None:
         if request.endpoint == "static":
             return None
         if "token" in session:
@@ -102,19 +109,22 @@ def protect(app: Flask, gateway: Gateway) -> None:
         if user:
             request.environ[CALLER] = user.access.actor
         role = least_role(view, request.path, request.method)
-        if role is None:
-            request.max_content_length = _LARGEST_ANONYMOUS_FORM
-        elif user is None:
-            wanted = request.full_path.rstrip("?") if request.method == "GET" else "/"
-            following = None if wanted == "/" else wanted
-            return redirect(url_for("auth.sign_in_page", next=following))
-        elif not user.is_at_least(role):
+        if user and role and not user.is_at_least(role):
             raise Forbidden("wrong_role", "Your role does not allow this.")
-        else:
-            request.max_content_length = vars(view).get("largest_request")
-        return None
+        request.max_content_length = _largest_request(view, role)
+        # A repeat comes first, since the first request may have ended the session that it bears.
+        if _acts_once(view) and (repeat := once.begin()):
+            return repeat
+        return _ask_to_sign_in() if role and not user else None
 
     CSRFProtect(app)
+
+    @app.before_request
+    def require_form_token() -> None:
+        if _acts_once(current_app.view_functions[request.endpoint or ""]) and not once.current():
+            raise Malformed("stale_form", "The form has no valid token.")
+
+    app.after_request(once.finish)
 
     @app.after_request
     def add_security_headers(response: Response) -> Response:
@@ -124,3 +134,24 @@ def protect(app: Flask, gateway: Gateway) -> None:
         if request.is_secure:
             response.headers["Strict-Transport-Security"] = "max-age=31536000"
         return response
+
+
+def _acts_once(view: Callable[..., Any]) -> bool:
+    return request.method == "POST" and not vars(view).get("is_repeatable")
+
+
+def _largest_request(view: Callable[..., Any], role: Role | None) -> int | None:
+    if role is None:
+        return _LARGEST_ANONYMOUS_FORM
+    return vars(view).get("largest_request") if visit.visitor() else _LARGEST_FORM_KEPT_SIGNED_OUT
+
+
+def _ask_to_sign_in() -> Response:
+    wanted: str | None = request.full_path.rstrip("?")
+    if submission := once.current():
+        once.refuse(submission, Forbidden("signed_out", "The session had ended."))
+        wanted = once.with_text(submission).removeprefix(request.script_root)
+    elif request.method == "POST" or wanted == "/":
+        wanted = None
+    unsent = "yes" if request.method == "POST" else None
+    return once.see(url_for("auth.sign_in_page", next=wanted, unsent=unsent))

@@ -44,10 +44,10 @@ class InvoiceView:
     def documents(self, position: int | None) -> list[Node]:
         """The one asked for, or else the first at fault."""
         bodies = list(self.root.copies(BODY))
-        if self.is_whole or not bodies:
-            return bodies
         if position and position <= len(bodies):
             return [bodies[position - 1]]
+        if self.is_whole or not bodies:
+            return bodies
         errors = [finding.path for finding in self._unshown if finding.severity == "error"]
         faulty = (body for body in bodies for path in errors if path and body.holds(path))
         return [next(faulty, bodies[0])]

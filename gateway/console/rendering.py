@@ -4,9 +4,16 @@ import io
 from dataclasses import dataclass
 from typing import Any
 
-from flask import Response, flash, make_response, redirect, render_template, send_file, url_for
+from flask import (
+    Response,
+    make_response,
+    render_template,
+    request,
+    send_file,
+    url_for,
+)
 
-from gateway.console import visit
+from gateway.console import once, sent
 from gateway.errors import Refusal
 from schemas.text import printable
 
@@ -28,26 +35,39 @@ class Paging:
 
 
 def skipped() -> int:
-    return (visit.number("page") - 1) * PAGE_SIZE
+    return (sent.number("page") - 1) * PAGE_SIZE
 
 
 def page(
     template: str, refusal: Refusal | None = None, status: int | None = None, /, **context: Any
 ) -> Response:
-    """A refusal is shown at the top, so a form can be given back as it was filled in."""
+    """A refusal is shown at the top: this one, or that of the form which led back here."""
+    if refusal is None and (kept := sent.kept()) and kept.refused:
+        refusal = kept.refused.as_refusal()
     status = status or (refusal.status if refusal else 200)
     return make_response(render_template(template, refusal=refusal, **context), status)
 
 
 def go_to(endpoint: str, message: str | None = None, /, **values: Any) -> Response:
+    return go_to_address(url_for(endpoint, **values), message)
+
+
+def go_back(message: str) -> Response:
+    """To the page that had the form, with its filters."""
+    submission = once.current()
+    assert submission
+    return go_to_address(request.script_root + submission.origin, message)
+
+
+def go_to_address(address: str, message: str | None = None) -> Response:
     if message:
-        flash(message)
-    return make_response(redirect(url_for(endpoint, **values), 303))
+        once.tell(message)
+    return once.see(address)
 
 
 def download(name: str, content: bytes) -> Response:
     # Never shown in the browser: XML, SVG and HTML can all carry scripts.
-    safe_name = visit.file_name(printable(name).replace("\\", "_")).strip(". ") or "file"
+    safe_name = sent.file_name(printable(name).replace("\\", "_")).strip(". ") or "file"
     return send_file(
         io.BytesIO(content), "application/octet-stream", as_attachment=True, download_name=safe_name
     )

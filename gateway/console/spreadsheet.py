@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from decimal import Decimal
 
 from gateway.console import formats
 from gateway.console.translation import _
@@ -11,6 +12,8 @@ from gateway.console.wording import invoices as words
 from gateway.domain.states import Attention
 from gateway.invoices.search import Entry
 from schemas.editing.entry import italian_day
+from schemas.summary import SELF_BILLED_TYPES
+from schemas.totals import Totals
 
 _CHUNK = 2**16
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
@@ -19,18 +22,19 @@ _SURVIVES_AS_NUMBER = re.compile("[1-9][0-9]{0,10}")
 _CONVERTIBLE = re.compile(r"\s*(?:[A-Za-z]{3,9}[ ./-]|[(.,€]\s*)?[0-9][0-9A-Za-z ./,:%()€-]{0,200}")
 
 
-def lines(entries: Iterable[Entry]) -> Iterator[str]:
+def lines(entries: Iterable[tuple[Entry, Totals]]) -> Iterator[str]:
     buffer = io.StringIO()
     buffer.write("\N{ZERO WIDTH NO-BREAK SPACE}")
     writer = csv.writer(buffer, delimiter=";")
     headings = _(
         "Company;VAT number;Type;Number;Date;Counterparty;Counterparty's VAT number;"
-        "Counterparty's fiscal code;Total;Currency;State;Issued;To do;Reference;File name;"
-        "SdI id;Received by Varco;Id"
+        "Counterparty's fiscal code;Sale or purchase;Taxable;VAT;Stamp duty;Total;Currency;"
+        "Taxable in currency;VAT in currency;Total in currency;State;Issued;To do;Reference;"
+        "File name;SdI id;Received by Varco;Id"
     )
     writer.writerow(headings.split(";"))
-    for entry in entries:
-        writer.writerow(_row(entry))
+    for entry, totals in entries:
+        writer.writerow(_row(entry, totals))
         if buffer.tell() > _CHUNK:
             yield buffer.getvalue()
             buffer.seek(0)
@@ -48,9 +52,10 @@ def as_text(text: str | None) -> str:
     return f'="{text}"' if _CONVERTIBLE.fullmatch(text) else text
 
 
-def _row(entry: Entry) -> list[str]:
+def _row(entry: Entry, totals: Totals) -> list[str]:
     invoice, status, document = entry.overview.invoice, entry.overview.status, entry.document
     party, day = entry.overview.revision.summary.counterparty, italian_day(document.date)
+    is_euro = document.currency == "EUR"
     issued = {True: _("Yes"), False: "No", None: _("Not known")}
     # A missing file is reported even once acknowledged, as the figures may not be the issued ones.
     to_do = Attention.FILE_MISSING if status.file_missing else status.attention
@@ -59,8 +64,11 @@ def _row(entry: Entry) -> list[str]:
         *map(as_text, (document.type, document.number)),
         as_text(day) if day == document.date else day,
         *map(as_text, (party.name, party.vat_number, party.fiscal_code)),
-        "" if document.total is None else str(document.total).replace(".", ","),
+        _("Purchase") if document.type in SELF_BILLED_TYPES else _("Sale"),
+        # Other currencies have columns of their own, so that no sum mixes them with euros.
+        *map(_amount, totals if is_euro else Totals(stamp_duty=totals.stamp_duty)),
         as_text(document.currency),
+        *map(_amount, [None] * 3 if is_euro else (totals.taxable, totals.vat, totals.total)),
         words.state(entry.state),
         issued[status.state.issued],
         words.attention(to_do) if to_do else "",
@@ -68,3 +76,7 @@ def _row(entry: Entry) -> list[str]:
         formats.moment(invoice.created_at),
         invoice.public_id,
     ]
+
+
+def _amount(amount: Decimal | None) -> str:
+    return "" if amount is None else f"{amount:z.2f}".replace(".", ",")

@@ -4,21 +4,23 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 from zlib import crc32
 
 from flask import Flask, request, url_for
 from jinja2 import StrictUndefined
 
 from gateway.accounts import companies, passwords
-from gateway.console import formats, translation, visit
+from gateway.console import formats, once, sent, translation, visit
 from gateway.console.wording import administration, history, invoices, refusals
 from gateway.domain.access import Role
 from gateway.domain.case import Company
-from gateway.invoices import bulk
+from gateway.invoices import bulk, correction
 from gateway.reports import statistics
+from schemas.text import plain_name
 
 _YEAR = 365 * 86400
+_LISTS = ("work.show", "work.buyers_to_tell", "search.show", "upload.results")
+_ABOUT_INVOICES = ("invoice", "correction", "decisions", "bulk_correction")
 
 
 def configure(app: Flask) -> None:
@@ -31,11 +33,15 @@ def configure(app: Flask) -> None:
     environment.globals.update(
         gettext=translation.gettext, ngettext=translation.ngettext, pgettext=translation.pgettext
     )
-    filters: tuple[Callable[..., str], ...] = (*formats.FILTERS, visit.say)
+    filters: tuple[Callable[..., object], ...] = (*formats.FILTERS, visit.say)
     environment.filters.update({each.__name__: each for each in filters})
     shared: dict[str, Any] = {
         "_": translation.gettext,
         "visit": visit,
+        "sent": sent,
+        "form_token": once.form_token,
+        "plain_name": plain_name,
+        "is_correctable": correction.is_correctable,
         "words": invoices,
         "history": history,
         "admin_words": administration,
@@ -51,6 +57,14 @@ def configure(app: Flask) -> None:
         "to_do": lambda: statistics.to_do(visit.gateway(), visit.access()),
     }
     environment.globals.update(shared)
+    app.url_defaults(_keep_way_back)
+
+
+def _keep_way_back(endpoint: str, values: dict[str, Any]) -> None:
+    """Pages about invoices pass on the address of the list that led to them, with its filters."""
+    if endpoint.partition(".")[0] in _ABOUT_INVOICES:
+        is_list = request.endpoint in _LISTS and request.method == "GET"
+        values.setdefault("back", once.own_address() if is_list else request.args.get("back"))
 
 
 def _can(role: str) -> bool:
@@ -59,15 +73,13 @@ def _can(role: str) -> bool:
 
 
 def _my_companies() -> list[Company]:
-    mine = companies.every(visit.gateway(), visit.access())
-    return sorted(mine, key=lambda company: company.name.casefold())
+    return companies.matching(visit.gateway(), visit.access(), "")
 
 
 def _here(path: str | None = None, **changes: object) -> str:
     """This page's address with some parameters changed. A new filter starts at the first page."""
-    parameters = request.args.to_dict() | {"page": None, "after": None} | changes
-    query = urlencode({name: value for name, value in parameters.items() if value})
-    return (path or request.script_root + request.path) + (f"?{query}" if query else "")
+    parameters = request.args.to_dict() | dict.fromkeys(("page", "after", "kept")) | changes
+    return once.address(path or request.script_root + request.path, parameters)
 
 
 def _asset(name: str) -> str:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from schemas.text import Language
 
-KEY_PREFIX = "key:"
+KEY_PREFIX, USER_PREFIX = "key:", "user:"
 
 
 class Access(Struct, frozen=True):
@@ -30,7 +30,8 @@ class Access(Struct, frozen=True):
         """Whether the caller has access to every one of these companies. None stands for all."""
         if self.company_ids is None:
             return True
-        return company_ids is not None and company_ids <= self.company_ids
+        # What has none left, after a company's removal, is no more theirs than anyone else's.
+        return company_ids is not None and frozenset() < company_ids <= self.company_ids
 
 
 class Role(StrEnum):
@@ -55,7 +56,7 @@ class User:
 
     @property
     def access(self) -> Access:
-        return Access(f"user:{self.login}", self.company_ids)
+        return Access(f"{USER_PREFIX}{self.login}", self.company_ids)
 
     def is_at_least(self, role: Role) -> bool:
         ranks = list(Role)

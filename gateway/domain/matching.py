@@ -1,6 +1,7 @@
 """Whether a receipt is about this invoice."""
 
 from datetime import datetime, timedelta
+from enum import StrEnum
 from itertools import chain
 
 from gateway.domain.case import Attempt, Case
@@ -11,6 +12,14 @@ from schemas.receipts import Receipt, ReceiptType
 
 _SDI_CLOCK_DRIFT = timedelta(minutes=5)
 VERDICTS = (ReceiptType.NE, ReceiptType.DT)
+
+
+class Mismatch(StrEnum):
+    """Why a receipt belongs to no invoice. The value is stored, and shown to programs."""
+
+    NOT_SENT = "Varco has sent no file of that name"
+    WRONG_KIND = "it is about an invoice to a public body, and the file of that name is not one"
+    NO_ATTEMPT = "it fits no attempt made under that name"
 
 
 def belongs_to(receipt: Receipt, case: Case, now: datetime) -> bool:

@@ -155,7 +155,10 @@ def _admit(
         return issued_file.supply(transaction, access, same, upload, report, summary)
     if holder and not (same and same.status.state in _CORRECTED_BY_POSTING):
         if report.valid:
-            raise duplicates.in_use(holder, held[0], summary, upload.reference)
+            clash = duplicates.in_use(holder, held[0], summary, upload.reference)
+            clash.facts["second_export"] = bool(same and posted.is_second_export_of(same))
+            clash.facts["same_sale"] = bool(same)
+            raise clash
         return revisions.turned_away(report)
 
     # A match by date alone is weak: the file may repeat a sale that had this number earlier.

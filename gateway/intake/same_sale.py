@@ -23,6 +23,11 @@ class Comparison:
             return False
         return self._sales(case, case.latest).is_replaced_by(self._posted, exactly=exactly)
 
+    def is_second_export_of(self, case: Case) -> bool:
+        """Whether it has that invoice's very types, dates, lines and totals."""
+        documents = case.latest.summary.documents
+        return documents == self._posted.summary.documents and self.is_same_as(case, exactly=True)
+
     def require_not_withdrawn(self, case: Case) -> None:
         """A cancellation stands until someone undoes it on purpose."""
         if case.is_withdrawn and (number := self._repeated_number(case, exactly=False)):

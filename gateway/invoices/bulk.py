@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import partial
 
 from gateway.context import Gateway
 from gateway.domain.access import Access
@@ -35,7 +36,7 @@ class Action(StrEnum):
 @dataclass
 class Results:
     done: list[str] = field(default_factory=list)
-    refused: list[tuple[Overview, Refusal]] = field(default_factory=list)
+    refused: dict[str, Refusal] = field(default_factory=dict)
 
 
 def matching(gateway: Gateway, access: Access, filters: Filters) -> Iterator[Invoice]:
@@ -97,20 +98,26 @@ def carry_out(
     reason: str | None,
     outcome: str | None = None,
 ) -> Results:
-    chosen = look_up(gateway, access, marks)
     if action.needs_reason and not reason:
         raise Unprocessable("reason_required", "Say why, for the history.")
+    act = partial(_act, gateway, access, action, reason=reason, outcome=outcome)
+    return for_each_unchanged(gateway, access, marks, act)
+
+
+def for_each_unchanged(
+    gateway: Gateway, access: Access, marks: list[str], act: Callable[[Overview], None]
+) -> Results:
     results, seen = Results(), set(marks)
-    for earlier in chosen:
+    for earlier in look_up(gateway, access, marks):
         id = earlier.invoice.public_id
         [current] = look_up(gateway, access, [id])
         try:
             if mark(current) not in seen:
                 raise Conflict("changed", "The invoice has changed since you saw it.")
-            _act(gateway, access, action, current, reason, outcome)
+            act(current)
             results.done.append(id)
         except Refusal as refusal:
-            results.refused.append((current, refusal))
+            results.refused[id] = refusal
     return results
 
 

@@ -1,5 +1,6 @@
 """Everything about one invoice, for a person to read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -49,8 +50,17 @@ def of(gateway: Gateway, access: Access, public_id: str) -> Detail:
         )
 
 
-def findings(overview: Overview, own: tuple[Finding, ...], root: Node) -> list[Finding]:
-    """SdI's errors, each at its field, and then those of our own that do not repeat them."""
-    theirs = [placed(explain_rejection(*error), root, own) for error in overview.status.errors]
+def rejections(overview: Overview, root: Node) -> list[Finding]:
+    """SdI's errors, each at its field."""
+    errors = (explain_rejection(*error) for error in overview.status.errors)
+    return [placed(each, root, overview.findings) for each in errors]
+
+
+def findings(overview: Overview, root: Node) -> list[Finding]:
+    return without_repeats(rejections(overview, root), overview.findings)
+
+
+def without_repeats(theirs: Sequence[Finding], ours: Sequence[Finding]) -> list[Finding]:
+    """SdI's errors, and then those of our own findings that do not repeat them."""
     said = {(finding.code, finding.path) for finding in theirs}
-    return [*theirs, *(finding for finding in own if (finding.code, finding.path) not in said)]
+    return [*theirs, *(finding for finding in ours if (finding.code, finding.path) not in said)]

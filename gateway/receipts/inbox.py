@@ -9,7 +9,13 @@ from msgspec import Struct
 
 from gateway.context import Gateway, Queue
 from gateway.domain.case import Arrival, Case
-from gateway.domain.matching import VERDICTS, belongs_to, is_of_wrong_kind, proves_a_file_of
+from gateway.domain.matching import (
+    VERDICTS,
+    Mismatch,
+    belongs_to,
+    is_of_wrong_kind,
+    proves_a_file_of,
+)
 from gateway.receipts import arrivals
 from gateway.store.core.database import Tx
 from gateway.store.invoices import documents, files, overviews
@@ -192,13 +198,13 @@ def _unmatched(
     transaction: Transaction, entry: _Entry, receipt: Receipt, case: Case | None
 ) -> Filing:
     if case is None or case.name_in(receipt) is None:
-        problem = "Varco has sent no file of that name"
+        problem = Mismatch.NOT_SENT
         may_match = any(channel.renames for channel in transaction.gateway.channels.values())
     elif is_of_wrong_kind(receipt, case):
-        problem = "it is about an invoice to a public body, and the file of that name is not one"
+        problem = Mismatch.WRONG_KIND
         may_match = False
     else:
-        problem, may_match = "it fits no attempt made under that name", True
+        problem, may_match = Mismatch.NO_ATTEMPT, True
     # The reply that bears its id or name may still be on its way. Look again, ever more rarely.
     age = transaction.now - entry.arrived_at
     is_kept_due = may_match and age < _KEEP_MATCHING

@@ -26,8 +26,6 @@ STRETCH = 4_000
 
 
 class Measure(StrEnum):
-    OUTCOME = "outcome"
-    """Its keys are states."""
     CAUSE = "cause"
     """Its keys are error codes, SdI's or our own."""
     WAIT = "wait"
@@ -42,11 +40,7 @@ WAITS = {
     "five_days": timedelta(days=5),
     "longer": timedelta.max,
 }
-_FIRST_OUTCOMES = {
-    ReceiptType.RC: State.DELIVERED,
-    ReceiptType.MC: State.UNDELIVERED,
-    ReceiptType.NS: State.REJECTED,
-}
+_FIRST_RECEIPTS = (ReceiptType.RC, ReceiptType.MC, ReceiptType.NS)
 
 
 def advance(gateway: Gateway) -> bool:
@@ -80,16 +74,11 @@ def _counted(tx: Tx, event: AnyRow) -> Iterator[tuple[Measure, str]]:
     if event.type in NEW_FILES:
         findings = files.findings(tx, event.invoice_id, event.detail["revision"])
         codes = {finding.code for finding in findings if finding.severity == "error"}
-        yield Measure.OUTCOME, State.INVALID
     elif NAME_SEEN_BEFORE in codes:
         return
-    elif receipt in _FIRST_OUTCOMES:
-        yield Measure.OUTCOME, _FIRST_OUTCOMES[receipt]
-        if event.sent_at:
-            waited = event.at - event.sent_at
-            yield Measure.WAIT, next(key for key, most in WAITS.items() if waited < most)
-    elif receipt == ReceiptType.NE and event.state == State.REFUSED:
-        yield Measure.OUTCOME, State.REFUSED
+    elif receipt in _FIRST_RECEIPTS and event.sent_at:
+        waited = event.at - event.sent_at
+        yield Measure.WAIT, next(key for key, most in WAITS.items() if waited < most)
     for code in codes:
         yield Measure.CAUSE, code[:20]
 
@@ -97,12 +86,15 @@ def _counted(tx: Tx, event: AnyRow) -> Iterator[tuple[Measure, str]]:
 def _buyers(tx: Tx, relevant: Sequence[AnyRow]) -> tuple[dict[int, int], set[int]]:
     """The invoices to list, with their companies, and those to take off the list."""
     policies = buyers.policies(tx)
+    latest = {event.invoice_id: event for event in relevant}
     undelivered = {
-        event.invoice_id: event.company_id
-        for event in relevant
+        id: event.company_id
+        for id, event in latest.items()
         if event.state == State.UNDELIVERED
         and policies[event.company_id].covers(event.counterparty_vat_number)
     }
     found = overviews.with_ids(tx, Access(VARCO), undelivered) if undelivered else {}
     to_tell = {id: undelivered[id] for id in found if has_buyer_to_tell(found[id].revision.summary)}
-    return to_tell, {event.invoice_id for event in relevant if event.type == EventType.BUYER_TOLD}
+    told = {event.invoice_id for event in relevant if event.type == EventType.BUYER_TOLD}
+    # A late receipt may show that an invoice was delivered after all.
+    return to_tell, told | {id for id, event in latest.items() if event.state != State.UNDELIVERED}

@@ -8,11 +8,11 @@ from gateway.channels import status
 from gateway.context import Gateway
 from gateway.domain.access import Access
 from gateway.reports import projections
-from gateway.reports.projections import Measure
 from gateway.store.accounts import companies
 from gateway.store.channels import states
 from gateway.store.core.database import Tx
-from gateway.store.invoices import buyers
+from gateway.store.intake import uploads
+from gateway.store.invoices import buyers, search
 from gateway.store.monitoring import heartbeats
 from gateway.store.receipts import unmatched
 from gateway.store.reports import work_list
@@ -24,16 +24,18 @@ from sdi_client.channel import ChannelState
 
 @dataclass(frozen=True)
 class Period:
-    outcomes_by_day: dict[date, Counter[str]]
-    totals: dict[str, Counter[str]]
-    """The counts of the whole period, by measure."""
+    since: date
+    states: Counter[str]
+    """The documents dated since then, by their present state."""
+    states_by_day: dict[date, Counter[str]]
+    past: dict[str, Counter[str]]
+    """What happened in the period, by `Measure`, whatever has become of those invoices since."""
     incomplete: bool
     """The latest events are still to be counted."""
 
 
 @dataclass(frozen=True)
 class Health:
-    waiting: int
     longest_wait: timedelta | None
     channels: dict[str, ChannelState]
     """The channels that the caller's companies use."""
@@ -50,28 +52,32 @@ class ToDo:
     invoices: int
     buyers: int
     receipts: int
+    files: int
+    """Uploaded, and not kept."""
 
 
 def period(gateway: Gateway, access: Access, days: int) -> Period:
     incomplete = projections.advance(gateway)
     first = tax_day(gateway.clock()) - timedelta(days=days - 1)
-    by_day: dict[date, Counter[str]] = {first + timedelta(n): Counter() for n in range(days)}
-    sums: dict[str, Counter[str]] = defaultdict(Counter)
+    by_day: dict[str, Counter[str]] = defaultdict(Counter)
+    past: dict[str, Counter[str]] = defaultdict(Counter)
     with gateway.db.read() as tx:
-        for day, measure, key, count in totals(tx, access, first):
-            sums[measure][key] += count
-            if measure == Measure.OUTCOME and day in by_day:
-                by_day[day][key] = count
-    return Period(by_day, sums, incomplete)
+        for day, state, count in search.count_by_day(tx, access, first):
+            by_day[day][state] = count
+        for measure, key, count in totals(tx, access, first):
+            past[measure][key] = count
+    shown = (first + timedelta(n) for n in range(days))
+    states_by_day = {day: by_day[day.isoformat()] for day in shown}
+    return Period(first, sum(by_day.values(), Counter()), states_by_day, past, incomplete)
 
 
 def health(gateway: Gateway, access: Access) -> Health:
     with gateway.db.read() as tx:
-        waiting, first_due = due.waiting(tx, access)
+        first_due = due.first_due(tx, access)
         channels, last_runs = _channels(gateway, tx, access), heartbeats.last_beats(tx)
     wait = None if first_due is None else max(gateway.clock() - first_due, timedelta())
     drains_at = {name: each.drains_at for name, each in status.backlogs(gateway).items()}
-    return Health(waiting, wait, channels, gateway.polled_channels, drains_at, last_runs)
+    return Health(wait, channels, gateway.polled_channels, drains_at, last_runs)
 
 
 def paused_channels(gateway: Gateway, access: Access) -> list[ChannelState]:
@@ -90,4 +96,5 @@ def to_do(gateway: Gateway, access: Access) -> ToDo:
     with gateway.db.read() as tx:
         receipts = unmatched.count(tx) if access.company_ids is None else 0
         invoices = work_list.count_needing_a_person(tx, access)
-        return ToDo(invoices, buyers.count(tx, access), receipts)
+        files = sum(uploads.count_waiting(tx, access).values())
+        return ToDo(invoices, buyers.count(tx, access), receipts, files)

@@ -155,7 +155,7 @@ def _shown(webhook: Webhook, access: Access) -> replies.Webhook:
     derived = {
         "id": webhook.public_id,
         "url": addresses.origin_of(webhook.url) if access.read_only else webhook.url,
-        "companies": webhook.companies and sorted(webhook.companies.values()),
+        "companies": None if webhook.companies is None else sorted(webhook.companies.values()),
         "enabled": webhook.disabled_because is None,
     }
     return replies.Webhook.model_validate(vars(webhook) | derived)

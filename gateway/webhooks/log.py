@@ -1,13 +1,15 @@
 """What has been sent to a webhook, and sending it again."""
 
+from collections.abc import Callable
+
 from gateway.context import Gateway, Queue
 from gateway.domain.access import Access
-from gateway.errors import NotFound
+from gateway.errors import Conflict, NotFound
 from gateway.replies import Page
 from gateway.store.core.database import Tx
 from gateway.store.invoices import events
 from gateway.store.invoices.events import Event
-from gateway.store.webhooks import deliveries, webhooks
+from gateway.store.webhooks import deliveries, gaps, webhooks
 from gateway.store.webhooks.deliveries import Delivery, Status
 from gateway.store.webhooks.webhooks import Webhook
 from gateway.webhooks import replies
@@ -45,15 +47,52 @@ def replay_all(
     gateway: Gateway, access: Access, public_id: str, status: Status = Status.FAILED
 ) -> int:
     """Replay every delivery that has this status. Returns how many."""
+
+    def with_status(tx: Tx, webhook_id: int, below: int | None, limit: int) -> list[int]:
+        return [each.event_id for each in deliveries.page(tx, webhook_id, status, below, limit)]
+
+    return _replay_each(gateway, access, public_id, with_status)
+
+
+def replay_failing(gateway: Gateway, access: Access, public_id: str) -> int:
+    """Those that are still being retried too. Returns how many."""
+    return _replay_each(gateway, access, public_id, deliveries.failing)
+
+
+def has_failing(gateway: Gateway, access: Access, public_id: str) -> bool:
+    with gateway.db.read() as tx:
+        return bool(deliveries.failing(tx, visible(tx, access, public_id).id, None, 1))
+
+
+def missed(gateway: Gateway, access: Access, public_id: str) -> list[gaps.Gap]:
+    """What it was not sent while it was off."""
+    with gateway.db.read() as tx:
+        webhook = visible(tx, access, public_id)
+        return gaps.newest(tx, webhook.id, webhook.states, webhook.companies is None)
+
+
+def send_missed(gateway: Gateway, access: Access, public_id: str, after_event: int) -> None:
+    with gateway.db.write() as tx:
+        webhook = visible(tx, access, public_id)
+        if not gaps.send(tx, webhook.id, after_event, webhook.states):
+            raise Conflict("already_sent", "These events have been queued already.")
+    gateway.wake(Queue.NOTIFICATIONS)
+
+
+def _replay_each(
+    gateway: Gateway,
+    access: Access,
+    public_id: str,
+    find: Callable[[Tx, int, int | None, int], list[int]],
+) -> int:
     count, below = 0, None
     while True:
         with gateway.db.write() as tx:
             webhook = visible(tx, access, public_id)
-            found = deliveries.page(tx, webhook.id, status, below, _REPLAYED_AT_ONCE)
-            if not found:
+            if not (event_ids := find(tx, webhook.id, below, _REPLAYED_AT_ONCE)):
                 break
-            count += _queue_again(gateway, tx, webhook, [each.event_id for each in found])
-        below = found[-1].event_id
+            count += _queue_again(gateway, tx, webhook, event_ids)
+        below = event_ids[-1]
     gateway.wake(Queue.NOTIFICATIONS)
     return count
 

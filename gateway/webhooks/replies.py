@@ -20,6 +20,8 @@ class Webhook(Model):
     failing_since: Moment | None
     old_secret_until: Moment | None
     created_at: Moment
+    created_by: str
+    """A key or a user, written as an event's `actor`."""
 
 
 class WebhookWithSecret(Webhook):

@@ -32,7 +32,7 @@ _LONGEST_WAIT = timedelta(hours=1)
 _LONGEST_PAUSE = timedelta(minutes=1)
 # Opening a connection (a lane) costs about as much as sending this many messages on an open one.
 _MESSAGES_PER_LANE = 10
-_ATTEMPTS_KEPT = 20
+ATTEMPTS_KEPT = 20
 
 
 class Size(NamedTuple):
@@ -144,7 +144,7 @@ def _after(tried: Try, now: datetime, timing: Timing) -> Delivery:
     attempt = Attempt(
         at=tried.at, status=answer.status, error=answer.error, milliseconds=tried.milliseconds
     ).as_json()
-    attempts = [*delivery.attempts, attempt][-_ATTEMPTS_KEPT:]
+    attempts = [*delivery.attempts, attempt][-ATTEMPTS_KEPT:]
     delivery = replace(delivery, tries=delivery.tries + 1, attempts=attempts, due_at=None)
     if answer.taken:
         return replace(delivery, status=Status.DELIVERED)

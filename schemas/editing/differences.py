@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from hashlib import sha256
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import NamedTuple
 
 from lxml import etree
 
 from schemas.editing.outline import Node
-from schemas.format.model import Value
+from schemas.format.model import Format, Value
 from schemas.reading import InvoiceFile
 from schemas.text import Text
 from schemas.xml import Element
@@ -18,6 +17,9 @@ from schemas.xml import Element
 # Aligning takes quadratic time, so longer runs of changed lines are paired by position.
 _MOST_ALIGNED = 300
 _LAYOUT = re.compile(rb">\s+<")
+
+
+_Pair = tuple[int | None, int | None]
 
 
 class Difference(NamedTuple):
@@ -31,12 +33,27 @@ class Difference(NamedTuple):
 
 def differences(older: InvoiceFile, newer: InvoiceFile) -> Iterator[Difference]:
     """Layout, order, namespaces and signatures do not count."""
-    root = Node.root_of(newer)
-    for field in newer.format.attributes:
-        old, new = older.root.get(field.name), newer.root.get(field.name)
+    old, new = Node.root_of(older), Node.root_of(newer)
+    yield from attribute_differences(old, new, newer.format)
+    yield from _compare(old, new)
+
+
+def attribute_differences(older: Node, newer: Node, format: Format) -> Iterator[Difference]:
+    assert older.element is not None
+    assert newer.element is not None
+    for field in format.attributes:
+        old, new = older.element.get(field.name), newer.element.get(field.name)
         if old != new:
-            yield Difference(f"{root.path}/@{field.name}", field.label, None, old, new)
-    yield from _compare(Node.root_of(older), root)
+            yield Difference(f"{newer.path}/@{field.name}", field.label, None, old, new)
+
+
+def counterparts(older: list[Element], newer: list[Element]) -> dict[int, int]:
+    """For the index of each copy of a group that is still there, its index among the newer."""
+    changed = list(_pairs(older, newer))
+    old_same = sorted(set(range(len(older))) - {was for was, _ in changed})
+    new_same = sorted(set(range(len(newer))) - {now for _, now in changed})
+    edited = {was: now for was, now in changed if was is not None and now is not None}
+    return dict(zip(old_same, new_same, strict=True)) | edited
 
 
 def _compare(old: Node | None, new: Node | None) -> Iterator[Difference]:
@@ -49,15 +66,15 @@ def _compare(old: Node | None, new: Node | None) -> Iterator[Difference]:
                 )
     elif old and new and not (old.is_group or new.is_group):
         if old.text != new.text:
-            yield Difference(new.path, new.title(), new.value, _told(old), _told(new))
+            yield Difference(new.path, new.title(), new.value, told(old), told(new))
     else:
         for leaf in old.leaves() if old else ():
-            yield Difference(leaf.path, leaf.title(), leaf.value, _told(leaf), None)
+            yield Difference(leaf.path, leaf.title(), leaf.value, told(leaf), None)
         for leaf in new.leaves() if new else ():
-            yield Difference(leaf.path, leaf.title(), leaf.value, None, _told(leaf))
+            yield Difference(leaf.path, leaf.title(), leaf.value, None, told(leaf))
 
 
-def _pairs(older: list[Element], newer: list[Element]) -> Iterator[tuple[int | None, int | None]]:
+def _pairs(older: list[Element], newer: list[Element]) -> Iterator[_Pair]:
     """The copies that may differ, so that one removed line does not show as all lines changed."""
     if len(older) == len(newer) == 1:
         yield 0, 0
@@ -68,14 +85,52 @@ def _pairs(older: list[Element], newer: list[Element]) -> Iterator[tuple[int | N
         start += 1
     while min(len(old), len(new)) > start and old[-1] == new[-1]:
         del old[-1], new[-1]
-    runs = [(0, len(old) - start, 0, len(new) - start)]
-    if max(len(old), len(new)) - start <= _MOST_ALIGNED:
-        matcher = SequenceMatcher(None, old[start:], new[start:], autojunk=False)
-        runs = [(a, b, c, d) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal"]
-    for a, b, c, d in runs:
-        for was, now in zip_longest(range(start + a, start + b), range(start + c, start + d)):
-            if was is None or now is None or old[was] != new[now]:
-                yield was, now
+    pairs: Iterator[_Pair]
+    if max(len(old), len(new)) - start > _MOST_ALIGNED:
+        pairs = zip_longest(range(start, len(old)), range(start, len(new)))
+    else:
+        pairs = _most_alike(older[: len(old)], newer[: len(new)], start, _keeps_numbers(newer))
+    for was, now in pairs:
+        if was is None or now is None or old[was] != new[now]:
+            yield was, now
+
+
+def _most_alike(
+    older: list[Element], newer: list[Element], start: int, keeps_numbers: bool
+) -> Iterator[_Pair]:
+    """Pair the copies from `start` on, in order, so that they share as many fields as can be."""
+    old, new = (
+        [_traits(each, keeps_numbers) for each in copies[start:]] for copies in (older, newer)
+    )
+    best = [[0] * (len(new) + 1) for _ in range(len(old) + 1)]
+    for i, j in product(reversed(range(len(old))), reversed(range(len(new)))):
+        paired = (
+            best[i + 1][j + 1] + 1 + sum(old[i][each] for each in old[i].keys() & new[j].keys())
+        )
+        best[i][j] = max(paired, best[i + 1][j], best[i][j + 1])
+    i = j = 0
+    while i < len(old) or j < len(new):
+        if j < len(new) and best[i][j] == best[i][j + 1]:
+            yield None, start + j
+            j += 1
+        elif best[i][j] == best[i + 1][j]:
+            yield start + i, None
+            i += 1
+        else:
+            yield start + i, start + j
+            i, j = i + 1, j + 1
+
+
+def _traits(element: Element, keeps_numbers: bool) -> dict[tuple[object, str | None], int]:
+    """Its fields' values, each with how much it says about which copy this is."""
+    weights: dict[object, int] = {"Descrizione": 6, "NumeroLinea": 1000 if keeps_numbers else 1}
+    return {(e.tag, e.text): weights.get(e.tag, 2) for e in element.iter() if not len(e)}
+
+
+def _keeps_numbers(lines: list[Element]) -> bool:
+    """A gap in the lines' numbers shows that they were not numbered anew after a removal."""
+    numbers = (line.findtext("NumeroLinea", "").strip().lstrip("0") for line in lines)
+    return any(number != str(place) for place, number in enumerate(numbers, start=1))
 
 
 def _fingerprint(element: Element) -> bytes:
@@ -84,7 +139,7 @@ def _fingerprint(element: Element) -> bytes:
     return _LAYOUT.sub(b"><", written.strip())
 
 
-def _told(leaf: Node) -> str:
+def told(leaf: Node) -> str:
     if leaf.value and leaf.value.base == "base64Binary":
         packed = "".join(leaf.text.split()).encode()
         return f"{len(packed.rstrip(b'=')) * 3 // 4} B, #{sha256(packed).hexdigest()[:8]}"

@@ -2,21 +2,27 @@
 
 import re
 from decimal import Decimal
+from typing import NamedTuple
 
-from schemas.editing.edits import Edit
 from schemas.editing.outline import Node
 from schemas.format.model import Value
 from schemas.structure.compiled import accepts
 from schemas.structure.wrong_values import explain_value
 from schemas.text import Text
 
-_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}\.[0-9]{1,20}")
 _ITALIAN_NUMBER = re.compile(r"(-?)([0-9]+|[1-9][0-9]{0,2}(?:\.[0-9]{3})+),([0-9]+)")
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _ISO_DAY = re.compile(r"([0-9]{4})-([0-9]{2})-([0-9]{2})")
+_AMOUNT_IN_TEXT = re.compile(r"(?<![\w.])[0-9]+\.[0-9]{2,8}(?!\.?[0-9])")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LINE_BREAK = re.compile("\r\n?")
 _ITALIAN_MARKS = str.maketrans(",.", ".,")
+
+
+class Edit(NamedTuple):
+    path: str
+    text: str | None
+    """None removes the field or the group."""
 
 
 class Unclear(Exception):
@@ -36,11 +42,17 @@ def italian_day(written: str) -> str:
     return f"{day[3]}/{day[2]}/{day[1]}" if day else written
 
 
+def italian_figures(sentence: str) -> str:
+    """The sentence with its amounts and dates as they are typed in a form."""
+    dated = _ISO_DAY.sub(lambda day: italian_day(day[0]), sentence)
+    return _AMOUNT_IN_TEXT.sub(lambda amount: italian_number(Decimal(amount[0])), dated)
+
+
 def shown(text: str, value: Value | None) -> str:
     """Anything that is not a well-written number or date is shown as it is."""
-    if value and value.base == "decimal" and _PLAIN_NUMBER.fullmatch(text.strip()):
-        return italian_number(Decimal(text))
-    return italian_day(text.strip()) if value and value.base == "date" else text
+    if value is None or value.base not in ("decimal", "date") or not accepts(value, text.strip()):
+        return text
+    return italian_number(Decimal(text)) if value.base == "decimal" else italian_day(text.strip())
 
 
 def edit_for(node: Node, typed: str) -> Edit | None:
@@ -56,7 +68,7 @@ def edit_for(node: Node, typed: str) -> Edit | None:
     if len(node.element):
         return Edit(node.path, node.text)
     # The file's 12,50 is wrong and 12.50 is right, and both look the same in the box.
-    mended = _mended(node.text, value)
+    mended = mended_text(node.text, value)
     return Edit(node.path, mended) if mended != node.text and value.free_text is None else None
 
 
@@ -75,8 +87,8 @@ def _written(typed: str, value: Value) -> str:
             )
         if number := _ITALIAN_NUMBER.fullmatch(typed):
             return f"{number[1]}{number[2].replace('.', '')}.{number[3].rstrip('0'):0<2}"
-    return _mended(typed, value)
+    return mended_text(typed, value)
 
 
-def _mended(text: str, value: Value) -> str:
+def mended_text(text: str, value: Value) -> str:
     return text if accepts(value, text) else explain_value(text, value).replacement or text

@@ -89,11 +89,16 @@ class Node:
         return len(self.elements.get(name, ()))
 
     def child(self, name: str, position: int = 1) -> "Node":
+        if group := self._groups.get((name, position)):
+            return group
         copies = self.elements.get(name, ())
         known = self.field.positions.get(name) if self.field else None
         field = self.field.children[known] if self.field and known is not None else None
         element = copies[position - 1] if position <= len(copies) else None
-        return Node(name, position, field, element, self)
+        node = Node(name, position, field, element, self)
+        if node.is_group:
+            self._groups[name, position] = node
+        return node
 
     def copies(self, name: str) -> Iterator["Node"]:
         return (self.child(name, position + 1) for position in range(self.count(name)))
@@ -121,6 +126,10 @@ class Node:
         """From the root, the node at a whole path."""
         return self.below(path.lstrip("/").partition("/")[2])
 
+    def route(self) -> list["Node"]:
+        """The nodes from below the root down to this one."""
+        return [*self.parent.route(), self] if self.parent else []
+
     def holds(self, path: str) -> bool:
         return path == self.path or path.startswith(f"{self.path}/")
 
@@ -132,3 +141,8 @@ class Node:
             if child.tag != SIGNATURE_TAG:
                 found[local_name(child)].append(child)
         return dict(found)
+
+    @cached_property
+    def _groups(self) -> dict[tuple[str, int], "Node"]:
+        """Kept, so that reaching each of many lines does not list all the others again."""
+        return {}

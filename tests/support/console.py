@@ -59,8 +59,10 @@ class Person:
     def post(self, address, data):
         return Page(self, self.client.post(address, data=data, **_FOLLOW))
 
-    def csrf_token(self):
-        return self.open("/sign-in").tree.xpath("//*[@name='csrf_token']/@value")[0]
+    def tokens(self):
+        """Those of a fresh form."""
+        fields = self.open("/sign-in").tree.forms[0].fields
+        return {name: fields[name] for name in ("csrf_token", "form_token")}
 
 
 _FOLLOW = {"follow_redirects": True, "buffered": True}
@@ -70,7 +72,8 @@ class Page:
     def __init__(self, person, response):
         self.person, self.response, self.status = person, response, response.status_code
         self.path, self.address = response.request.path, response.request.full_path
-        self.tree = html.fromstring(response.text) if response.mimetype == "text/html" else None
+        is_page = response.mimetype == "text/html" and response.text
+        self.tree = html.fromstring(response.text) if is_page else None
 
     @property
     def text(self):
@@ -99,7 +102,8 @@ class Page:
     def press(self, label, changes=None, /, **more):
         """Submits the button's form. A file is `(name, bytes)`, and None unticks a box."""
         button = self._labelled("button", label)
-        form = next(button.iterancestors("form"))
+        named = self.tree.xpath("//form[@id=$id]", id=button.get("form", ""))
+        form = next(iter(named or button.iterancestors("form")))
         data = MultiDict(form.form_values())
         if button.get("name"):
             data.add(button.get("name"), button.get("value"))

@@ -110,7 +110,7 @@ class World:
         """`parts` replace those of the gateway, such as its channels."""
         self.clock, self.ledger, self.wakes = Clock(), Ledger(), []
         self.sdi = DirectChannel(self.ledger, self.clock)
-        db = Database(database_url)
+        db, self.database_url = Database(database_url), database_url
         channels, wake = {"main": self.sdi}, self.wakes.append
         usual = Gateway(db, "live", LIVE, channels, wake, lambda: b"s" * 32, self.clock)
         self.use(replace(usual, **parts))

@@ -1,88 +1,119 @@
-"""Signing in and out, and one's own account."""
+"""Signing in and out, one's own account, and the answer to a form that was sent twice."""
 
-import re
+import time
 
-from flask import Blueprint, Response, make_response, redirect, request, session
+from flask import Blueprint, Response, g, request, session, url_for
 
-from gateway.accounts import sessions, users
-from gateway.console import guard, visit
-from gateway.console.guard import allow
-from gateway.console.rendering import go_to, page
+from gateway.accounts import sessions, submissions
+from gateway.console import guard, once, sent, visit
+from gateway.console.guard import allow, repeatable
+from gateway.console.rendering import go_to, go_to_address, page
 from gateway.console.translation import _
 from gateway.console.visit import gateway
 from gateway.domain.access import Role
-from gateway.errors import Refusal, Unprocessable
-from schemas.text import Language
+from gateway.errors import Forbidden, NotFound, Refusal, Unprocessable
 
 routes = Blueprint("auth", __name__)
 
+_LOOKS_FOR_AN_ANSWER, _SECONDS_BETWEEN_LOOKS = 20, 0.1
 
-@routes.route("/sign-in", methods=["GET", "POST"])
+
+@routes.get("/sign-in")
 @allow(None)
 def sign_in_page() -> Response:
-    refusal = None
-    if request.method == "POST":
-        try:
-            login, password = visit.text("login"), request.form.get("password", "")
-            guard.begin_session(sessions.with_password(gateway(), login, password, _address()))
-            return _redirect_to_next()
-        except Refusal as error:
-            refusal = error
-    status = 429 if refusal and refusal.code == "throttled" else None
-    needs_https = not (request.is_secure or guard.is_plain_http_allowed())
-    return page("sign_in.html", refusal, status, needs_https=needs_https)
+    code, login = session.pop("refused", (None, ""))
+    return page(
+        "sign_in.html",
+        Forbidden(code, code) if code else None,
+        429 if code == "throttled" else None,
+        login=login,
+        needs_https=not (request.is_secure or guard.is_plain_http_allowed()),
+    )
+
+
+@routes.post("/sign-in")
+@allow(None)
+@repeatable
+def sign_in() -> Response:
+    login, password = sent.text("login"), request.form.get("password", "")
+    try:
+        guard.begin_session(sessions.with_password(gateway(), login, password, _address()))
+    except Refusal as refusal:
+        session["refused"] = refusal.code, login
+        return go_to(".sign_in_page", next=request.form.get("next"))
+    return _go_to_next()
 
 
 @routes.get("/enter")
 @allow(None)
 def enter() -> Response:
-    guard.begin_session(sessions.with_sandbox_link(gateway(), visit.text("token")))
+    guard.begin_session(sessions.with_sandbox_link(gateway(), sent.text("token")))
     return go_to("work.show")
 
 
-@routes.route("/welcome", methods=["GET", "POST"])
+@routes.get("/welcome")
 @allow(None)
 def welcome() -> Response:
-    token, refusal = visit.text("token"), None
-    invited = sessions.invited(gateway(), token)
-    if request.method == "POST":
-        try:
-            guard.begin_session(sessions.accept_invitation(gateway(), token, _new_password()))
-            return go_to("work.show")
-        except Refusal as error:
-            refusal = error
-    return page("welcome.html", refusal, invited=invited)
+    g.invited = sessions.invited(gateway(), sent.text("token"))
+    return page("welcome.html", invited=g.invited)
+
+
+@routes.post("/welcome")
+@allow(None)
+def accept_invitation() -> Response:
+    guard.begin_session(sessions.accept_invitation(gateway(), sent.text("token"), _new_password()))
+    return go_to("work.show")
 
 
 @routes.post("/sign-out")
-@allow(Role.VIEWER)
+@allow(None)
+@repeatable
 def sign_out() -> Response:
-    sessions.sign_out(gateway(), session["token"])
+    if visit.visitor():
+        sessions.sign_out(gateway(), session["token"])
     session.clear()
     return go_to(".sign_in_page")
 
 
 @routes.post("/language")
 @allow(None)
+@repeatable
 def language() -> Response:
-    chosen: Language = "en" if visit.text("language") == "en" else "it"
-    session["language"] = chosen
-    if user := visit.visitor():
-        users.set_language(gateway(), user, chosen)
-    return _redirect_to_next()
+    visit.choose_language(sent.text("language"))
+    return _go_to_next()
 
 
-@routes.route("/account", methods=["GET", "POST"])
-@allow(Role.VIEWER)
+@routes.get("/account")
 def account() -> Response:
-    if request.method != "POST":
-        return page("account.html")
-    try:
-        old, new = request.form.get("old", ""), _new_password()
-        guard.begin_session(sessions.change_password(gateway(), visit.user(), old, new, _address()))
-    except Refusal as refusal:
-        return page("account.html", refusal)
+    return page("account.html")
+
+
+@routes.post("/account")
+@allow(Role.VIEWER)
+def change_password() -> Response:
+    old, new = request.form.get("old", ""), _new_password()
+    guard.begin_session(sessions.change_password(gateway(), visit.user(), old, new, _address()))
     return go_to(".account", _("The password is changed."))
+
+
+@routes.get("/answers/<token>")
+@allow(None)
+def answer(token: str) -> Response:
+    """The first request's answer, as soon as it has one."""
+    for _look in range(_LOOKS_FOR_AN_ANSWER):
+        first = submissions.find(gateway(), token)
+        is_same_browser = first and first.browser and first.browser == session.get("browser")
+        if not (first and (is_same_browser or first.user_id == visit.person_id())):
+            raise NotFound("not_found", "There is no such form.")
+        if first.location:
+            if first.session and is_same_browser:
+                guard.begin_session(first.session)
+            return go_to_address(first.location, first.message)
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    assert first
+    response = page("working.html", form_address=once.with_text(first))
+    response.headers["Refresh"] = "2"
+    return response
 
 
 def _new_password() -> str:
@@ -95,8 +126,5 @@ def _address() -> str:
     return (request.remote_addr or "")[:100]
 
 
-def _redirect_to_next() -> Response:
-    """To the page that was asked for, if it is one of ours."""
-    wanted = request.values.get("next", "")
-    is_local = re.fullmatch(r"/(?![/\\])[!-~]*", wanted)
-    return make_response(redirect(request.script_root + (wanted if is_local else "/"), 303))
+def _go_to_next() -> Response:
+    return go_to_address(sent.local_address("next") or url_for("work.show"))

@@ -1,106 +1,132 @@
-from collections.abc import Sequence
 from typing import Any
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response
 
 from gateway.accounts import companies, company_import
-from gateway.console import visit
-from gateway.console.rendering import go_to, page
+from gateway.console import once, sent
+from gateway.console.rendering import go_back, go_to, page
 from gateway.console.translation import _
-from gateway.console.visit import gateway
+from gateway.console.visit import access, gateway
+from gateway.console.wording.refusals import explain
 from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.case import Company
-from gateway.errors import Forbidden, Refusal
+from gateway.errors import Forbidden, Unprocessable
 from gateway.invoices import buyers
 from schemas import LOWERABLE_CODES
 
 routes = Blueprint("companies", __name__, url_prefix="/admin/companies")
 
+_MOST_LISTED = 500
+
 
 @routes.get("")
 def every() -> Response:
-    return page("admin/companies.html")
+    return page(
+        "admin/companies.html", found=companies.matching(gateway(), access(), sent.text("q"))
+    )
 
 
-@routes.route("/new", methods=["GET", "POST"])
+@routes.get("/new")
+def new() -> Response:
+    _require_all_companies()
+    return page("admin/new_company.html", channels=_channels())
+
+
+@routes.post("/new")
 def add() -> Response:
     _require_all_companies()
-    if request.method != "POST":
-        return _adding()
-    try:
-        channel = visit.text("channel") or None
-        companies.add(gateway(), visit.text("vat_number"), visit.text("name"), channel)
-    except Refusal as refusal:
-        return _adding(refusal)
+    companies.add(
+        gateway(), sent.text("vat_number"), sent.text("name"), sent.text("channel") or None
+    )
     return go_to(".every", _("The company is added."))
 
 
 @routes.post("/import")
 def import_csv() -> Response:
     _require_all_companies()
-    try:
-        result = company_import.import_csv(gateway(), visit.file()[1])
-    except Refusal as refusal:
-        return _adding(refusal)
+    result = company_import.import_csv(gateway(), sent.file()[1])
     if result.faults:
-        return _adding(faults=result.faults)
+        faults = [(n, written, explain(why)) for n, written, why in result.faults[:_MOST_LISTED]]
+        raise Unprocessable("bad_lines", "No company was added.", faults=faults)
+    stored = {each.vat_number: each.name for each in companies.every(gateway())}
+    renamed = [
+        (each.vat_number, each.name, stored[each.vat_number])
+        for each in result.known
+        if stored.get(each.vat_number, each.name) != each.name
+    ]
     added, known = len(result.added), len(result.known)
-    message = _("Added: %(added)s. Known: %(known)s.", added=added, known=known)
-    return go_to(".every", message)
+    once.tell(_("Added: %(added)s. Known: %(known)s.", added=added, known=known))
+    return once.hand_over(".every", {"renamed": renamed[:_MOST_LISTED]})
 
 
-@routes.route("/<int:company_id>", methods=["GET", "POST"])
-def change(company_id: int) -> Response:
-    company, refusal = companies.with_id(gateway(), visit.access(), company_id), None
-    if request.method == "POST":
-        try:
-            policy = visit.choice(BuyerPolicy, visit.text("buyers"))
-            companies.change(gateway(), company.vat_number, _settings(company))
-            buyers.set_policy(gateway(), company, policy)
-            return go_to(".every", _("The company is changed."))
-        except Refusal as error:
-            refusal = error
+@routes.get("/<int:company_id>")
+def show(company_id: int) -> Response:
+    company = companies.with_id(gateway(), access(), company_id)
     return page(
         "admin/company.html",
-        refusal,
         company=company,
-        policy=buyers.policy(gateway(), company),
+        stored=_stored(company),
         codes=sorted(LOWERABLE_CODES),
         channels=_channels(company.channel),
+        can_be_removed=access().company_ids is None
+        and companies.can_be_removed(gateway(), company),
     )
+
+
+@routes.post("/<int:company_id>")
+def change(company_id: int) -> Response:
+    company = companies.with_id(gateway(), access(), company_id)
+    sent.merge_with(_stored(company))
+    policy = sent.choice(BuyerPolicy, sent.text("buyers"))
+    companies.change(gateway(), company.vat_number, _settings(company))
+    buyers.set_policy(gateway(), company, policy)
+    return go_to(".every", _("The company is changed."))
 
 
 @routes.post("/<int:company_id>/hold")
 def hold(company_id: int) -> Response:
-    company = companies.with_id(gateway(), visit.access(), company_id)
-    on_hold = bool(visit.text("on_hold"))
+    company, on_hold = (
+        companies.with_id(gateway(), access(), company_id),
+        bool(sent.text("on_hold")),
+    )
     companies.change(gateway(), company.vat_number, {"on_hold": on_hold})
     done = _("On hold") if on_hold else _("Sending again")
-    return go_to(".every", f"{done}: {company.name}.")
+    return go_back(f"{done}: {company.name}.")
 
 
-def _adding(refusal: Refusal | None = None, faults: Sequence[object] = ()) -> Response:
-    status = 422 if faults else None
-    return page("admin/new_company.html", refusal, status, faults=faults, channels=_channels())
+@routes.post("/<int:company_id>/remove")
+def remove(company_id: int) -> Response:
+    _require_all_companies()
+    companies.remove(gateway(), companies.with_id(gateway(), access(), company_id).vat_number)
+    return go_to(".every", _("The company is removed."))
 
 
 def _channels(*in_use: str) -> list[tuple[str, str]]:
     return [(name, name) for name in sorted({*gateway().channels, *in_use})]
 
 
+def _stored(company: Company) -> dict[str, list[str]]:
+    return {
+        **{name: [getattr(company, name)] for name in ("name", "channel", "name_prefix")},
+        "own_file_names": ["yes"] * company.own_file_names,
+        "lowered_rules": list(company.lowered_rules),
+        "buyers": [buyers.policy(gateway(), company)],
+    }
+
+
 def _settings(company: Company) -> dict[str, Any]:
     settings = {
-        "name": visit.text("name"),
-        "own_file_names": bool(visit.text("own_file_names")),
-        "lowered_rules": sorted(set(visit.texts("lowered_rules"))),
+        "name": sent.text("name"),
+        "own_file_names": bool(sent.text("own_file_names")),
+        "lowered_rules": sorted(set(sent.texts("lowered_rules"))),
     }
     # A channel or prefix may belong to another company, so changing one takes access to all.
-    if visit.access().company_ids is None:
-        given = {name: visit.text(name) for name in ("channel", "name_prefix")}
+    if access().company_ids is None:
+        given = {name: sent.text(name) for name in ("channel", "name_prefix")}
         settings |= {name: text for name, text in given.items() if text != getattr(company, name)}
     return settings
 
 
 def _require_all_companies() -> None:
-    if visit.access().company_ids is not None:
-        raise Forbidden("not_yours", "Adding a company takes access to all of them.")
+    if access().company_ids is not None:
+        raise Forbidden("not_yours", "Adding or removing a company takes access to all of them.")

@@ -1,18 +1,17 @@
 """Retry, cancel and the other actions, on one invoice or many: first asked, then carried out."""
 
-from flask import Blueprint, Response, request
+from flask import Blueprint, Response, request, url_for
 
-from gateway.console import visit
+from gateway.console import selection, sent
 from gateway.console.guard import allow
 from gateway.console.rendering import go_to, page
-from gateway.console.visit import gateway
+from gateway.console.visit import access, gateway
 from gateway.console.wording import invoices as words
 from gateway.domain.access import Role
 from gateway.domain.states import PUBLIC_OUTCOMES, Attention
-from gateway.errors import Refusal, Unprocessable
+from gateway.errors import Unprocessable
 from gateway.invoices import bulk
-from gateway.invoices.bulk import MOST_AT_ONCE, Action
-from gateway.reports import work_list
+from gateway.invoices.bulk import Action
 from gateway.store.invoices.overviews import Overview
 
 routes = Blueprint("decisions", __name__)
@@ -21,65 +20,76 @@ routes = Blueprint("decisions", __name__)
 @routes.get("/invoices/<id>/decide/<name>")
 @allow(Role.OPERATOR)
 def ask_for_one(id: str, name: str) -> Response:
-    return _ask(visit.choice(Action, name), bulk.look_up(gateway(), visit.access(), [id]))
+    return _ask(sent.choice(Action, name), bulk.look_up(gateway(), access(), [id]))
 
 
 @routes.post("/decide/<name>")
-def ask_for_many(name: str) -> Response:
-    action = visit.choice(Action, name)
-    # The list is read without findings, and sending anyway needs a person to have seen them.
-    if visit.text("everything") and action is not Action.SEND_ANYWAY:
-        access, cause = visit.chosen_access(), visit.text("cause")
-        items = work_list.items(gateway(), access, MOST_AT_ONCE, causes=[cause] if cause else [])
-        chosen = [item.overview for item in items]
-    else:
-        chosen = bulk.look_up(gateway(), visit.access(), visit.texts("id"))
-    # The list may be stale: what a colleague has since cancelled or resent is left alone.
+def choose(name: str) -> Response:
+    action, chosen = sent.choice(Action, name), selection.from_list()
+    # The list may be stale: what a colleague has since cancelled or resent is left alone. And
+    # sending anyway needs a person to have seen each invoice's findings.
     listed = [each for each in chosen if each.status.attention or action is Action.TELL_BUYER]
-    return _ask(action, listed, left_out=len(chosen) - len(listed))
+    fitting = [] if action is Action.SEND_ANYWAY else _fitting(action, listed)
+    return selection.hand_over(".ask_for_many", fitting, len(chosen), name=name)
+
+
+@routes.get("/decide/<name>")
+@allow(Role.OPERATOR)
+def ask_for_many(name: str) -> Response:
+    return _ask(sent.choice(Action, name), selection.handed_over())
 
 
 @routes.post("/decide/<name>/confirm")
 def carry_out(name: str) -> Response:
-    action, marks = visit.choice(Action, name), visit.texts("mark")
-    reason, outcome = visit.text("reason", visit.LONGEST_NOTE) or None, visit.text("outcome")
-    try:
-        results = bulk.carry_out(gateway(), visit.access(), action, marks, reason, outcome)
-    except Unprocessable as refusal:
-        return _ask(action, bulk.look_up(gateway(), visit.access(), marks), refusal=refusal)
-    if results.refused:
-        return page("decided.html", None, 409, action=action, results=results)
-    if visit.text("origin") == "invoice" and results.done:
+    action, marks = sent.choice(Action, name), sent.texts("mark")
+    reason, outcome = sent.text("reason", sent.LONGEST_NOTE) or None, sent.text("outcome")
+    results = bulk.carry_out(gateway(), access(), action, marks, reason, outcome)
+    if len(marks) == 1 and results.refused:
+        raise next(iter(results.refused.values()))
+    if sent.text("origin") == "invoice" and results.done:
         return go_to("invoice.show", f"{words.action_done(action)}.", id=results.done[0])
-    message = f"{words.action_done(action)}: {len(results.done)}."
-    filters = {key: visit.text(key) or None for key in ("company", "group")}
-    return go_to(_list_page(action), message, **filters)
+    return selection.report(results, words.action_done(action))
 
 
-def _list_page(action: Action) -> str:
-    return "work.buyers_to_tell" if action is Action.TELL_BUYER else "work.show"
+@routes.get("/decided")
+@allow(Role.OPERATOR)
+def left_alone() -> Response:
+    shown = sent.shown() or {}
+    reasons = shown.get("reasons", {})
+    return page(
+        "decided.html",
+        None,
+        409 if reasons else None,
+        done=shown.get("done"),
+        refused=[
+            (each, reasons[each.invoice.public_id])
+            for each in bulk.look_up(gateway(), access(), reasons)
+        ],
+    )
 
 
-def _ask(
-    action: Action, chosen: list[Overview], left_out: int = 0, refusal: Refusal | None = None
-) -> Response:
+def _fitting(action: Action, chosen: list[Overview]) -> list[Overview]:
     fitting = [each for each in chosen if action in bulk.offered(each)]
     if action is Action.RESOLVE:
         # An invoice whose number is taken has other outcomes, so a mixed selection leaves it out.
-        fitting = [
-            e for e in fitting if e.status.attention is not Attention.NUMBER_TAKEN
-        ] or fitting
-    if not fitting:
-        raise Unprocessable("nothing_chosen", "None of these invoices allows that.")
+        return [e for e in fitting if e.status.attention is not Attention.NUMBER_TAKEN] or fitting
+    return fitting
+
+
+def _ask(action: Action, chosen: list[Overview]) -> Response:
+    fitting = _fitting(action, chosen)
+    is_of_one = "id" in (request.view_args or {}) and sent.text("origin") != "list"
     return page(
         "decide.html",
-        refusal,
+        None if fitting else Unprocessable("nothing_chosen", "None of these invoices allows that."),
         action=action,
         chosen=fitting,
-        list_page=_list_page(action),
-        left_out=left_out + len(chosen) - len(fitting),
+        left_out=selection.left_out() + len(chosen) - len(fitting),
         outcomes=_outcomes(fitting),
-        origin=visit.text("origin") or ("list" if request.method == "POST" else "invoice"),
+        origin="invoice" if is_of_one else "list",
+        way_back=url_for("invoice.show", id=chosen[0].invoice.public_id)
+        if is_of_one
+        else selection.list_address(),
     )
 
 

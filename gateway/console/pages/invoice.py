@@ -3,19 +3,18 @@
 import binascii
 from base64 import b64decode
 
-from flask import Blueprint, Response, jsonify, request
+from flask import Blueprint, Response, jsonify
 
-from gateway.console import visit
+from gateway.console import sent, visit
 from gateway.console.guard import allow, allow_large
 from gateway.console.invoice_view import InvoiceView
 from gateway.console.rendering import download, go_to, page
 from gateway.console.translation import _
 from gateway.console.visit import access, gateway
 from gateway.domain.access import Role
-from gateway.domain.states import ALLOWED, Command
-from gateway.errors import NotFound, Refusal, Unprocessable
+from gateway.errors import NotFound, Unprocessable
 from gateway.intake.revisions import Upload, Verdict
-from gateway.invoices import bulk, correction, decisions, detail, queries
+from gateway.invoices import bulk, correction, decisions, detail, drafts, proposals, queries
 from gateway.invoices.correction import Confirmations
 from gateway.receipts import by_hand
 from gateway.store.invoices.files import Corrupt
@@ -30,17 +29,18 @@ routes = Blueprint("invoice", __name__, url_prefix="/invoices/<id>")
 
 @routes.get("")
 def show(id: str) -> Response:
-    found = detail.of(gateway(), access(), id)
+    present = drafts.of(gateway(), visit.user(), id)
+    found = present.detail
     overview = found.overview
     root = _root(id, overview.revision.number)
-    findings = detail.findings(overview, overview.findings, root)
-    view = InvoiceView(root, findings, is_whole=bool(visit.text("whole")))
+    findings = detail.findings(overview, root)
+    view = InvoiceView(root, findings, is_whole=bool(sent.text("whole")))
     return page(
         "invoice/page.html",
         detail=found,
         view=view,
-        documents=view.documents(visit.number("document", 0)),
-        is_correctable=overview.status.state in ALLOWED[Command.CORRECT],
+        documents=view.documents(sent.number("document", 0)),
+        has_draft=present.is_begun,
     )
 
 
@@ -58,7 +58,7 @@ def file(id: str, number: int) -> Response:
 @routes.get("/revisions/<int(min=2, max=999999):number>")
 def changes(id: str, number: int) -> Response:
     older, newer = (visit.file_to_show(id, n) for n in (number - 1, number))
-    found = correction.compare(older, newer)
+    found = proposals.compare(older, newer)
     return page("invoice/changes.html", overview=_overview(id), number=number, changes=found)
 
 
@@ -82,43 +82,43 @@ def attachment(id: str, document: int, position: int) -> Response:
 
 @routes.post("/notes")
 def note(id: str) -> Response:
-    decisions.add_note(gateway(), access(), id, visit.text("note", visit.LONGEST_NOTE))
+    decisions.add_note(gateway(), access(), id, sent.text("note", sent.LONGEST_NOTE))
     return go_to(".show", id=id, _anchor="history")
 
 
-@routes.route("/receipt", methods=["GET", "POST"])
+@routes.get("/receipt")
 @allow(Role.OPERATOR)
-@allow_large(MAX_RECEIPT_SIZE + 2**20)
 def portal_receipt(id: str) -> Response:
-    overview, refusal = _overview(id), None
-    if request.method == "POST":
-        try:
-            same_sale = bool(visit.text("same_sale"))
-            by_hand.settle(gateway(), access(), id, *visit.file(), same_sale)
-            return go_to(".show", _("The receipt is recorded."), id=id)
-        except Refusal as error:
-            refusal = error
-    return page("invoice/receipt.html", refusal, overview=overview)
+    return page("invoice/receipt.html", overview=_overview(id))
 
 
-@routes.route("/issued-file", methods=["GET", "POST"])
+@routes.post("/receipt")
+@allow_large(MAX_RECEIPT_SIZE + 2**20)
+def take_portal_receipt(id: str) -> Response:
+    name, content = _file_for(id)
+    by_hand.settle(gateway(), access(), id, name, content, bool(sent.text("same_sale")))
+    return go_to(".show", _("The receipt is recorded."), id=id)
+
+
+@routes.get("/issued-file")
 @allow(Role.OPERATOR)
 def issued_file(id: str) -> Response:
-    overview, refusal = _overview(id), None
-    if request.method == "POST":
-        try:
-            _supply(id)
-            return go_to(".show", _("The issued file is kept."), id=id)
-        except Refusal as error:
-            refusal = error
-    return page("invoice/issued_file.html", refusal, overview=overview)
+    return page("invoice/issued_file.html", overview=_overview(id))
 
 
-def _supply(id: str) -> None:
-    name, content = visit.file()
+@routes.post("/issued-file")
+def take_issued_file(id: str) -> Response:
+    name, content = _file_for(id)
     upload, confirmed = Upload(content, name), Confirmations(issued_file=True)
     if correction.correct(gateway(), access(), id, upload, confirmed).verdict is Verdict.INVALID:
         raise Unprocessable("never_issued", "SdI cannot have issued this file.")
+    return go_to(".show", _("The issued file is kept."), id=id)
+
+
+def _file_for(id: str) -> tuple[str, bytes]:
+    """An invoice that is not the person's is refused before anything is said about the file."""
+    _overview(id)
+    return sent.file()
 
 
 def _overview(id: str) -> Overview:

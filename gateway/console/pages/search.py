@@ -2,7 +2,7 @@
 
 from flask import Blueprint, Response, stream_with_context
 
-from gateway.console import spreadsheet, visit
+from gateway.console import sent, spreadsheet, visit
 from gateway.console.rendering import PAGE_SIZE, page
 from gateway.console.translation import _
 from gateway.console.visit import gateway
@@ -14,20 +14,28 @@ from gateway.store.invoices.search import Key, Query
 routes = Blueprint("search", __name__)
 
 
+@routes.errorhandler(Malformed)
+def bad_search(refusal: Malformed) -> Response:
+    return page("search.html", refusal, entries=[], following=None, total=None, is_filtered=True)
+
+
 @routes.get("/invoices")
 def show() -> Response:
-    try:
-        query, after = _query(), _cursor()
-    except Malformed as refusal:
-        return page("search.html", refusal, entries=[], following=None, is_filtered=True)
-    entries, following = search.page(gateway(), visit.chosen_access(), query, after, PAGE_SIZE)
-    is_filtered = query != Query() or bool(visit.text("company"))
-    return page("search.html", entries=entries, following=following, is_filtered=is_filtered)
+    access, query = sent.chosen_access(), _query()
+    entries, following = search.page(gateway(), access, query, _cursor(), PAGE_SIZE)
+    is_whole = not (following or sent.text("after"))
+    return page(
+        "search.html",
+        entries=entries,
+        following=following,
+        total=len(entries) if is_whole else search.count(gateway(), access, query),
+        is_filtered=query != Query() or bool(sent.text("company")),
+    )
 
 
 @routes.get("/invoices.csv")
 def export() -> Response:
-    entries = search.every(gateway(), visit.chosen_access(), _query())
+    entries = search.with_totals(gateway(), sent.chosen_access(), _query())
     response = Response(stream_with_context(spreadsheet.lines(entries)), mimetype="text/csv")
     name = _("invoices-%(day)s.csv", day=visit.today())
     response.headers.set("Content-Disposition", "attachment", filename=name)
@@ -35,14 +43,15 @@ def export() -> Response:
 
 
 def _query() -> Query:
-    state = visit.choice(State, visit.text("state")) if visit.text("state") else None
-    return Query(visit.text("q"), state, visit.day("since"), visit.day("until"))
+    state = sent.choice(State, sent.text("state")) if sent.text("state") else None
+    days = sent.day("since"), sent.day("until")
+    return Query(sent.text("q"), state, *days, issued_only=bool(sent.text("issued")))
 
 
 def _cursor() -> Key | None:
-    if not (written := visit.text("after")):
+    if not (written := sent.text("after")):
         return None
     day, *numbers = written.rsplit("_", 2)
-    if len(numbers) != 2 or not all(map(visit.is_id, numbers)):
+    if len(numbers) != 2 or not all(map(sent.is_id, numbers)):
         raise Malformed("bad_request", "There is no such page of results.")
     return Key(day, *map(int, numbers))

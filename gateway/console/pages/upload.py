@@ -1,42 +1,58 @@
-"""Files and zips from the browser, taken in as a batch."""
+"""Files and zips from the browser, taken in as a batch, and what has become of each."""
 
 from flask import Blueprint, Response, jsonify, request
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from gateway.console import visit
+from gateway.console import sent
 from gateway.console.guard import allow, allow_large
-from gateway.console.rendering import PAGE_SIZE, go_to, page
+from gateway.console.rendering import PAGE_SIZE, go_back, go_to, page
+from gateway.console.translation import _
 from gateway.console.visit import access, gateway
 from gateway.domain.access import Role
-from gateway.errors import Malformed, Refusal
-from gateway.intake.batches import posting, progress, sources
-from gateway.intake.batches.replies import Result
+from gateway.errors import Malformed
+from gateway.intake.batches import posting, progress, sources, uploads
+from gateway.intake.batches.uploads import Upload
 
 routes = Blueprint("upload", __name__, url_prefix="/uploads")
 
 # Flask keeps each file of a form open, and refuses a form of over 1,000 parts.
 _MOST_FILES, _MEGABYTES = 900, 200
+_UPLOADS_PER_PAGE = 20
 
 
-@routes.route("", methods=["GET", "POST"])
+@routes.get("")
 @allow(Role.OPERATOR)
-@allow_large(_MEGABYTES * 2**20)
 def start() -> Response:
-    if request.method != "POST":
-        return _form()
+    found = uploads.newest(gateway(), access(), request.args.get("after"), _UPLOADS_PER_PAGE + 1)
+    shown = found[:_UPLOADS_PER_PAGE]
+    own = progress.latest(gateway(), access(), limit=1).items
+    is_too_large = sent.text("too_large")
+    return page(
+        "upload.html",
+        sources.too_large() if is_too_large else None,
+        413 if is_too_large else None,
+        uploads=shown,
+        following=shown[-1].batch.public_id if len(found) > len(shown) else None,
+        last_own=own[0].id if own else "",
+        most_files=_MOST_FILES,
+        megabytes=_MEGABYTES,
+        most_zipped=sources.MOST_FILES,
+    )
+
+
+@routes.post("")
+@allow_large(_MEGABYTES * 2**20)
+def take() -> Response:
     files = filter(None, request.files.getlist("files"))
-    chosen = [sources.Source(visit.file_name(file.filename), file.stream) for file in files]
+    chosen = [sources.Source(sent.file_name(file.filename), file.stream) for file in files]
     if not chosen:
-        return _form(Malformed("no_file", "Choose a file."))
-    try:
-        return go_to(".results", batch_id=posting.post(gateway(), access(), chosen).id)
-    except Refusal as refusal:
-        return _form(refusal)
+        raise Malformed("no_file", "Choose a file.")
+    return go_to(".results", batch_id=posting.post(gateway(), access(), chosen).id)
 
 
 @routes.errorhandler(RequestEntityTooLarge)
 def too_large(error: RequestEntityTooLarge) -> Response:
-    return _form(sources.too_large(), 413)
+    return go_to(".start", too_large="yes")
 
 
 @routes.get("/latest")
@@ -47,14 +63,30 @@ def under_way() -> Response:
 
 @routes.get("/<batch_id>")
 def results(batch_id: str) -> Response:
-    batch = progress.show(gateway(), access(), batch_id)
-    result = visit.choice(Result, visit.text("result")) if visit.text("result") else None
-    after = visit.number("after", 0)
-    files = progress.files(gateway(), access(), batch_id, result, after, PAGE_SIZE)
-    return page("uploaded.html", batch=batch, files=files)
+    upload, after = uploads.of(gateway(), access(), batch_id), sent.number("after", 0)
+    files = uploads.files(gateway(), upload, sent.text("outcome"), after, PAGE_SIZE + 1)
+    following = files[PAGE_SIZE - 1].result.id if len(files) > PAGE_SIZE else None
+    return page(
+        "uploaded.html",
+        upload=upload,
+        files=files[:PAGE_SIZE],
+        following=following,
+        outcomes_mark=_mark(upload),
+    )
 
 
-def _form(refusal: Refusal | None = None, status: int | None = None) -> Response:
-    limits = {"most_files": _MOST_FILES, "megabytes": _MEGABYTES, "most_zipped": sources.MOST_FILES}
-    recent = progress.latest(gateway(), access(), limit=5).items
-    return page("upload.html", refusal, status, recent=recent, **limits)
+@routes.get("/<batch_id>/mark")
+def mark(batch_id: str) -> Response:
+    """The upload's page polls this, and renews itself when the value changes."""
+    return jsonify(_mark(uploads.of(gateway(), access(), batch_id)))
+
+
+@routes.post("/<batch_id>")
+def mark_dealt_with(batch_id: str) -> Response:
+    one = sent.number("position", 0)
+    count = uploads.mark_dealt_with(gateway(), access(), batch_id, [one] if one else None)
+    return go_back(_("Marked as dealt with: %(count)s.", count=count))
+
+
+def _mark(upload: Upload) -> str:
+    return f"{sorted(upload.outcomes.items())} {upload.waiting}"

@@ -1,12 +1,15 @@
-from flask import Blueprint, Response, request, url_for
+from flask import Blueprint, Response, url_for
 
-from gateway.accounts import sessions, users
-from gateway.console import visit
+from gateway.accounts import companies, sessions, users
+from gateway.console import sent, visit
+from gateway.console.pages.keys import visible_keys
+from gateway.console.pages.secrets import reveal
 from gateway.console.rendering import go_to, page
 from gateway.console.translation import _
-from gateway.console.visit import gateway
-from gateway.domain.access import Role
-from gateway.errors import Conflict, Refusal
+from gateway.console.visit import access, gateway
+from gateway.domain.access import Role, User
+from gateway.errors import Conflict
+from gateway.webhooks import endpoints
 
 routes = Blueprint("users", __name__, url_prefix="/admin/users")
 
@@ -16,29 +19,33 @@ def every() -> Response:
     return page("admin/users.html", users=users.every(gateway(), visit.user()))
 
 
-@routes.route("/new", methods=["GET", "POST"])
+@routes.get("/new")
+def new() -> Response:
+    return page("admin/user.html", account=None)
+
+
+@routes.post("/new")
 def add() -> Response:
-    if request.method != "POST":
-        return page("admin/user.html", account=None)
-    try:
-        login, scope = visit.text("login"), visit.company_choice()
-        added = users.add(gateway(), login, _role(), scope, by=visit.user())
-    except Refusal as refusal:
-        return page("admin/user.html", refusal, account=None)
+    added = users.add(
+        gateway(), sent.text("login"), _role(), sent.company_choice(), by=visit.user()
+    )
     return _link(added.login)
 
 
-@routes.route("/named/<login>", methods=["GET", "POST"])
+@routes.get("/named/<login>")
+def show(login: str) -> Response:
+    account = users.find(gateway(), login, visit.user())
+    return page("admin/user.html", account=account, stored=_stored(account), **_outliving(account))
+
+
+@routes.post("/named/<login>")
 def change(login: str) -> Response:
-    account, refusal = users.find(gateway(), login, visit.user()), None
-    if request.method == "POST":
-        try:
-            scope, disabled = visit.company_choice(), bool(visit.text("disabled"))
-            users.change(gateway(), login, _role(), scope, disabled, visit.user())
-            return go_to(".every", _("The user is changed."))
-        except Refusal as error:
-            refusal = error
-    return page("admin/user.html", refusal, account=account)
+    sent.merge_with(_stored(users.find(gateway(), login, visit.user())))
+    scope, disabled = sent.company_choice(), bool(sent.text("disabled"))
+    changed = users.change(gateway(), login, _role(), scope, disabled, visit.user())
+    if disabled and any(_outliving(changed).values()):
+        return go_to(".show", _("The user is changed."), login=login)
+    return go_to(".every", _("The user is changed."))
 
 
 @routes.post("/named/<login>/link")
@@ -48,11 +55,31 @@ def reset_password(login: str) -> Response:
     return _link(login)
 
 
+def _stored(account: User) -> dict[str, list[str]]:
+    given = (c for c in companies.every(gateway(), access()) if c.id in (account.company_ids or ()))
+    return {
+        "role": [account.role],
+        "scope": ["all"] * (account.company_ids is None),
+        "companies": [each.vat_number for each in given],
+        "disabled": ["yes"] * account.disabled,
+    }
+
+
+def _outliving(account: User) -> dict[str, list[str]]:
+    """The keys and webhooks of this user's making, which disabling the user does not stop."""
+    actor, keys = account.access.actor, (key for key in visible_keys() if not key.revoked_at)
+    webhooks = endpoints.every(gateway(), access())
+    return {
+        "keys": [key.label for key in keys if actor in (key.created_by, key.rotated_by)],
+        "webhooks": [each.url for each in webhooks if each.enabled and each.created_by == actor],
+    }
+
+
 def _link(login: str) -> Response:
     token = sessions.invite(gateway(), login, visit.user())
     link = url_for("auth.welcome", token=token, _external=True)
-    return page("admin/secret.html", kind="link", name=login, secret=link, back=url_for(".every"))
+    return reveal("link", login, link, url_for(".every"))
 
 
 def _role() -> Role:
-    return visit.choice(Role, visit.text("role"))
+    return sent.choice(Role, sent.text("role"))

@@ -1,19 +1,23 @@
-from flask import Blueprint, Response, request, url_for
+from flask import Blueprint, Response, url_for
 
 from gateway.accounts import users
-from gateway.console import visit
-from gateway.console.rendering import PAGE_SIZE, go_to, page
+from gateway.console import sent, visit
+from gateway.console.pages.secrets import reveal
+from gateway.console.rendering import PAGE_SIZE, go_back, go_to, page
 from gateway.console.translation import _
 from gateway.console.visit import access, gateway
 from gateway.domain.states import State
-from gateway.errors import Refusal
+from gateway.errors import Conflict
+from gateway.invoices import bulk
 from gateway.replies import Json
 from gateway.webhooks import endpoints, log
-from gateway.webhooks.replies import WebhookWithSecret
+from gateway.webhooks.replies import Webhook, WebhookWithSecret
+from gateway.webhooks.rounds import ATTEMPTS_KEPT
 
 routes = Blueprint("webhooks", __name__, url_prefix="/admin/webhooks")
 
 _LONGEST_URL = 2000
+_ID = "int(max=9223372036854775807)"
 
 
 @routes.get("")
@@ -21,36 +25,48 @@ def every() -> Response:
     return page("admin/webhooks.html", webhooks=endpoints.every(gateway(), access()))
 
 
-@routes.route("/new", methods=["GET", "POST"])
+@routes.get("/new")
+def new() -> Response:
+    return page("admin/new_webhook.html")
+
+
+@routes.post("/new")
 def add() -> Response:
-    if request.method != "POST":
-        return page("admin/new_webhook.html")
-    try:
-        scope, settings = visit.company_choice(), _settings()
-        users.require_grantable(gateway(), scope, visit.user())
-        return _reveal(endpoints.create(gateway(), access(), vat_numbers=scope, **settings))
-    except Refusal as refusal:
-        return page("admin/new_webhook.html", refusal)
+    scope, settings = sent.company_choice(), _settings()
+    users.require_grantable(gateway(), scope, visit.user())
+    return _reveal(endpoints.create(gateway(), access(), vat_numbers=scope, **settings))
 
 
-@routes.route("/<webhook_id>", methods=["GET", "POST"])
+@routes.get("/<webhook_id>")
 def show(webhook_id: str) -> Response:
-    webhook, refusal = endpoints.show(gateway(), access(), webhook_id), None
-    if request.method == "POST":
-        try:
-            changes = _settings() | {"enabled": bool(visit.text("enabled"))}
-            endpoints.change(gateway(), access(), webhook_id, changes)
-            return _back(webhook_id, _("The webhook is changed."))
-        except Refusal as error:
-            refusal = error
-    written = visit.text("after")
-    after = int(written) if visit.is_id(written) else None
+    webhook, written = endpoints.show(gateway(), access(), webhook_id), sent.text("after")
+    after = int(written) if sent.is_id(written) else None
     deliveries = log.page(gateway(), access(), webhook_id, after=after, limit=PAGE_SIZE)
-    return page("admin/webhook.html", refusal, webhook=webhook, deliveries=deliveries)
+    about = bulk.look_up(gateway(), access(), (each.event.invoice_id for each in deliveries.items))
+    return page(
+        "admin/webhook.html",
+        webhook=webhook,
+        stored=_stored(webhook),
+        deliveries=deliveries,
+        invoices={each.invoice.public_id: each for each in about},
+        attempts_kept=ATTEMPTS_KEPT,
+        has_failing=log.has_failing(gateway(), access(), webhook_id),
+        gaps=log.missed(gateway(), access(), webhook_id),
+    )
+
+
+@routes.post("/<webhook_id>")
+def change(webhook_id: str) -> Response:
+    sent.merge_with(_stored(endpoints.show(gateway(), access(), webhook_id)))
+    changes = _settings() | {"enabled": bool(sent.text("enabled"))}
+    endpoints.change(gateway(), access(), webhook_id, changes)
+    return go_back(_("The webhook is changed."))
 
 
 @routes.post("/<webhook_id>/rotate")
 def rotate(webhook_id: str) -> Response:
+    if str(endpoints.show(gateway(), access(), webhook_id).old_secret_until) != sent.text("seen"):
+        raise Conflict("rotated_meanwhile", "The secret has been rotated since.")
     return _reveal(endpoints.rotate_secret(gateway(), access(), webhook_id))
 
 
@@ -62,29 +78,39 @@ def remove(webhook_id: str) -> Response:
 
 @routes.post("/<webhook_id>/replay")
 def replay_failed(webhook_id: str) -> Response:
-    count = log.replay_all(gateway(), access(), webhook_id)
-    return _back(webhook_id, _("Queued again: %(count)s.", count=count))
+    count = log.replay_failing(gateway(), access(), webhook_id)
+    return go_back(_("Queued again: %(count)s.", count=count))
 
 
-@routes.post("/<webhook_id>/replay/<int(max=9223372036854775807):delivery_id>")
+@routes.post(f"/<webhook_id>/replay/<{_ID}:delivery_id>")
 def replay(webhook_id: str, delivery_id: int) -> Response:
     log.replay(gateway(), access(), webhook_id, delivery_id)
-    return _back(webhook_id, _("Queued again."))
+    return go_back(_("Queued again."))
+
+
+@routes.post(f"/<webhook_id>/missed/<{_ID}:after_event>")
+def send_missed(webhook_id: str, after_event: int) -> Response:
+    log.send_missed(gateway(), access(), webhook_id, after_event)
+    return go_back(_("The missed events are being queued, and will appear in the log."))
+
+
+def _stored(webhook: Webhook) -> dict[str, list[str]]:
+    return {
+        "url": [webhook.url],
+        "description": [webhook.description or ""],
+        "states": list(webhook.states or ()),
+        "enabled": ["yes"] * webhook.enabled,
+    }
 
 
 def _settings() -> Json:
     return {
-        "url": visit.text("url", _LONGEST_URL),
-        "description": visit.text("description") or None,
-        "states": [visit.choice(State, each) for each in visit.texts("states")],
+        "url": sent.text("url", _LONGEST_URL),
+        "description": sent.text("description") or None,
+        "states": [sent.choice(State, each) for each in sent.texts("states")],
     }
 
 
-def _back(webhook_id: str, news: str) -> Response:
-    return go_to(".show", news, webhook_id=webhook_id)
-
-
 def _reveal(webhook: WebhookWithSecret) -> Response:
-    shown = {"name": webhook.url, "secret": webhook.secret}
     kind = "rotated_webhook" if webhook.old_secret_until else "webhook"
-    return page("admin/secret.html", kind=kind, back=url_for(".every"), **shown)
+    return reveal(kind, webhook.url, webhook.secret, url_for(".every"))

@@ -2,10 +2,11 @@
 
 from flask import Blueprint, Response
 
-from gateway.console import visit
-from gateway.console.rendering import PAGE_SIZE, Paging, download, go_to, page, skipped
+from gateway.console import sent, visit
+from gateway.console.rendering import PAGE_SIZE, Paging, download, go_back, page, skipped
 from gateway.console.translation import _
 from gateway.console.visit import gateway
+from gateway.intake.batches import uploads
 from gateway.invoices import buyers
 from gateway.invoices.bulk import MOST_AT_ONCE
 from gateway.receipts import unmatched
@@ -16,8 +17,8 @@ routes = Blueprint("work", __name__)
 
 @routes.get("/")
 def show() -> Response:
-    access, cause = visit.chosen_access(), visit.text("cause")
-    figures, is_grouped = work_list.figures(gateway(), access, cause), bool(visit.text("group"))
+    access, cause = sent.chosen_access(), sent.text("cause")
+    figures, is_grouped = work_list.figures(gateway(), access, cause), bool(sent.text("group"))
     paging = Paging(figures.listed, skipped() if skipped() < figures.listed else 0)
     causes = [cause] if cause else list(figures.causes) if is_grouped else []
     return page(
@@ -30,12 +31,13 @@ def show() -> Response:
         pressing=figures.pressing,
         paused=statistics.paused_channels(gateway(), access),
         most_at_once=MOST_AT_ONCE,
+        uploads=uploads.with_waiting_files(gateway(), visit.access()),
     )
 
 
 @routes.get("/buyers")
 def buyers_to_tell() -> Response:
-    rows, total = buyers.to_tell(gateway(), visit.chosen_access(), skipped(), PAGE_SIZE)
+    rows, total = buyers.to_tell(gateway(), sent.chosen_access(), skipped(), PAGE_SIZE)
     return page("buyers.html", rows=rows, paging=Paging(total, skipped()))
 
 
@@ -52,6 +54,6 @@ def receipt_file(receipt_id: int) -> Response:
 
 @routes.post("/receipts")
 def file_away() -> Response:
-    ids = [int(id) for id in visit.texts("id")[:MOST_AT_ONCE] if visit.is_id(id)]
+    ids = [int(id) for id in sent.texts("id")[:MOST_AT_ONCE] if sent.is_id(id)]
     count = unmatched.file_away(gateway(), visit.access(), ids)
-    return go_to(".receipts", _("Filed away: %(count)s.", count=count))
+    return go_back(_("Filed away: %(count)s.", count=count))

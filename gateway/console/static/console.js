@@ -14,7 +14,7 @@ addEventListener("keydown", (event) => {
   usesKeyboard = true;
   if (event.key === "/" && !event.target.closest("input, textarea, select")) {
     event.preventDefault();
-    [...document.querySelectorAll("[type=search]")].at(-1)?.focus();
+    [...document.querySelectorAll("[name=q]")].at(-1)?.focus();
   }
 });
 each("[data-submits]", (control) =>
@@ -38,11 +38,41 @@ each("[data-picks-all]", (all) => {
     const { everything } = form.elements;
     if (everything && !all.checked) everything.checked = false;
     form.querySelector("[data-picked]").textContent = everything?.checked ? everything.dataset.count : picked;
-    form.querySelectorAll(".bulk button").forEach((button) => (button.disabled = !picked));
+    const actions = boxes.filter((box) => box.checked).flatMap((box) => box.dataset.actions.split(" "));
+    form.querySelectorAll("[data-action]").forEach((button) => (button.disabled = !actions.includes(button.dataset.action)));
   };
   form.addEventListener("change", update);
   addEventListener("pageshow", () => update());
   update();
+});
+
+// The same folding as the server's `plain_name`.
+const plain = (text) => text.normalize("NFKD").toLowerCase().replaceAll("ß", "ss").replace(/[^\p{L}\p{N}]/gu, "");
+
+each("[data-finds]", (box) => {
+  const items = [...document.querySelectorAll(box.dataset.finds)];
+  const matches = (item) => box.value.split(/\s+/).every((word) => item.dataset.words.includes(plain(word)));
+  box.parentElement.hidden = false;
+  box.addEventListener("input", () => {
+    items.forEach((item) => (item.hidden = !matches(item)));
+    const first = box.value.trim() && items.find(matches);
+    if (first instanceof HTMLOptionElement) first.selected = true;
+  });
+  // Enter would save a picker's form before the company is ticked.
+  box.addEventListener("keydown", (event) => event.key === "Enter" && box.closest(".picker") && event.preventDefault());
+});
+
+// The browser's own Print waits for nothing, so the rest of a long document is fetched blockingly.
+addEventListener("beforeprint", () => {
+  const link = document.querySelector("[data-whole]");
+  if (!link) return;
+  const request = new XMLHttpRequest();
+  request.open("GET", link.href, false);
+  request.send();
+  const whole = new DOMParser().parseFromString(request.responseText, "text/html").querySelector(".sheet");
+  if (!whole) return;
+  document.querySelector(".sheet").replaceWith(whole);
+  link.parentElement.remove();
 });
 
 onClick("[data-goes-back]", () => history.back());
@@ -59,9 +89,9 @@ document.querySelector("[data-in-view]")?.scrollIntoView({ block: "center" });
 const menu = document.querySelector(".side nav");
 if (menu) menu.scrollLeft = (menu.querySelector("[aria-current]")?.offsetLeft ?? 0) - 100;
 
-// An invoice that is under way: show its outcome when it comes, but never over a note being typed.
+// Show outcomes as they come, but never over a note that is being typed.
 each("[data-watches]", async ({ dataset }) => {
-  for (let wait = 500; ; wait = Math.min(wait * 1.3, 30_000)) {
+  for (let wait = 1000; ; wait = Math.min(wait * 1.3, 30_000)) {
     await new Promise((resolve) => setTimeout(resolve, wait));
     if (document.hidden || document.querySelector("textarea")?.value) continue;
     const mark = await fetch(dataset.watches).then((reply) => reply.json()).catch(() => dataset.mark);

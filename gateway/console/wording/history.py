@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from gateway.console.translation import Labels, _, lazy
 from gateway.console.wording import invoices
+from gateway.domain.matching import Mismatch
 from gateway.store.invoices.events import Event
+from gateway.store.receipts.inbox import Item, Standing
 
 event = Labels(
     posted=lazy("Received by Varco"),
@@ -54,6 +56,27 @@ receipt = Labels(
     AT=lazy("Attestation of transmission"),
     MT=lazy("Metadata of a supplier's invoice"),
 )
+
+
+_MISMATCHES = Labels(
+    {
+        Mismatch.NOT_SENT: lazy("Varco has sent no file of this name."),
+        Mismatch.WRONG_KIND: lazy(
+            "It is about an invoice to a public body, and the file of this name is not one."
+        ),
+        Mismatch.NO_ATTEMPT: lazy(
+            "Varco has used this name, but the receipt fits none of its sends."
+        ),
+    }
+)
+
+
+def why_unmatched(item: Item) -> str:
+    if item.problem and item.problem in _MISMATCHES:
+        return _MISMATCHES(item.problem)
+    if item.standing is Standing.UNMATCHED:
+        return _("Varco could not apply it, and will try again.")
+    return _("It is not a receipt that Varco can read and trust. Download it to see what it is.")
 
 
 def headline(of: Event) -> str:

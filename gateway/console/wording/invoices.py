@@ -161,10 +161,17 @@ wait = Labels(
 )
 
 upload_result = Labels(
-    accepted=lazy_pgettext("file", "Accepted"),
+    accepted=lazy("Taken in"),
     unchanged=lazy("Already here"),
     invalid=lazy_pgettext("file", "Invalid"),
     error=lazy("Turned away"),
+)
+
+upload_outcome = Labels(
+    **state,
+    replaced=lazy("Replaced by a correction"),
+    not_kept=lazy("Not kept"),
+    second_export=lazy("Second export"),
 )
 
 _DOCUMENT_TYPES = {**(DOCUMENT_TYPE.codes or {}), **(SIMPLIFIED_DOCUMENT_TYPE.codes or {})}

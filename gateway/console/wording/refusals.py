@@ -5,17 +5,58 @@ from decimal import Decimal
 from gateway.accounts import passwords
 from gateway.console import formats
 from gateway.console.translation import Labels, lazy
+from gateway.console.visit import say
+from gateway.console.wording import invoices
 from gateway.errors import Refusal
 from gateway.invoices.bulk import MOST_AT_ONCE
 from gateway.replies import Json
 from schemas.editing.entry import italian_day
 from schemas.summary import Party
+from schemas.text import Text
 
 _REFUSALS = Labels(
     not_found=lazy("This page does not exist, or is not about your companies."),
     wrong_role=lazy("Your role does not allow this."),
     not_yours=lazy("This takes access to all companies."),
-    stale_form=lazy("The page had expired, and nothing was changed. Reload it and try again."),
+    stale_form=lazy("The page had expired, so nothing was done. Check it and try again."),
+    signed_out=lazy(
+        "Your session had ended, so nothing was done or uploaded. Check the form, choose any file "
+        "again, and send it."
+    ),
+    secret_gone=lazy(
+        "It was shown for 15 minutes only. If you have not copied it, make a new one."
+    ),
+    rotated_meanwhile=lazy(
+        "Someone has rotated it since this page was opened, so it was not rotated again."
+    ),
+    already_sent=lazy("These events have been queued already."),
+    fiscal_code=lazy("This is a fiscal code. Give the VAT number."),
+    company_in_use=lazy("The company has invoices, so it cannot be removed."),
+    extra_cell=lazy(
+        "It has more cells than there are headings. Put a name with a comma in quotes."
+    ),
+    listed_twice=lazy("An earlier line has this number with other details, as %(name)s."),
+    no_rows=lazy("The file has headings, and no company below them."),
+    bad_lines=lazy("No company was added. Correct these lines, and upload the file again."),
+    overtaken=lazy("The invoice has changed since you began your draft, which has not been sent."),
+    draft_changed=lazy(
+        "Your draft has changed on another page, so nothing was sent. Review it again."
+    ),
+    still_unsigned=lazy(
+        "This is the same invoice, and it has no signature. Sign it, and upload the signed file."
+    ),
+    amounts_depend=lazy(
+        "Other amounts depend on this change, and need a decision on the invoice's own page."
+    ),
+    nothing_to_change=lazy("It has this value already, or does not have this fault."),
+    unclear_value=lazy("The value is not clear. %(why)s"),
+    other_fault=lazy("It would still fail the checks. %(why)s"),
+    needs_confirming=lazy("This change needs a confirmation on the invoice's own page."),
+    second_export=lazy(
+        "It is a second export of an invoice that is already here, so nothing more is needed."
+    ),
+    changed_sale=lazy("It seems to be the same sale, but its date, lines or total differ."),
+    other_sale=lazy("It is another sale, and needs a number of its own."),
     unavailable=lazy("Varco cannot use its database. Try again shortly."),
     busy=lazy("Varco is busy with other large files. Try again shortly."),
     fault=lazy("Something went wrong. If it happens again, tell your administrator."),
@@ -62,15 +103,16 @@ _REFUSALS = Labels(
     outcome_required=lazy("Choose what the portal shows."),
     empty_note=lazy("The note is empty."),
     changed=lazy(
-        "The invoice has changed in the meantime, so nothing was done. Open it again to see how it "
-        "stands."
+        "The invoice has changed in the meantime, so nothing was done. Check how it stands now."
     ),
     wrong_state=lazy("The invoice's present state does not allow this."),
     too_early=lazy("SdI may still issue it. You can record this outcome from %(allowed_at)s."),
     still_invalid=lazy("The file still fails the checks."),
     not_overridable=lazy("Only a content rule can be overruled."),
     not_editable=lazy("This file cannot be edited here. Upload a corrected file."),
-    same_file=lazy("The invoice already has this file."),
+    same_file=lazy(
+        "Nothing has changed. To send the same file again, use Retry on the invoice's page."
+    ),
     other_company=lazy(
         "The file is another company's. Cancel this invoice, and upload the file as new."
     ),
@@ -80,7 +122,7 @@ _REFUSALS = Labels(
     partly_refused=lazy("Part of this lot stands. Upload the refused documents as a new invoice."),
     file_in_use=lazy("This file is already another invoice."),
     number_in_use=lazy("Another invoice has this number."),
-    both_sales=lazy("That one is: %(existing)s. This one is: %(posted)s."),
+    both_sales=lazy("That one is: %(existing)s (%(state)s). This one is: %(posted)s."),
     cancelled=lazy(
         "It is the same sale as a cancelled invoice. To issue it, open that one and retry."
     ),
@@ -114,11 +156,20 @@ def explain(refusal: Refusal) -> str:
         facts["allowed_at"] = formats.moment(facts["allowed_at"])
     if "numbers" in facts:
         facts["numbers"] = ", ".join(facts["numbers"][:10])
-    words = _REFUSALS[refusal.code](**facts)
+    if "why" in facts:
+        facts["why"] = say(Text(*facts["why"]))
     if "existing" in facts:
-        both = {side: _sale(facts[side]) for side in ("existing", "posted")}
-        words += f" {_REFUSALS['both_sales'](**both)}"
-    return words
+        return _clash(facts)
+    return _REFUSALS[refusal.code](**facts)
+
+
+def _clash(facts: Json) -> str:
+    existing, state = _sale(facts["existing"]), invoices.state(facts["state"])
+    if facts.get("second_export"):
+        return f"{_REFUSALS['second_export']()} {existing} ({state})."
+    both = _REFUSALS["both_sales"](existing=existing, state=state, posted=_sale(facts["posted"]))
+    verdicts = {True: _REFUSALS("changed_sale"), False: _REFUSALS("other_sale"), None: ""}
+    return f"{_REFUSALS('number_in_use')} {both} {verdicts[facts.get('same_sale')]}".strip()
 
 
 def explain_problem(problem: Json) -> str:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gateway.context import Gateway
-from gateway.domain.access import Access
+from gateway.domain.access import USER_PREFIX, Access
 from gateway.errors import Refusal
 from gateway.ids import new_id
 from gateway.intake.admit import Candidate, admit_all
@@ -28,6 +28,7 @@ from schemas.text import printable
 
 # A group of this size holds SQLite's write lock for about 20 ms.
 _FILES_AT_ONCE, _BYTES_AT_ONCE = 50, 2 * 2**20
+_MOST_REASONS = 3
 
 
 class _File(NamedTuple):
@@ -71,15 +72,21 @@ def _checked(gateway: Gateway, sources: Sequence[Source], template: Upload) -> I
 
 
 def _store(gateway: Gateway, access: Access, batch_id: int, group: list[_File]) -> None:
+    def result(file: _File, outcome: Admission | Refusal) -> FileResult:
+        found = _result(file, outcome)
+        # A program reads each result in its reply. A person may have closed the page.
+        is_unseen = access.actor.startswith(USER_PREFIX) and not found.invoice_id
+        return _for_a_person(file, found) if is_unseen else found
+
     def admit(transaction: Transaction, files: Sequence[_File]) -> None:
         outcomes = admit_all(
             transaction, [Candidate(access, file.upload, file.report) for file in files]
         )
-        batches.add_results(transaction.tx, batch_id, list(map(_result, files, outcomes)))
+        batches.add_results(transaction.tx, batch_id, list(map(result, files, outcomes)))
 
     def give_up(transaction: Transaction, file: _File, cause: str) -> None:
         failure = Refusal("internal_server_error", "Varco could not store this file.")
-        batches.add_results(transaction.tx, batch_id, [_result(file, failure)])
+        batches.add_results(transaction.tx, batch_id, [result(file, failure)])
 
     in_batch(gateway, lambda _: group, admit, give_up)
 
@@ -92,3 +99,9 @@ def _result(file: _File, outcome: Admission | Refusal) -> FileResult:
     return FileResult(
         file.position, file.name, outcome.verdict, id, findings or None, revision=outcome.revision
     )
+
+
+def _for_a_person(file: _File, not_kept: FileResult) -> FileResult:
+    reasons = tuple(each.message for each in file.report.errors[:_MOST_REASONS])
+    is_harmless = (not_kept.problem or {}).get("second_export")
+    return not_kept._replace(reasons=reasons, waits=not is_harmless)

@@ -17,7 +17,7 @@ _READ_AT_ONCE = 200
 
 def show(gateway: Gateway, access: Access, public_id: str) -> Batch:
     with gateway.db.read() as tx:
-        batch = _visible(tx, access, public_id)
+        batch = visible(tx, access, public_id)
         results = dict.fromkeys(Result, 0) | batches.count_results(tx, batch.id)
         states, attention = batches.count_states(tx, batch.id)
     counts = {"results": results, "states": states, "attention": attention}
@@ -29,7 +29,7 @@ def latest(
 ) -> Page[BatchOutline]:
     """The caller's own batches, newest first, those still being checked included."""
     with gateway.db.read() as tx:
-        below = _visible(tx, access, after).id if after else None
+        below = visible(tx, access, after).id if after else None
         found = batches.posted_by(tx, access.actor, below, limit + 1)
         return Page[BatchOutline].of((_outline(b, batches.checked(tx, b.id)) for b in found), limit)
 
@@ -43,8 +43,8 @@ def files(
     limit: int = 100,
 ) -> Page[BatchFile]:
     with gateway.db.read() as tx:
-        rows = batches.files(tx, _visible(tx, access, public_id).id, result, after, limit + 1)
-    return Page[BatchFile].of(map(_file, rows), limit)
+        rows = batches.files(tx, visible(tx, access, public_id).id, result, after, limit + 1)
+    return Page[BatchFile].of(map(read_file, rows), limit)
 
 
 def pages_of_files(gateway: Gateway, access: Access, public_id: str) -> Iterator[list[BatchFile]]:
@@ -54,7 +54,7 @@ def pages_of_files(gateway: Gateway, access: Access, public_id: str) -> Iterator
         after = items[-1].id
 
 
-def _file(row: AnyRow) -> BatchFile:
+def read_file(row: AnyRow) -> BatchFile:
     replaces = replaced_by = None
     if row.revision and row.number:
         replaces = None if row.result == Result.UNCHANGED else row.revision - 1 or None
@@ -64,7 +64,7 @@ def _file(row: AnyRow) -> BatchFile:
     return BatchFile(**row._asdict() | named, replaces=replaces, replaced_by=replaced_by)
 
 
-def _visible(tx: Tx, access: Access, public_id: str) -> batches.Batch:
+def visible(tx: Tx, access: Access, public_id: str) -> batches.Batch:
     found = batches.find(tx, public_id) if public_id.isidentifier() else None
     if found is None or not access.includes(found.company_ids):
         raise NotFound("not_found", "There is no such batch.")

@@ -23,12 +23,14 @@ class ApiKey:
     old_sha256: str | None
     old_until: datetime | None
     """When the key as it was before its last rotation stops working."""
+    created_by: str | None
+    rotated_by: str | None
 
 
 _KEYS = (
     select(
         *api_keys.c["id", "label", "read_only", "created_at", "revoked_at"],
-        *api_keys.c["sha256", "old_sha256", "old_until"],
+        *api_keys.c["sha256", "old_sha256", "old_until", "created_by", "rotated_by"],
         api_keys.c.all_companies,
         api_key_companies.c.company_id,
     )
@@ -49,9 +51,10 @@ def add(
     company_ids: Collection[int] | None,
     read_only: bool,
     now: datetime,
+    by: str | None,
 ) -> None:
     row = {"sha256": digest, "label": label, "read_only": read_only, "created_at": now}
-    added = insert(api_keys).values(**row, all_companies=company_ids is None)
+    added = insert(api_keys).values(**row, created_by=by, all_companies=company_ids is None)
     id = tx.scalar(added.returning(api_keys.c.id))
     for company_id in set(company_ids or ()):
         tx.execute(insert(api_key_companies).values(api_key_id=id, company_id=company_id))
@@ -61,9 +64,9 @@ def revoke(tx: Tx, id: int, now: datetime) -> bool:
     return _change_if_active(tx, id, revoked_at=now)
 
 
-def rotate(tx: Tx, id: int, digest: str, old_until: datetime) -> bool:
+def rotate(tx: Tx, id: int, digest: str, old_until: datetime, by: str | None) -> bool:
     return _change_if_active(
-        tx, id, sha256=digest, old_sha256=api_keys.c.sha256, old_until=old_until
+        tx, id, sha256=digest, old_sha256=api_keys.c.sha256, old_until=old_until, rotated_by=by
     )
 
 

@@ -35,6 +35,9 @@ api_keys = table(
     # The key as it was before its last rotation.
     Column("old_sha256", Text),
     Column("old_until", Moment),
+    # The console's users who have seen its text. Null for the command line.
+    Column("created_by", Text),
+    Column("rotated_by", Text),
     Index("api_keys_by_old_sha256", "old_sha256"),
 )
 
@@ -81,4 +84,13 @@ password_tries = table(
     Index("password_tries_by_login", "login"),
     Index("password_tries_by_address", "address"),
     Index("password_tries_by_time", "at"),
+)
+
+
+# What became of each form that was sent lately. A row opens only with its token, which is not kept.
+submissions = table(
+    "submissions",
+    Column("sha256", Text, primary_key=True),
+    required("created_at", Moment),
+    required("sealed", Text),
 )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, func, insert, select, update
 
-from gateway.domain.access import Access
+from gateway.domain.access import USER_PREFIX, Access
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared
 from gateway.store.intake.tables import batch_files, batches
@@ -22,6 +22,7 @@ class Batch:
     created_at: datetime
     company_ids: frozenset[int] | None
     total: int
+    created_by: str
 
 
 class FileResult(NamedTuple):
@@ -32,12 +33,15 @@ class FileResult(NamedTuple):
     findings: list[dict[str, Any]] | None = None
     problem: dict[str, Any] | None = None
     revision: int | None = None
+    reasons: tuple[tuple[str, str], ...] | None = None
+    waits: bool = False
 
     @property
     def about_invoice(self) -> str | None:
         return self.invoice_id or (self.problem or {}).get("invoice_id")
 
 
+BY_STAFF = batches.c.created_by.startswith(USER_PREFIX)
 _PURGED = {"code": "purged", "detail": "It concerned an invoice that has been purged."}
 
 _ADD_FILE = Prepared(insert(batch_files))
@@ -48,7 +52,7 @@ _STATES = (
     .where(invoices.c.public_id.in_(select(batch_files.c.invoice_id).where(_ITS)))
     .group_by(invoices.c.state)
 )
-_FILES = (
+FILES = (
     select(*batch_files.c[FileResult._fields], *invoices.c["state", "attention"])
     .add_columns(*revisions.c["number", "signed_by"])
     .outerjoin_from(batch_files, invoices, invoices.c.public_id == batch_files.c.invoice_id)
@@ -62,7 +66,7 @@ _FILES = (
 def add(tx: Tx, public_id: str, access: Access, total: int, now: datetime) -> Batch:
     scope = None if access.company_ids is None else sorted(access.company_ids)
     row = {"public_id": public_id, "created_by": access.actor, "created_at": now, "total": total}
-    return _batch(
+    return read_batch(
         tx.execute(insert(batches).returning(batches), row | {"company_ids": scope}).one()
     )
 
@@ -79,12 +83,13 @@ def forget_files(tx: Tx, public_ids: Collection[str]) -> None:
     """Blank these invoices' rows. Each keeps its position and result, so the batch adds up."""
     theirs = update(batch_files).where(batch_files.c.about_invoice.in_(public_ids))
     tx.execute(theirs.where(batch_files.c.problem.is_not(None)).values(problem=_PURGED))
-    tx.execute(theirs.values(name="(purged)", invoice_id=None, findings=None, about_invoice=None))
+    blank = dict.fromkeys(("invoice_id", "findings", "reasons", "about_invoice")) | {"waits": False}
+    tx.execute(theirs.values(name="(purged)", **blank))
 
 
 def find(tx: Tx, public_id: str) -> Batch | None:
     row = tx.execute(select(batches).where(batches.c.public_id == public_id)).first()
-    return _batch(row) if row else None
+    return read_batch(row) if row else None
 
 
 def posted_by(tx: Tx, actor: str, below: int | None, limit: int) -> list[Batch]:
@@ -92,7 +97,7 @@ def posted_by(tx: Tx, actor: str, below: int | None, limit: int) -> list[Batch]:
     query = select(batches).where(batches.c.created_by == actor)
     if below is not None:
         query = query.where(batches.c.id < below)
-    return list(map(_batch, tx.execute(query.order_by(batches.c.id.desc()).limit(limit))))
+    return list(map(read_batch, tx.execute(query.order_by(batches.c.id.desc()).limit(limit))))
 
 
 def checked(tx: Tx, batch_id: int) -> int:
@@ -115,13 +120,13 @@ def files(tx: Tx, batch_id: int, result: str | None, after: int, most: int) -> S
     """The fields of `FileResult`, the invoice's present `state` and `attention`, and its
     present revision's `number` and `signed_by`.
     """
-    query = _FILES.where(batch_files.c.result == result) if result else _FILES
+    query = FILES.where(batch_files.c.result == result) if result else FILES
     return tx.execute(query, {"of": batch_id, "after": after, "most": most}).all()
 
 
 def expire(tx: Tx, before: datetime) -> bool:
-    """Forget the oldest batch, if it was posted before then. Its invoices are not touched."""
-    oldest = tx.execute(select(batches).order_by(batches.c.id).limit(1)).first()
+    """Forget a program's oldest batch, if it was posted before then. Its invoices stay."""
+    oldest = tx.execute(select(batches).where(~BY_STAFF).order_by(batches.c.id).limit(1)).first()
     if oldest is None or oldest.created_at >= before:
         return False
     tx.execute(delete(batch_files).where(_ITS), {"of": oldest.id})
@@ -129,6 +134,6 @@ def expire(tx: Tx, before: datetime) -> bool:
     return True
 
 
-def _batch(row: AnyRow) -> Batch:
+def read_batch(row: AnyRow) -> Batch:
     scope = None if row.company_ids is None else frozenset(row.company_ids)
-    return Batch(row.id, row.public_id, row.created_at, scope, row.total)
+    return Batch(row.id, row.public_id, row.created_at, scope, row.total, row.created_by)

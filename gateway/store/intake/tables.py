@@ -1,8 +1,18 @@
 """Batches with the result of each file, and Idempotency-Keys."""
 
-from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    Text,
+    UniqueConstraint,
+    false,
+)
 
-from gateway.store.core.columns import Id, Moment, partial_index, required, table
+from gateway.store.core.columns import Id, Moment, Typed, partial_index, required, table
 
 batches = table(
     "batches",
@@ -30,6 +40,10 @@ batch_files = table(
     Column("about_invoice", Text),
     # The number of the revision that holds this file.
     Column("revision", Integer),
+    # For a file that was not kept: its first errors in each language, and if it needs a person.
+    Column("reasons", Typed(tuple[tuple[str, str], ...])),
+    required("waits", Boolean, server_default=false()),
+    partial_index("batch_files_waiting", "batch_id", "position", where="waits"),
     partial_index("batch_files_by_invoice", "about_invoice", where="about_invoice IS NOT NULL"),
 )
 

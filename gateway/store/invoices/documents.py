@@ -11,7 +11,7 @@ from gateway.domain.case import Case
 from gateway.store.core.database import Tx
 from gateway.store.core.prepared import Prepared, among, insertion_if_new
 from gateway.store.invoices.tables import documents, former_numbers, invoices
-from schemas.summary import Document, DuplicateKey, loose_number
+from schemas.summary import Document, DuplicateKey, loose_number, serial_number
 
 _ADD = Prepared(insert(documents))
 _REMOVE = delete(documents).where(documents.c.invoice_id == bindparam("of"))
@@ -131,6 +131,7 @@ def _rows(case: Case, taken: set[DuplicateKey]) -> Iterator[dict[str, Any]]:
             "position": position,
             "date": document.date,
             "loose_number": loose_number(document.number),
+            "serial_number": serial_number(document.number, document.year),
             "held": held and key not in taken,
         }
         # An invalid lot may repeat its own keys.

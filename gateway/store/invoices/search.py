@@ -4,34 +4,43 @@ If one criterion alone matches few invoices, those are fetched and sorted. Other
 criterion matches many, so the index of dates is walked, a stretch at a time.
 """
 
+import string
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
+from itertools import product
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, SelectBase, and_, func, or_, select, tuple_, union_all
+from sqlalchemy import ColumnElement, SelectBase, exists, func, or_, select, tuple_, union_all
 
 from gateway.domain.access import Access
 from gateway.domain.states import State
 from gateway.store.accounts.tables import companies
+from gateway.store.core.columns import within
 from gateway.store.core.database import Tx
+from gateway.store.core.prepared import Prepared, among
 from gateway.store.invoices.tables import STEMS, documents, invoices, revisions
 from gateway.store.reports.tables import counterparty_names
+from schemas.days import read_day
 from schemas.file_names import stem
 from schemas.receipts import plain_sdi_id
-from schemas.summary import loose_number
+from schemas.summary import DuplicateKey, loose_number
+from schemas.text import plain_words
 
 FEW = 5_000
 STRETCH = 30_000
+MOST_COUNTED = 200_000
+_PREFIXES = list(map("".join, product(string.ascii_uppercase, repeat=2)))
 
 
 @dataclass(frozen=True)
 class Query:
     text: str = ""
-    """A number, reference, tax id, file name or SdI id, or words of the counterparty's name."""
+    """A number, date, reference, tax id, file name, SdI id, or words of a counterparty's name."""
     state: State | None = None
     since: date | None = None
     until: date | None = None
+    issued_only: bool = False
 
 
 class Key(NamedTuple):
@@ -50,6 +59,8 @@ class _Criterion(NamedTuple):
 
 
 _KEY = documents.c["date", "invoice_id", "position"]
+_VAT_NUMBER = invoices.c.counterparty_vat_number
+_VAT_NUMBERS_IN_USE = Prepared(select(_VAT_NUMBER).where(among(_VAT_NUMBER, "numbers")).distinct())
 
 
 def page(
@@ -57,7 +68,7 @@ def page(
 ) -> tuple[list[Key], Key | None]:
     """One page of matches, and the next cursor. A short page is not always the last."""
     criteria = _criteria(tx, access, query)
-    narrow = next((each for each in criteria if _count(tx, each) <= FEW), None)
+    narrow = next((each for each in criteria if _matches_few(tx, each)), None)
     day = documents.c.date.concat("") if narrow else documents.c.date
     order = (day, documents.c.invoice_id, documents.c.position)
     bounds = [tuple_(*order) < tuple_(*after)] if after else []
@@ -72,19 +83,51 @@ def page(
     elif criteria and (far := tx.execute(keys.where(*since).offset(STRETCH).limit(1)).first()):
         end = Key(*far)
     keys = keys.where(*([tuple_(*order) >= tuple_(*end)] if end else since))
-    if criteria:
-        matches = select(1).where(
-            invoices.c.id == documents.c.invoice_id, *(each.test for each in criteria)
-        )
-        # It is a scalar subquery, so that PostgreSQL cannot make it a join over every invoice.
-        keys = keys.where(matches.correlate(documents).scalar_subquery().is_not(None))
+    keys = keys.where(*_passing(criteria))
     found = [Key(*row) for row in tx.execute(keys.limit(limit + 1))]
     return (found[:limit], found[limit - 1]) if len(found) > limit else (found, end)
 
 
-def _count(tx: Tx, criterion: _Criterion) -> int:
+def count(tx: Tx, access: Access, query: Query) -> int | None:
+    """How many documents match, or None if that would take reading too many."""
+    criteria = _criteria(tx, access, query)
+    narrow = next((each for each in criteria if _matches_few(tx, each)), None)
+    day = documents.c.date.concat("") if narrow else documents.c.date
+    bounds = [day >= query.since.isoformat()] if query.since else []
+    bounds += [day <= query.until.isoformat()] if query.until else []
+    if narrow:
+        bounds.append(documents.c.invoice_id.in_(narrow.invoice_ids))
+    else:
+        most = MOST_COUNTED if query.since and not query.text else FEW
+        if tx.scalar(select(day).where(*bounds).order_by(day).offset(most).limit(1)):
+            return None
+    return tx.scalar(
+        select(func.count()).select_from(documents).where(*bounds, *_passing(criteria))
+    )
+
+
+def count_by_day(tx: Tx, access: Access, since: date) -> list[tuple[str, State, int]]:
+    """The documents that a search from that day finds, by their date and present state."""
+    its = select(invoices.c.state).where(invoices.c.id == documents.c.invoice_id)
+    state = its.where(within(access, invoices.c.company_id + 0)).scalar_subquery()
+    dated = select(documents.c.date, state.label("state")).where(
+        documents.c.date >= since.isoformat()
+    )
+    rows = dated.subquery()
+    counts = tx.execute(select(rows, func.count()).group_by(*rows.c))
+    return [(day, State(state), number) for day, state, number in counts if state]
+
+
+def _passing(criteria: list[_Criterion]) -> list[ColumnElement[bool]]:
+    tests = (each.test for each in criteria)
+    matches = select(1).where(invoices.c.id == documents.c.invoice_id, *tests)
+    # It is a scalar subquery, so that PostgreSQL cannot make it a join over every invoice.
+    return [matches.correlate(documents).scalar_subquery().is_not(None)] if criteria else []
+
+
+def _matches_few(tx: Tx, criterion: _Criterion) -> bool:
     first = criterion.invoice_ids.subquery().select().limit(FEW + 1).subquery()
-    return tx.execute(select(func.count()).select_from(first)).scalar_one()
+    return tx.execute(select(func.count()).select_from(first)).scalar_one() <= FEW
 
 
 def _criteria(tx: Tx, access: Access, query: Query) -> list[_Criterion]:
@@ -93,32 +136,51 @@ def _criteria(tx: Tx, access: Access, query: Query) -> list[_Criterion]:
         criteria.append(_in_invoices(invoices.c.state, query.state))
     if access.company_ids is not None:
         criteria.append(_of_companies(access.company_ids))
+    if query.issued_only:
+        criteria.append(_issued())
     return criteria
 
 
 def _text(tx: Tx, text: str) -> _Criterion:
     tax_id = "".join(text.split()).upper()
-    vat_numbers = (tax_id, f"IT{tax_id}")
-    owners = select(companies.c.id).where(companies.c.vat_number.in_(vat_numbers))
-    number = loose_number(text)
-    numbered = documents.alias()
+    vat_numbers = [tax_id]
+    if sum(map(str.isdigit, tax_id)) >= 5:
+        vat_numbers += (country + tax_id for country in _PREFIXES)
+    owners = select(companies.c.id).where(companies.c.vat_number.in_((tax_id, f"IT{tax_id}")))
+    in_use = _VAT_NUMBERS_IN_USE.column(tx, numbers=vat_numbers)
     options = [
-        _Criterion(
-            select(numbered.c.invoice_id).where(numbered.c.loose_number == number),
-            documents.c.loose_number == number,
-        ),
+        _in_documents("loose_number", loose_number(text)),
+        _in_documents("serial_number", loose_number(text)),
         _of_companies(tx.scalars(owners).all()),
         _in_invoices(invoices.c.public_id, text),
         _in_invoices(invoices.c.reference, text),
         _in_invoices(invoices.c.sdi_id, plain_sdi_id(text)),
-        _in_invoices(invoices.c.counterparty_vat_number, *vat_numbers),
+        _in_invoices(_VAT_NUMBER, *in_use),
         _in_invoices(invoices.c.counterparty_fiscal_code, tax_id),
         *(_in_child_table(column, stem(text)) for column in STEMS),
         _in_child_table(revisions.c.original_name, text),
-        _named(text.casefold().split()[:10]),
     ]
+    if day := read_day(text):
+        options.append(_in_documents("date", day.isoformat()))
+    if words := plain_words(text)[:10]:
+        options.append(_named(words))
     sources = (option.invoice_ids for option in options)
     return _Criterion(union_all(*sources), or_(*(option.test for option in options)))
+
+
+def _issued() -> _Criterion:
+    """A refused document that has been sent again as another invoice counts only there."""
+    issued = _in_invoices(invoices.c.state, *(state for state in State if state.issued))
+    other = documents.alias()
+    same = (other.c[name] == documents.c[name] for name in ("loose_number", *DuplicateKey._fields))
+    is_replaced = exists().where(other.c.held, *same).correlate(documents)
+    return issued._replace(test=issued.test & (documents.c.held | ~is_replaced))
+
+
+def _in_documents(name: str, value: str) -> _Criterion:
+    other = documents.alias()
+    ids = select(other.c.invoice_id).where(other.c[name] == value)
+    return _Criterion(ids, documents.c[name] == value)
 
 
 def _of_companies(ids: Collection[int]) -> _Criterion:
@@ -139,9 +201,7 @@ def _in_child_table(column: Any, value: str) -> _Criterion:
 
 
 def _named(words: list[str]) -> _Criterion:
-    def has_words(name: ColumnElement[str]) -> ColumnElement[bool]:
-        return and_(*(name.contains(word, autoescape=True) for word in words))
-
-    names = select(counterparty_names.c.name).where(has_words(counterparty_names.c.name))
+    has_words = (counterparty_names.c.plain.contains(word) for word in words)
+    names = select(counterparty_names.c.name).where(*has_words)
     ids = select(invoices.c.id).where(invoices.c.counterparty_name.in_(names))
-    return _Criterion(ids, has_words(invoices.c.counterparty_name))
+    return _Criterion(ids, invoices.c.counterparty_name.concat("").in_(names))

@@ -107,6 +107,8 @@ documents = table(
     required("date", Text),
     required("loose_number", Text),
     required("held", Boolean),
+    Column("serial_number", Text),
+    partial_index("documents_by_serial_number", "serial_number", where="serial_number IS NOT NULL"),
     Index("documents_by_number", "loose_number", "owner"),
     partial_index(
         "documents_one_holder",
@@ -217,4 +219,19 @@ events = table(
     Index("events_by_company", "company_id", "id"),
     # An id is a feed reader's cursor, so none may be used again.
     sqlite_autoincrement=True,
+)
+
+
+# A person's unsent correction of one revision: what they typed, and any file that they uploaded.
+drafts = table(
+    "drafts",
+    _invoice_id(primary_key=True),
+    Column("user_id", Id, ForeignKey("users.id"), primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    # The invoice's last event when the draft began.
+    required("after_event", BigInteger),
+    required("changed_at", Moment),
+    required("typed", Typed(dict[str, str | None])),
+    Column("file_name", Text),
+    Column("file", Packed),
 )

@@ -16,6 +16,7 @@ from gateway.store.core.prepared import insertion_if_new
 from gateway.store.invoices.records import AnyRow
 from gateway.store.invoices.tables import attempts, events, invoices
 from gateway.store.reports.tables import counterparty_names, projected, tallies
+from schemas.text import plain_name
 
 _NAME = "console"
 NEW_FILES = (EventType.POSTED, EventType.CORRECTED)
@@ -75,7 +76,9 @@ def names_in(tx: Tx, after: int, last: int) -> list[str]:
 
 
 def add_names(tx: Tx, names: Collection[str]) -> None:
-    insertion_if_new(counterparty_names).run(tx, [{"name": name} for name in names])
+    insertion_if_new(counterparty_names).run(
+        tx, [{"name": n, "plain": plain_name(n)} for n in names]
+    )
 
 
 def add_tallies(tx: Tx, counts: Mapping[Tally, int]) -> None:
@@ -86,12 +89,12 @@ def add_tallies(tx: Tx, counts: Mapping[Tally, int]) -> None:
         tx.execute(statement.on_conflict_do_update(index_elements=Tally._fields, set_=more), rows)
 
 
-def totals(tx: Tx, access: Access, since: date) -> list[tuple[date, str, str, int]]:
-    """Day, measure, key and count, over the caller's companies."""
-    group = tallies.c["day", "measure", "key"]
+def totals(tx: Tx, access: Access, since: date) -> list[tuple[str, str, int]]:
+    """Measure, key and count, over the caller's companies."""
+    group = tallies.c["measure", "key"]
     query = select(*group, func.sum(tallies.c.total)).group_by(*group)
     rows = tx.execute(query.where(tallies.c.day >= since, within(access, tallies.c.company_id)))
-    return [(row.day, row.measure, row.key, int(row[-1])) for row in rows]
+    return [(row.measure, row.key, int(row[-1])) for row in rows]
 
 
 def _between(after: int, last: int) -> ColumnElement[bool]:

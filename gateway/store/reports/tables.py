@@ -65,7 +65,11 @@ tallies = table(
 )
 
 # Each name once, so that looking for part of one reads far fewer rows than there are invoices.
-counterparty_names = table("counterparty_names", Column("name", Text, primary_key=True))
+counterparty_names = table(
+    "counterparty_names",
+    Column("name", Text, primary_key=True),
+    required("plain", Text, server_default=""),
+)
 
 buyers_to_tell = table(
     "buyers_to_tell",

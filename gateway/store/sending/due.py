@@ -103,12 +103,12 @@ def count_waiting(tx: Tx, channel: str) -> int:
     ).scalar_one()
 
 
-def waiting(tx: Tx, access: Access) -> tuple[int, datetime | None]:
-    """How many invoices wait to be sent, and when the first of them became due."""
+def first_due(tx: Tx, access: Access) -> datetime | None:
+    """When the invoice that has waited longest to be sent became due."""
     theirs = within(access, invoices.c.company_id + 0)
-    query = select(func.count(), func.min(invoices.c.send_at))
-    count, first = tx.execute(query.where(invoices.c.send_at.is_not(None), theirs)).one()
-    return count, first
+    first = select(func.min(invoices.c.send_at)).where(invoices.c.send_at.is_not(None), theirs)
+    at: datetime | None = tx.scalar(first)
+    return at
 
 
 def any_to_sign(tx: Tx, now: datetime) -> bool:

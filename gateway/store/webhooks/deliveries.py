@@ -118,6 +118,17 @@ def page(
     return [Delivery(*row) for row in tx.execute(query, {"of": webhook_id})]
 
 
+def failing(tx: Tx, webhook_id: int, below: int | None, limit: int) -> list[int]:
+    """The events of those that have failed, for good or so far. Newest first."""
+    is_open = deliveries.c.status.in_([Status.FAILED, Status.PENDING])
+    has_failed = (deliveries.c.status == Status.FAILED) | (deliveries.c.tries > 0)
+    query = select(deliveries.c.event_id).where(_ITS, is_open, has_failed)
+    if below is not None:
+        query = query.where(deliveries.c.event_id < below)
+    newest = query.order_by(deliveries.c.event_id.desc()).limit(limit)
+    return list(tx.scalars(newest, {"of": webhook_id}))
+
+
 def backlog(tx: Tx, now: datetime) -> tuple[int, datetime | None]:
     """How many deliveries of enabled webhooks are due, and since when the oldest has been."""
     due = select(deliveries.c.event_id).where(_OF_ENABLED, deliveries.c.due_at <= now)

@@ -80,8 +80,8 @@ _ADVANCE = update(subscriptions).where(_UNCHANGED)
 _FINISH = delete(subscriptions).where(_UNCHANGED)
 
 
-def renew(tx: Tx, webhook_ids: Collection[int]) -> None:
-    """Apply these webhooks' current settings from the next event on. Their rows must be locked."""
+def renew(tx: Tx, webhook_ids: Collection[int]) -> int:
+    """Apply these webhooks' settings after the event that it returns. Their rows must be locked."""
     latest = tx.scalar(select(func.max(events.c.id))) or 0
     theirs = subscriptions.c.webhook_id.in_(webhook_ids)
     tx.execute(delete(subscriptions).where(theirs, _IS_OPEN, subscriptions.c.after_event >= latest))
@@ -90,6 +90,7 @@ def renew(tx: Tx, webhook_ids: Collection[int]) -> None:
     for id, states in tx.execute(enabled).all():
         row = {"webhook_id": id, "states": states, "after_event": latest}
         tx.execute(insert(subscriptions), row)
+    return latest
 
 
 def remove(tx: Tx, webhook_id: int) -> None:

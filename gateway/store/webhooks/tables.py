@@ -51,6 +51,14 @@ subscriptions = table(
     sqlite_autoincrement=True,
 )
 
+# The events that passed while a webhook was off. One that is still off has a row with no end.
+gaps = table(
+    "webhook_gaps",
+    Column("webhook_id", Id, ForeignKey("webhooks.id"), primary_key=True),
+    Column("after_event", Id, primary_key=True),
+    Column("last_event", Id),
+)
+
 deliveries = table(
     "deliveries",
     Column("webhook_id", Id, ForeignKey("webhooks.id"), primary_key=True),

@@ -13,7 +13,7 @@ from gateway.domain.states import State
 from gateway.store.accounts.tables import companies
 from gateway.store.core.columns import Moment
 from gateway.store.core.database import Tx
-from gateway.store.webhooks import subscriptions
+from gateway.store.webhooks import gaps, subscriptions
 from gateway.store.webhooks.tables import ENABLED, deliveries, webhook_companies, webhooks
 
 
@@ -93,25 +93,26 @@ def add(tx: Tx, fields: dict[str, Any], company_ids: Collection[int] | None, now
     id = tx.execute(insert(webhooks).returning(webhooks.c.id), row).scalar_one()
     for company_id in company_ids or ():
         tx.execute(insert(webhook_companies), {"webhook_id": id, "company_id": company_id})
-    subscriptions.renew(tx, [id])
+    _renew(tx, [id])
 
 
 def change(tx: Tx, id: int, **fields: Any) -> None:
     if fields:
         tx.execute(_CHANGE, fields | {"of": id})
     if fields.keys() & {"states", "disabled_because"}:
-        subscriptions.renew(tx, [id])
+        _renew(tx, [id])
 
 
 def remove(tx: Tx, id: int) -> None:
     emptied = {"disabled_because": Disabled.REMOVED, "url": "", "description": None}
     tx.execute(_CHANGE, emptied | {"of": id})
     subscriptions.remove(tx, id)
+    gaps.remove(tx, id)
 
 
 def disable_if_enabled(tx: Tx, id: int, because: Disabled) -> None:
     tx.execute(_CHANGE.where(ENABLED), {"of": id, "disabled_because": because})
-    subscriptions.renew(tx, [id])
+    _renew(tx, [id])
 
 
 def disable_those_of(tx: Tx, revoked_key: str) -> list[str]:
@@ -122,7 +123,7 @@ def disable_those_of(tx: Tx, revoked_key: str) -> list[str]:
     is_evident = ENABLED & (webhooks.c.created_by == revoked_key)
     stopped = theirs.values(disabled_because=Disabled.KEY_REVOKED, url_in_doubt=~is_evident)
     rows = tx.execute(stopped.returning(*webhooks.c["id", "public_id"])).all()
-    subscriptions.renew(tx, [row.id for row in rows])
+    _renew(tx, [row.id for row in rows])
     return sorted(row.public_id for row in rows)
 
 
@@ -177,13 +178,17 @@ def release_if_held(tx: Tx, leased: Webhook, **fields: Any) -> bool:
     return tx.execute(_RELEASE, fields | guard).rowcount == 1
 
 
+def _renew(tx: Tx, ids: Collection[int]) -> None:
+    gaps.follow(tx, ids, subscriptions.renew(tx, ids))
+
+
 def _webhooks(tx: Tx, query: Executable, **parameters: object) -> list[Webhook]:
     found = []
     for _, group in groupby(tx.execute(query, parameters).all(), lambda row: row.id):
         rows = list(group)
         fields = rows[0]._asdict()
         del fields["company_id"], fields["vat_number"]
-        named = {row.company_id: row.vat_number for row in rows}
+        named = {row.company_id: row.vat_number for row in rows if row.company_id}
         scope = None if fields.pop("all_companies") else named
         found.append(Webhook(**fields, companies=scope))
     return found

@@ -37,7 +37,8 @@ def test_one_bad_line_adds_nothing_and_a_second_import_changes_nothing(world):
 
 @ON_SQLITE
 @pytest.mark.parametrize(
-    "content", [b"", b"PK\x03\x04\x00\xff", b"a;b\n1;2", f'{PLAIN}1;"'.encode()]
+    "content",
+    [b"", b"Partita IVA;Nome\n;\n", b"PK\x03\x04\x00\xff", b"a;b\n1;2", f'{PLAIN}1;"'.encode()],
 )
 def test_what_is_no_such_table_is_refused(world, content):
     with pytest.raises(Unprocessable):
@@ -47,3 +48,35 @@ def test_what_is_no_such_table_is_refused(world, content):
 def test_utf8_in_another_alphabet_is_not_taken_for_windows_text(world):
     content = "Partita IVA;Denominazione\n00000010157;Рагу Домуви\n".encode()
     assert [each[1] for each in import_csv(world.gateway, content).added] == ["Рагу Домуви"]
+
+
+@ON_SQLITE
+def test_excels_ms_dos_csv_keeps_its_accents(world):
+    content = PLAIN.replace("’", "'").replace("\n", "\r\n").encode("cp850")
+    names = [each.name for each in import_csv(world.gateway, content).added]
+    assert names == ["Caffè dell'Università", "Però, Società"]
+
+
+@ON_SQLITE
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("Totale;12", "bad_vat_number"),
+        ("nessuna;Uno", "bad_vat_number"),
+        ("01234560018;Uno", "bad_vat_number"),
+        ("DE123456789;Uno", "bad_vat_number"),
+        ("RSSMRA80A01H501U;Uno", "fiscal_code"),
+        ("09876540015;Rossi; Bianchi", "extra_cell"),
+        ("07654320154;Another name", "listed_twice"),
+    ],
+)
+def test_a_line_that_would_be_taken_wrongly_is_named(world, line, code):
+    [(number, _, refusal)] = import_csv(world.gateway, f"{PLAIN}{line}".encode()).faults
+    assert (number, refusal.code) == (4, code)
+
+
+@ON_SQLITE
+def test_foreign_numbers_repeated_lines_and_a_last_separator_are_taken(world):
+    more = "DE136695976;Uno;\nDE136695976;Uno\nSM51;Due\nBA123456789012;Tre"
+    result = import_csv(world.gateway, f"{PLAIN}{more}".encode())
+    assert (result.faults, len(result.added)) == ([], 5)

@@ -1,4 +1,5 @@
 from gateway.accounts import api_keys, companies, users
+from gateway.domain.access import Access
 from gateway.webhooks import endpoints
 from schemas.sample import BUYER, SELLER
 from tests.support.console import ON_SQLITE, Person
@@ -48,7 +49,7 @@ def test_a_webhook_is_made_changed_replayed_and_removed(world, anna):
     queue_all(world.gateway)
     page = made.follow("Done").follow(HOOK)
     assert "Queued again." in page.press("Replay").text
-    assert "Queued again: 0." in page.press("Replay the failed ones").text
+    assert "Replay the failed ones" not in page.text
     assert page.press("Rotate the secret").texts("//code") != made.texts("//code")
     page.press("Save", states=["rejected"], enabled=None)
     [webhook] = endpoints.every(world.gateway, users.find(world.gateway, "anna").access)
@@ -68,3 +69,39 @@ def test_an_admin_of_some_companies_can_give_no_others(console):
         assert page.press(button, fields, companies=[OTHER_SELLER]).status == 404
         assert page.press(button, fields).status == 422
         assert page.press(button, fields, companies=[SELLER]).status == 200
+
+
+def test_a_company_added_by_mistake_is_found_and_removed(world, console, anna):
+    wrong = companies.add(world.gateway, BUYER, "Caffè dell'Angolo S.r.l.")
+    api_keys.create(world.gateway, "Only its own", [BUYER])
+    endpoints.create(world.gateway, Access("test"), HOOK, vat_numbers=[BUYER])
+    found = anna.open("/admin/companies").press("Search", q="caffe srl")
+    assert found.texts("//td/a") == [wrong.name]
+    assert "is removed" in found.follow(wrong.name).press("Remove").text
+
+    # The next company may get its id, and must inherit nothing with it.
+    companies.add(world.gateway, "00000010157", "Next")
+    theirs = Person.signed_in(console, "ugo", "admin", ["00000010157"])
+    assert "No keys" in theirs.open("/admin/keys").text
+    assert "No webhooks" in theirs.open("/admin/webhooks").text
+    assert HOOK in anna.open("/admin/webhooks").text
+
+    page = anna.open("/admin/companies").follow("Officina")
+    world.send(invoice())
+    assert "has invoices" in page.press("Remove").alert
+
+
+def test_an_import_says_which_known_companies_have_another_name(anna):
+    text = f"Partita IVA;Nome\n{SELLER};Due"
+    done = anna.open("/admin/companies/new").press("Import", file=("a.csv", text.encode()))
+    assert f"{SELLER}: Officina (in the file: Due)" in done.text
+
+
+def test_disabling_a_user_warns_of_the_keys_and_webhooks_that_they_made(console, anna):
+    bruno = Person.signed_in(console, "bruno")
+    bruno.open("/admin/keys/new").press("Make the key", label="ERP", scope="all")
+    bruno.open("/admin/webhooks/new").press("Make the webhook", url=HOOK, scope="all")
+    for address in ("/admin/keys", "/admin/webhooks"):
+        assert "Made by bruno" in anna.open(address).text
+    done = anna.open("/admin/users/named/bruno").press("Save", disabled="yes")
+    assert done.texts("//*[contains(@class, 'warn')]//li") == ["Key: ERP", f"Webhook: {HOOK}"]

@@ -44,7 +44,7 @@ def test_guessing_is_throttled(world, console):
 
 @pytest.mark.parametrize("elsewhere", ["//example.com", "/\\example.com", "https://example.com"])
 def test_nobody_is_sent_on_to_another_site(anna, elsewhere):
-    data = {"csrf_token": anna.csrf_token(), "next": elsewhere}
+    data = anna.tokens() | {"next": elsewhere}
     assert anna.client.post("/language", data=data).location == "/"
 
 

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from io import BytesIO
-from itertools import product
+from itertools import count, product
 
 import pytest
 from sqlalchemy import select
@@ -28,7 +28,8 @@ pytestmark = pytest.mark.slow
 
 SECRET = "segreto"
 MARKUP = "\"'></textarea></title></select><xss onclick=1>{{7*7}}"
-OPEN_TO_ALL = {"/sign-in", "/enter", "/welcome", "/language"}
+OPEN_TO_ALL = {"/sign-in", "/enter", "/welcome", "/language", "/sign-out", "/answers/<token>"}
+SERIALS = count()
 
 
 def populate(world, seller, word):
@@ -77,6 +78,8 @@ def populate(world, seller, word):
         "number": [2],
         "document": [1],
         "position": [1],
+        "after_event": [0],
+        "token": ["none"],
     }
 
 
@@ -97,13 +100,19 @@ def everything_stored(world):
         return {
             table.name: sorted(map(repr, tx.execute(select(table))))
             for table in metadata.sorted_tables
-            if table.name not in ("tickets", "password_tries")
+            if table.name not in ("tickets", "password_tries", "submissions")
         }
 
 
 def call(person, method, address, data):
     where = "query_string" if method == "GET" else "data"
     return person.client.open(address, method=method, buffered=True, **{where: data})
+
+
+def answer(person, method, address, data):
+    """The page that a call leads to. Each is a new submission, and so is really carried out."""
+    reply = call(person, method, address, data | {"serial": next(SERIALS)})
+    return person.client.get(reply.location, follow_redirects=True) if reply.location else reply
 
 
 def form_naming(world, values):
@@ -125,25 +134,31 @@ def test_no_user_reaches_another_companys_data(world, console, anna):
     values = populate(world, OTHER_SELLER, SECRET)
     intruder = Person.signed_in(console, "ugo", "admin", [SELLER])
     intruder.open("/").press("Italiano")
-    form = form_naming(world, values) | {"csrf_token": intruder.csrf_token(), "language": "it"}
+    form = form_naming(world, values) | intruder.tokens() | {"language": "it"}
     before, reached = everything_stored(world), set()
 
     for rule, method, address in walk(console, values):
         if rule.rule == "/sign-out":
             continue
         for more in ({}, {"company": OTHER_SELLER, "everything": "yes"}, {"q": OTHER_SELLER}):
-            reply = call(intruder, method, address, form | more)
+            reply = answer(intruder, method, address, form | more)
             # A page may repeat its own address.
             assert SECRET not in reply.text.replace(address, ""), (method, address)
             if rule.arguments - {"name"}:
                 assert reply.status_code in (403, 404), (method, address)
-        if method == "GET" and call(anna, method, address, {}).status_code == 200:
+        if method == "GET" and call(anna, method, address, {}).status_code < 400:
             reached.add(rule.rule)
 
     assert everything_stored(world) == before
     # The same addresses do lead somewhere for a person with the right to them.
     pages = {rule.rule for rule, method, _ in walk(console, values) if method == "GET"}
-    assert pages - reached == {"/enter", "/welcome"}
+    assert pages - reached == {
+        "/enter",
+        "/welcome",
+        "/admin/secret",
+        "/answers/<token>",
+        "/decide/<name>",
+    }
 
 
 def test_no_key_reaches_another_companys_data(world):
@@ -174,14 +189,14 @@ def test_every_route_needs_a_session_a_role_and_a_csrf_token(world, console, ann
     stranger = Person(console)
     viewer, operator = (Person.signed_in(console, role, role) for role in ("viewer", "operator"))
     form, before = form_naming(world, values), everything_stored(world)
-    forms = {who: form | {"csrf_token": who.csrf_token()} for who in (stranger, viewer, operator)}
+    forms = {who: form | who.tokens() for who in (stranger, viewer, operator)}
     for rule, method, address in walk(console, values):
-        if method == "POST":
+        if method == "POST" and rule.rule != "/sign-in":
             assert call(anna, method, address, form).status_code == 400, address
         if rule.rule in OPEN_TO_ALL:
             continue
         assert call(stranger, method, address, forms[stranger]).location.startswith("/sign-in")
-        if method == "POST" and rule.rule not in ("/sign-out", "/account"):
+        if method == "POST" and rule.rule != "/account":
             assert call(viewer, method, address, forms[viewer]).status_code == 403, address
         if rule.rule.startswith("/admin"):
             assert call(operator, method, address, forms[operator]).status_code == 403, address
@@ -197,7 +212,7 @@ def assert_inert(page):
         active = "//xss | //@*[starts-with(name(), 'on')] | //script[not(@src)] | //@style"
         assert not page.tree.xpath(active), page.address
         assert ">49" not in page.tree.text_content()
-    elif page.response.mimetype != "application/json":
+    elif page.response.data and page.response.mimetype != "application/json":
         assert page.response.mimetype in ("application/octet-stream", "text/csv")
         assert headers["Content-Disposition"].startswith("attachment")
 
@@ -211,16 +226,21 @@ def test_markup_in_any_field_or_attachment_stays_inert(world, console, anna, for
     assert world.put(id, second).json["revision"] == 2
     values["id"].append(id)
     typed = dict.fromkeys(("q", "cause", "next", "since", "origin", "reason", "label"), MARKUP)
-    form = typed | {"csrf_token": anna.csrf_token()}
+    form = typed | anna.tokens() | {"keeps_text": "yes"}
 
     showing = set()
     for rule, method, address in walk(console, values):
         if method == "GET":
             replies = [call(anna, method, address, query) for query in ({}, typed)]
         else:
-            keeps_things = rule.endpoint.partition(".")[0] in ("correction", "decisions", "upload")
+            keeps_things = rule.endpoint.partition(".")[0] in (
+                "correction",
+                "bulk_correction",
+                "decisions",
+                "upload",
+            )
             more = {"id": id, "file": (BytesIO(first), "<xss>.xml")}
-            replies = [call(anna, method, address, form | more)] if keeps_things else []
+            replies = [answer(anna, method, address, form | more)] if keeps_things else []
         for page in (Page(anna, reply) for reply in replies):
             assert_inert(page)
             if page.tree is not None and "<xss onclick" in page.tree.text_content():

@@ -1,4 +1,5 @@
 from base64 import b64encode
+from datetime import date
 
 import pytest
 
@@ -6,7 +7,7 @@ from gateway.console.invoice_view import MOST_ROWS
 from schemas.editing.outline import Node
 from schemas.format import ORDINARY, SIMPLIFIED
 from schemas.reading import open_invoice
-from schemas.sample import SELLER
+from schemas.sample import SELLER, sample_invoice
 from sdi_client.channel import Result
 from tests.support import invoices as built
 from tests.support.console import ON_SQLITE
@@ -88,7 +89,7 @@ def test_a_content_rule_is_overruled_with_a_reason_but_the_schema_is_not(world, 
     other, page = page_of(world, anna, broken(invoice("2")))
     assert "Send anyway" not in page.text
     forced = asked.press("Send anyway", reason="Why not", mark=f"{other} 1 invalid None")
-    assert "Only a content rule" in forced.text
+    assert (forced.status, world.look(other)) == (422, ("invalid", "invalid"))
 
 
 def test_an_overdue_invoice_is_settled_by_its_own_receipt_alone(world, anna):
@@ -147,3 +148,21 @@ def test_a_cancellation_is_shown_as_requested_and_then_as_confirmed(world, anna)
     world.work()
     assert "Cancellation requested, not confirmed" in seen[0]
     assert "Cancellation confirmed" in anna.open(f"/invoices/{id}").text
+
+
+@ON_SQLITE
+def test_an_issued_invoice_is_not_told_to_be_sent_at_once(world, anna):
+    id = world.send(sample_invoice("1", date(2026, 11, 1)))
+    text = anna.open(f"/invoices/{id}").text
+    assert ("usual time for issuing" in text, "send at once" in text) == (True, False)
+
+
+@ON_SQLITE
+def test_a_partly_refused_lot_is_not_offered_for_correction(world, anna):
+    id = world.accept(lot(["1", "2"], "RIFIUT"))
+    world.work()
+    delivery, *verdicts = world.take_receipts()
+    world.deliver(delivery, verdicts[0])
+    page = anna.open(f"/invoices/{id}")
+    assert "Correct" not in page.texts("//a")
+    assert anna.open(f"/invoices/{id}/edit").status == 409

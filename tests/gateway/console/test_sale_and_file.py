@@ -34,9 +34,7 @@ def test_a_retry_that_leaves_an_invoice_as_it_was_leaves_it_cancelled(world, ann
     id = world.post(broken(invoice())).json["id"]
     world.command(id, "cancel")
     history = world.events(id)
-    assert (
-        "Left as they were: 1" in anna.open(f"/invoices/{id}").follow("Retry").press("Retry").text
-    )
+    assert "still fails" in anna.open(f"/invoices/{id}").follow("Retry").press("Retry").text
     assert (world.look(id), world.events(id)) == (("cancelled", None), history)
 
 
@@ -54,3 +52,16 @@ def test_a_missing_file_is_neither_printed_nor_downloaded_until_it_is_uploaded(w
     done = form.press("Keep the file", file=("a.xml", invoice()))
     assert done.follow("Download the file").response.data == invoice()
     assert world.look(id) == ("delivered", None)
+
+
+def test_a_clash_tells_a_second_export_from_a_changed_sale_and_from_another(world, anna):
+    world.send(invoice())
+    again = upload(anna, invoice(export=2))
+    assert (
+        "nothing more is needed. 1, 15/12/2026, Cliente di Prova S.p.A., 91,50 € (Delivered)"
+        in again.text
+    )
+    assert "All clear" in anna.open("/").text
+    assert "seems to be the same sale" in upload(anna, invoice(lines=2)).text
+    assert "It is another sale" in upload(anna, invoice(day=14, goods="Consulenza")).text
+    assert anna.open("/").text.count("1 file was not kept") == 2

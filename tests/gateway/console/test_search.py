@@ -60,7 +60,8 @@ def test_pages_give_each_document_once_newest_first(world, monkeypatch):
 def test_the_next_page_keeps_the_filters(world, anna):
     world.send(lot([f"N{n}" for n in range(52)]))
     world.send(sample_invoice("old-1", date(2026, 12, 1), seller=OTHER_SELLER))
-    assert anna.open("/invoices", company=SELLER).follow("Next").numbers == ["N1", "N0"]
+    last = anna.open("/invoices", company=SELLER).follow("Next")
+    assert (last.numbers, last.texts("//*[@id='total']")) == (["N1", "N0"], ["52 documents"])
 
 
 @ON_SQLITE
@@ -68,9 +69,62 @@ def test_the_export_suits_an_italian_excel_and_keeps_text_as_text(world, anna):
     content = invoice("007", lines=100).replace(b"Cliente di", '=1+1;"è"'.encode())
     world.send(content, query_string={"reference": "1/2"})
     world.send(invoice("other-1", seller=OTHER_SELLER))
-    data = anna.open("/invoices", company=SELLER).follow("Export CSV").response.data
+    data = anna.open("/invoices", company=SELLER).press("Export CSV").response.data
     assert data.startswith(b"\xef\xbb\xbfCompany;")
     [row] = csv.DictReader(io.StringIO(data.decode("utf-8-sig")), delimiter=";")
     assert (row["Total"], row["Date"], row["Issued"]) == ("3050,00", "15/12/2026", "Yes")
     assert (row["Number"], row["Reference"]) == ('="007"', '="1/2"')
     assert row["Counterparty"] == '\'=1+1;"è" Prova S.p.A.'
+
+
+@pytest.mark.usefixtures("_each_plan")
+def test_search_takes_what_people_say(world, anna):
+    world.send(invoice("2026/7"))
+    body = built.body(number="FT 0102/2026", day="2026-12-10")
+    content = built.invoice(body, buyer=built.FOREIGN, recipient="XXXXXXX")
+    world.send(content.replace(b"Ditta di prova", "Caffè dell'Università S.r.l.".encode()))
+    page = anna.open("/invoices")
+    names = ("caffe", "CAFFE'", "dell’universita", "srl", "caffè s. r. l.")
+    for text in (*names, "102", "10/12/2026", "10.12.26", built.FOREIGN[2:]):
+        assert page.press("Search", q=text).numbers == ["FT 0102/2026"], text
+    assert [page.press("Search", q=text).numbers for text in ("7", "2026")] == [["2026/7"], []]
+
+
+def test_the_export_of_a_quarter_sums_right(world, anna):
+    def send(number, total="100.00", *, file=None, **details):
+        goods = built.line(total), built.summary(total)
+        world.send(built.invoice(built.body(*goods, number=number, **details), **(file or {})))
+
+    stamp = built.tags(DatiBollo=built.tags(BolloVirtuale="SI", ImportoBollo="2.00"))
+    send("sale #1", "1000.00", document=stamp)
+    send("credit A #1", type="TD04")
+    send("credit B #1", "-100.00", type="TD04")
+    send("bought #1", type="TD17", file={"seller": built.FOREIGN, "buyer": SELLER})
+    send("rejected #1", file={"recipient": "SCARTO0"})
+    send("earlier #1", day="2026-09-30")
+    world.send(built.simplified(number="small #1"))
+    world.send(built.edited(built.invoice(built.body(number="dollars #1")), "EUR", "USD"))
+    world.send(lot(["refused #1", "twin #1"], "RIFIUT"))
+    world.send(invoice("refused #1"))
+
+    sent = anna.open("/invoices").press("Export CSV", since="01/10/2026", issued="yes")
+    rows = csv.DictReader(io.StringIO(sent.response.data.decode("utf-8-sig")), delimiter=";")
+    columns = (
+        "Number",
+        "Sale or purchase",
+        "Taxable",
+        "VAT",
+        "Stamp duty",
+        "Total",
+        "Total in currency",
+    )
+    assert sorted(tuple(map(row.get, columns)) for row in rows) == [
+        ("bought #1", "Purchase", "100,00", "22,00", "0,00", "122,00", ""),
+        ("credit A #1", "Sale", "-100,00", "-22,00", "0,00", "-122,00", ""),
+        ("credit B #1", "Sale", "-100,00", "-22,00", "0,00", "-122,00", ""),
+        ("dollars #1", "Sale", "", "", "0,00", "", "122,00"),
+        ("refused #1", "Sale", "75,00", "16,50", "0,00", "91,50", ""),
+        ("sale #1", "Sale", "1000,00", "220,00", "2,00", "1220,00", ""),
+        ("small #1", "Sale", "100,00", "22,00", "0,00", "122,00", ""),
+        ("twin #1", "Sale", "75,00", "16,50", "0,00", "91,50", ""),
+    ]

@@ -154,3 +154,35 @@ def test_resolving_many_does_not_answer_whether_a_taken_number_is_the_same_sale(
     asked.press(asked.texts("//main//form//button")[-1], outcome="rejected", reason="portal")
     assert world.look(taken) == ("uncertain", "number_taken")
     assert world.look(overdue) == ("rejected", "rejected")
+
+
+def test_a_late_delivery_takes_an_invoice_off_the_buyers_to_tell(world, anna):
+    id = world.accept(invoice())
+    world.work()
+    [delivery] = world.take_receipts()
+    world.command(id, "resolve", outcome="undelivered")
+    assert anna.open("/buyers").numbers == ["1"]
+    world.deliver(delivery)
+    assert (world.get(id)["state"], anna.open("/buyers").numbers) == ("delivered", [])
+
+
+@ON_SQLITE
+def test_only_buttons_that_apply_are_offered_and_the_filters_outlive_an_action(world, anna):
+    [id] = rejected(world, "1")
+    page = anna.open("/", company=SELLER, cause="00311")
+    assert page.texts("//*[@class='bulk']/button") == [
+        "Correct together",
+        "Retry",
+        "Cancel sending",
+    ]
+    corrected = page.follow("Correct").press("Check", {"/CodiceDestinatario": "SCARTO0"})
+    assert corrected.press("Send to SdI").follow("← Back to the list").address == page.address
+    world.settle()
+    assert page.press("Retry", id=[id]).press("Retry").address == page.address
+
+
+@ON_SQLITE
+def test_why_a_receipt_is_unmatched_is_said_in_italian(world, anna):
+    world.deliver(*world.used_elsewhere(f"{SELLER}_ZZ001.xml", invoice()))
+    text = anna.open("/receipts").press("Italiano").text
+    assert ("alcun file con questo nome" in text, "Varco has" in text) == (True, False)

@@ -1,10 +1,15 @@
+from datetime import date
+
 import pytest
+from hypothesis import given, seed, settings
+from hypothesis import strategies as st
 
 from schemas.editing.differences import differences
-from schemas.editing.edits import Edit, edited
-from schemas.editing.entry import Unclear, edit_for, shown
-from schemas.editing.outline import Node, NoSuchField
+from schemas.editing.draft import Draft, can_hold
+from schemas.editing.entry import Edit, Unclear, edit_for, shown
+from schemas.editing.outline import Node
 from schemas.reading import open_invoice
+from schemas.sample import sample_invoice
 from tests.support import invoices as built
 from tests.support.signing import sign_cades, sign_xades
 
@@ -17,6 +22,10 @@ def root(content):
     return Node.root_of(open_invoice(content))
 
 
+def edited(content, typed):
+    return Draft(content, typed).content
+
+
 def changes(older, newer):
     found = differences(open_invoice(older), open_invoice(newer))
     return [(each.old, each.new) for each in found]
@@ -27,7 +36,7 @@ def changes(older, newer):
 def test_a_form_left_as_it_was_changes_no_field_and_drops_the_signature(content, sign):
     leaves = root(sign(content)).leaves()
     assert not any(edit_for(leaf, shown(leaf.text, leaf.value)) for leaf in leaves)
-    written = edited(sign(content), [])
+    written = edited(sign(content), {})
     assert changes(sign(content), written) == []
     assert built.report(written).valid
     assert not built.report(written).signed
@@ -57,17 +66,39 @@ def test_what_is_unclear_is_not_guessed(typed):
 
 def test_a_new_field_takes_its_place_and_an_emptied_group_goes():
     stamp = f"{GENERAL}/DatiBollo/BolloVirtuale"
-    edits = [Edit(f"{GENERAL}/Causale[1]", "a < b"), Edit(stamp, "SI")]
+    edits = {f"{GENERAL}/Causale[1]": "a < b", stamp: "SI"}
     content = edited(built.invoice(), edits)
     assert built.report(content).valid
     assert changes(built.invoice(), content) == [(None, "SI"), (None, "a < b")]
-    assert b"DatiBollo" not in edited(content, [Edit(stamp, None)])
+    assert b"DatiBollo" not in edited(content, {stamp: ""})
 
 
-@pytest.mark.parametrize("path", [f"{GENERAL}/Nope", f"{GENERAL}/Causale[3]", GENERAL, "/a/b["])
-def test_an_edit_that_fits_nowhere_is_refused(path):
-    with pytest.raises(NoSuchField):
-        edited(built.invoice(), [Edit(path, "x")])
+@pytest.mark.parametrize("path", ["Nope", "Causale[201]", "Numero[2]", "Nope/Numero"])
+def test_a_draft_holds_nothing_that_fits_nowhere(path):
+    assert not can_hold(root(built.invoice()).at(f"{GENERAL}/{path}"))
+
+
+@seed(1)
+@settings(max_examples=60, deadline=None)
+@given(
+    st.lists(st.sampled_from(["keep", "edit", "remove"]), min_size=2, max_size=6).filter(
+        lambda f: set(f) != {"remove"}
+    )
+)
+def test_every_line_keeps_its_identity_whatever_is_removed(fates):
+    original = sample_invoice("1", date(2026, 12, 1), lines=len(fates))
+    lines = {n: f"{BODY}/DatiBeniServizi/DettaglioLinee[{n}]" for n in range(1, len(fates) + 1)}
+    of = {fate: [n for n in lines if fates[n - 1] == fate] for fate in ("keep", "edit", "remove")}
+    typed = {f"{lines[n]}/Descrizione": f"New {n}" for n in of["edit"] + of["remove"]}
+    draft = Draft(original, typed | {lines[n]: None for n in of["remove"]})
+
+    expected = {(f"Articolo di prova {n}", f"New {n}") for n in of["edit"]}
+    expected |= {(f"Articolo di prova {n}", None) for n in of["remove"]}
+    own = [(each.old, each.new) for each in draft.differences()]
+    for found in (own, changes(original, draft.content)):
+        assert {pair for pair in found if "Articolo" in pair[0]} == expected
+    kept = draft.result.at(f"{BODY}/DatiBeniServizi").copies("DettaglioLinee")
+    assert [draft.node_for(each.path).position for each in kept] == sorted(of["keep"] + of["edit"])
 
 
 def test_a_removed_line_does_not_show_as_every_later_line_changed():

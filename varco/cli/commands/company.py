@@ -61,6 +61,14 @@ def change(vat_number: str, lowered_rules: str | None, **settings: Any) -> None:
     _show(companies.change(assemble().gateway, vat_number, given))
 
 
+@company.command()
+@click.argument("vat_number")
+def remove(vat_number: str) -> None:
+    """Remove a company that has no invoices."""
+    companies.remove(assemble().gateway, vat_number)
+    say("The company is removed.")
+
+
 @company.command("skip-names")
 @click.argument("vat_number")
 @click.argument("progressive")

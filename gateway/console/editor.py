@@ -1,17 +1,25 @@
 """The edit form for a draft: the fields at fault first, then all others, with repeats paged."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 
+from gateway.invoices import detail
+from gateway.invoices.proposals import Proposal
 from schemas.editing.advice import suggestion
+from schemas.editing.draft import Draft
 from schemas.editing.entry import shown
 from schemas.editing.outline import BODY, WRAPPERS, Node
+from schemas.editing.shared_faults import fault_key, faults_by_key
 from schemas.findings import Finding
 from schemas.format.model import Field
 from schemas.text import Text, shortened
 
+_UNSIGNED = "00102"
 _COPIES_PER_PAGE = 10
+_FEWEST_SHARING_A_BOX = 3
 _CAPTIONS = ("Denominazione", "Cognome", "Descrizione", "NomeAttachment", "Numero", "AliquotaIVA")
 
 
@@ -27,6 +35,8 @@ class Input:
     is_fixed: bool = False
     """`text` is already a fix that changes only how the value is written."""
     problem: Text | None = None
+
+    is_changed: bool = False
 
     @property
     def is_wrong(self) -> bool:
@@ -51,6 +61,21 @@ class Input:
 
 
 @dataclass(frozen=True)
+class Shared:
+    """One box for the many fields that have the same fault."""
+
+    key: str
+    total: int
+    inputs: list[Input]
+    """The first of them."""
+
+
+@dataclass(frozen=True)
+class Removed:
+    removed: Node
+
+
+@dataclass(frozen=True)
 class Pager:
     first: Node
     last_shown: int
@@ -68,7 +93,7 @@ class Group:
     node: Node
     is_open: bool
     inputs: list[Input] = field(default_factory=list)
-    parts: list["Group | Pager"] = field(default_factory=list)
+    parts: list["Group | Pager | Removed"] = field(default_factory=list)
     addable: list[Node] = field(default_factory=list)
 
     @property
@@ -92,43 +117,62 @@ class Group:
 
 
 class Form:
-    def __init__(
-        self,
-        root: Node,
-        findings: Sequence[Finding],
-        opened: str,
-        unclear: Mapping[str, tuple[str, Text]],
-    ) -> None:
-        """`opened` is the path to bring into view. `unclear` has what was typed and not taken."""
-        self._unclear = unclear
-        self._findings: dict[str, list[Finding]] = {}
+    def __init__(self, proposal: Proposal, draft: Draft, opened: str, now: datetime) -> None:
+        """`opened` is the path to bring into view."""
+        self._draft, self._findings = draft, defaultdict[str, list[Finding]](list)
+        self._offered = {each.path for each in proposal.amounts}
+        self.seen: dict[str, str] = {}
+        """The draft's text for each box on this page that has one."""
         self.general: list[Finding] = []
         """Errors that are about no one field."""
-        faulty: dict[str, Node] = {path: root.at(path) for path in unclear}
-        for finding in findings:
-            node = root.at(finding.path or "")
-            self._findings.setdefault(node.path, []).append(finding)
+        self._faulty = {path: draft.root.at(path) for path in draft.unclear}
+        rejections = detail.rejections(proposal.overview, draft.before)
+        standing = [each for each in rejections if not _is_mended(each, proposal, draft)]
+        # Editing removes any signature. The review page warns of that, so the form does not.
+        ours = [each for each in proposal.findings if each.code != _UNSIGNED]
+        for finding in detail.without_repeats(standing, ours):
+            node = draft.root.at(finding.path or "")
+            self._findings[node.path].append(finding)
             if finding.severity == "error" and node.is_group:
                 self.general.append(finding)
             elif finding.severity == "error":
-                faulty[node.path] = node
-        self._faulty = faulty
-        self.at_fault = [self._input(node) for node in faulty.values()]
+                self._faulty[node.path] = node
+        # A field that SdI named stays at the top once it is changed, but is no longer marked.
+        named = (draft.root.at(each.path) for each in rejections if each.path in draft.edits)
+        self._faulty = {node.path: node for node in named if node.value} | self._faulty
+        self.at_fault, self.shared = self._sharing(
+            list(map(self._input, self._faulty.values())), now
+        )
         self._forced = [p for p in (opened, *(f.path for f in self.general)) if p]
-        self._wanted = [*self._forced, *faulty]
-        self.whole = self._group(root)
+        self._wanted = [*self._forced, *self._faulty]
+        self.whole = self._group(draft.root)
+
+    def _sharing(self, inputs: list[Input], now: datetime) -> tuple[list[Input], list[Shared]]:
+        alike = defaultdict(list)
+        for each in inputs:
+            is_open = each.is_wrong and each.is_typable and not (each.problem or each.offer)
+            if is_open and each.node.path not in self._offered:
+                alike[fault_key(each.node)].append(each)
+        many = {key: its for key, its in alike.items() if len(its) >= _FEWEST_SHARING_A_BOX}
+        every = faults_by_key(self._draft, now) if many else {}
+        shared = [Shared(key, len(every[key]), its) for key, its in many.items() if key in every]
+        taken = {each.node.path for group in shared for each in group.inputs}
+        return [each for each in inputs if each.node.path not in taken], shared
 
     def _input(self, node: Node) -> Input:
-        findings = self._findings.get(node.path, [])
-        if node.path in self._unclear:
-            typed, problem = self._unclear[node.path]
-            return Input(node, typed, findings, problem=problem)
+        typed, findings = self._draft.typed.get(node.path), self._findings[node.path]
+        if typed is not None:
+            self.seen[node.path] = typed
+        text = shown(node.text, node.value) if typed is None else typed
+        plain = Input(node, text, findings, is_changed=typed is not None)
+        if problem := self._draft.unclear.get(node.path):
+            return replace(plain, problem=problem)
         for finding in findings:
             if (better := suggestion(finding, node)) is not None:
                 if finding.code == "00200" and finding.severity == "error":
-                    return Input(node, shown(better, node.value), findings, is_fixed=True)
-                return Input(node, shown(node.text, node.value), findings, offer=better)
-        return Input(node, shown(node.text, node.value), findings)
+                    return replace(plain, text=shown(better, node.value), is_fixed=True)
+                return plain if node.path in self._offered else replace(plain, offer=better)
+        return plain
 
     def _group(self, node: Node) -> Group:
         assert node.field
@@ -139,7 +183,9 @@ class Form:
             if copies and len(copies) < count:
                 group.parts.append(Pager(copies[0], min(copies[-1].position, count), count))
             for copy in copies:
-                if copy.is_group:
+                if self._draft.is_removed(copy):
+                    group.parts.append(Removed(copy))
+                elif copy.is_group:
                     group.parts.append(self._group(copy))
                 elif copy.path not in self._faulty:
                     group.inputs.append(self._input(copy))
@@ -158,6 +204,14 @@ class Form:
             is_needed = count == 0 and (child.required or not child.children)
             if is_needed or asked == count + 1:
                 yield parent.child(child.name, count + 1)
+
+
+def _is_mended(rejection: Finding, proposal: Proposal, draft: Draft) -> bool:
+    """Whether the draft changes the field that SdI named, or our own check no longer fails."""
+    if any(each.code == rejection.code for each in proposal.overview.findings):
+        return all(each.code != rejection.code for each in proposal.findings)
+    route = draft.root.at(rejection.path or "").route()
+    return any(step.path in draft.edits for step in route)
 
 
 def _can_add(parent: Node, child: Field, copies: list[Node]) -> bool:

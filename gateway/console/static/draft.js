@@ -1,0 +1,63 @@
+// Saves the draft while it is being typed, so that no way of leaving the page loses it.
+
+const form = document.getElementById("editor");
+const status = form.querySelector("[data-saved]");
+const touched = new Set();
+let isUnsaved = false;
+let saving = null;
+let timer;
+
+async function send() {
+  const { elements } = form;
+  const body = new URLSearchParams(["csrf_token", "revision", "after_event"].map((name) => [name, elements[name].value]));
+  for (const path of touched) {
+    body.append("touched", path);
+    body.append(path, elements[path].value);
+  }
+  isUnsaved = false;
+  // A request that outlives its page can be no larger than 64 KB.
+  const options = { method: "POST", body, redirect: "manual", keepalive: `${body}`.length < 30_000 };
+  const isSaved = await fetch(form.dataset.draft, options).then((reply) => reply.status === 204, () => false);
+  isUnsaved ||= !isSaved;
+  status.classList.toggle("bad", !isSaved);
+  status.textContent = status.dataset[isSaved ? (isUnsaved ? "saving" : "saved") : "unsaved"];
+  if (isUnsaved) timer = setTimeout(save, isSaved ? 0 : 5000);
+}
+
+// One at a time, so that an older text cannot arrive after a newer one.
+function save() {
+  clearTimeout(timer);
+  if (isUnsaved && !saving) saving = send().finally(() => (saving = null));
+}
+
+form.addEventListener("input", ({ target }) => {
+  if (!target.name.startsWith("/")) return;
+  if (!touched.has(target.name)) {
+    touched.add(target.name);
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "touched", value: target.name }));
+  }
+  isUnsaved = true;
+  status.textContent = status.dataset.saving;
+  clearTimeout(timer);
+  timer = setTimeout(save, 400);
+});
+form.addEventListener("change", save);
+
+let isSubmitted = false;
+form.addEventListener("submit", async (event) => {
+  if (saving) {
+    event.preventDefault();
+    await saving;
+    // A form ignores a request to submit that comes during its own submit event.
+    return setTimeout(() => form.requestSubmit(event.submitter));
+  }
+  clearTimeout(timer);
+  [isUnsaved, isSubmitted] = [false, true];
+});
+
+addEventListener("beforeunload", (event) => {
+  const isAtRisk = isUnsaved && (saving || status.classList.contains("bad"));
+  if (isAtRisk && !isSubmitted) event.preventDefault();
+  else save();
+});
+document.addEventListener("visibilitychange", save);

@@ -1,0 +1,286 @@
+"""The amounts that must follow a draft's changes: from a line's total down to the payments.
+
+No rule says what a total or a payment includes, so each keeps the formula that it had in the
+original file.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal, DecimalException, localcontext
+from itertools import compress, product
+
+from schemas.editing.differences import Difference
+from schemas.editing.draft import Draft
+from schemas.editing.entry import mended_text
+from schemas.editing.outline import BODY, Node
+from schemas.findings import Finding
+from schemas.rules.amounts import CENT, adjusted
+from schemas.rules.invoice import ONE, ZERO
+from schemas.summary import SELF_BILLED_TYPES
+from schemas.sums import DIGITS, DOCUMENT_PATH, VatGroup, adjustments, cents, decimal, line_total
+
+_WRONG_SUMS = ("00419", "00421", "00422", "00423")
+_CODES_THAT_COUNT = ("Tipo", "Natura", "Ritenuta", "EsigibilitaIVA")
+# An agent's withholding is on a half or a fifth of the commission.
+_TAXED_SHARES = (ONE, Decimal("0.5"), Decimal("0.2"))
+
+
+def dependent_amounts(draft: Draft, findings: Iterable[Finding]) -> list[Difference]:
+    """The further changes that would make the sums right, at the draft's own paths."""
+    changed = (node for node in map(draft.root.at, draft.edits) if _counts(node))
+    wrong = (f.path for f in findings if f.code in _WRONG_SUMS and f.severity == "error")
+    causes = (*changed, *map(draft.root.at, filter(None, wrong)))
+    affected = {step.path for node in causes for step in node.route()}
+    found = []
+    for node in draft.result.copies(BODY):
+        own = draft.node_for(node.path)
+        if own.path not in affected or own.child("DatiBeniServizi").repeats:
+            continue
+        # A number that cannot be read is reported by the checks, and is mended first.
+        with suppress(DecimalException), localcontext(prec=DIGITS):
+            body = _Body(node)
+            lines = [each for each in body.lines if draft.node_for(each.path).path in affected]
+            body.follow(_readable(draft.before.at(own.path)) or _Body(node), lines)
+            found += [_difference(draft.node_for(path), text) for path, text in body.new.items()]
+    return found
+
+
+def _counts(node: Node) -> bool:
+    is_number = node.value is not None and node.value.base == "decimal"
+    return node.is_group or is_number or node.name in _CODES_THAT_COUNT
+
+
+def _difference(node: Node, text: str | None) -> Difference:
+    old = node.below("ImponibileImporto") if node.is_group else node
+    return Difference(node.path, node.title(), old.value, old.text or None, text)
+
+
+def _readable(original: Node) -> "_Body | None":
+    body = _Body(original)
+    with suppress(DecimalException):
+        body.taxable(), body.gross(), body.extras(), body.total(), body.paid()
+        return body
+    return None
+
+
+class _Body:
+    """One document. Its sums use the amounts in `new` in place of those that it states."""
+
+    def __init__(self, node: Node) -> None:
+        self.new: dict[str, str | None] = {}
+        self.document, self.goods = node.below(DOCUMENT_PATH), node.child("DatiBeniServizi")
+        self.lines = list(self.goods.copies("DettaglioLinee"))
+        self.summaries = list(self.goods.copies("DatiRiepilogo"))
+        self.funds = list(self.document.copies("DatiCassaPrevidenziale"))
+        self.withholdings = list(self.document.copies("DatiRitenuta"))
+        self.payments = [
+            payment.child("ImportoPagamento")
+            for terms in node.copies("DatiPagamento")
+            for payment in terms.copies("DettaglioPagamento")
+        ]
+
+    def follow(self, was: "_Body", changed_lines: Iterable[Node]) -> None:
+        for line in changed_lines:
+            assert line.element is not None
+            exact, stated = line_total(line.element), line.child("PrezzoTotale")
+            if abs(exact - self.amount(stated, ZERO)) > CENT / 2:
+                self._put(stated, exact)
+        self._follow_funds(was)
+        if any(not rate and not nature for rate, nature in self.taxable()):
+            return  # A line with no VAT and no Natura belongs to no summary yet.
+        self._follow_summaries(was)
+        self._follow_withholdings(was)
+        self._follow_total(was)
+        self._follow_payments(was)
+
+    def text(self, node: Node) -> str:
+        text = self.new.get(node.path, node.text) or ""
+        return mended_text(text, node.value) if text and node.value else text
+
+    def amount(self, node: Node, absent: Decimal | None = None) -> Decimal:
+        text = self.text(node)
+        return absent if not text and absent is not None else decimal(text)
+
+    def sum(self, groups: Iterable[Node], name: str) -> Decimal:
+        return sum((self.amount(each.child(name)) for each in groups), ZERO)
+
+    def group(self, node: Node) -> VatGroup:
+        return self.amount(node.child("AliquotaIVA")), self.text(node.child("Natura")) or None
+
+    def taxable(self) -> dict[VatGroup, Decimal]:
+        sums: dict[VatGroup, Decimal] = defaultdict(Decimal)
+        for items, name in ((self.lines, "PrezzoTotale"), (self.funds, "ImportoContributoCassa")):
+            for item in items:
+                sums[self.group(item)] += self.amount(item.child(name))
+        return dict(sums)
+
+    def fund_bases(self) -> list[Decimal]:
+        """N1 marks expenses paid on the client's behalf, which bear nothing."""
+        fees = (line for line in self.lines if self.group(line)[1] != "N1")
+        return [self.sum(fees, "PrezzoTotale"), self.sum(self.lines, "PrezzoTotale")]
+
+    def withholding_bases(self) -> list[Decimal]:
+        def marked(items: list[Node], name: str) -> Decimal:
+            return self.sum((each for each in items if each.count("Ritenuta")), name)
+
+        fees, every_line = self.fund_bases()
+        withheld = marked(self.lines, "PrezzoTotale") + marked(self.funds, "ImportoContributoCassa")
+        return [withheld, fees, fees + self.sum(self.funds, "ImportoContributoCassa"), every_line]
+
+    def gross(self) -> Decimal:
+        return self.sum(self.summaries, "ImponibileImporto") + self.sum(self.summaries, "Imposta")
+
+    def extras(self) -> list[Decimal]:
+        """What a total or a payment may or may not add to the amount that it starts from."""
+        assert self.document.element is not None
+        is_self_billed = self.document.child("TipoDocumento").text in SELF_BILLED_TYPES
+        unpaid = (
+            each
+            for each in self.summaries
+            if is_self_billed or self.text(each.child("EsigibilitaIVA")) == "S"
+        )
+        return [
+            self.amount(self.document.child("Arrotondamento"), ZERO),
+            self.amount(self.document.below("DatiBollo/ImportoBollo"), ZERO),
+            -self.sum(self.withholdings, "ImportoRitenuta"),
+            -self.sum(unpaid, "Imposta"),
+            adjusted(self.gross(), adjustments(self.document.element)) - self.gross(),
+        ]
+
+    def total(self) -> Decimal:
+        return self.amount(self.document.child("ImportoTotaleDocumento"), self.gross())
+
+    def paid(self) -> Decimal:
+        return sum(map(self.amount, self.payments), ZERO)
+
+    def _put(self, node: Node, amount: Decimal) -> None:
+        self._write(node, cents(amount))
+
+    def _write(self, node: Node, text: str | None) -> None:
+        if (text or "") != self.text(node):
+            self.new[node.path] = text
+
+    def _follow_funds(self, was: "_Body") -> None:
+        for fund, old in zip(self.funds, was.funds, strict=False):
+            names = "AlCassa", "ImportoContributoCassa"
+            base = self._follow_share(fund, old, names, was.fund_bases(), self.fund_bases())
+            if base is not None and fund.count("ImponibileCassa"):
+                self._put(fund.child("ImponibileCassa"), base)
+
+    def _follow_withholdings(self, was: "_Body") -> None:
+        for each, old in zip(self.withholdings, was.withholdings, strict=False):
+            names = "AliquotaRitenuta", "ImportoRitenuta"
+            self._follow_share(each, old, names, was.withholding_bases(), self.withholding_bases())
+
+    def _follow_share(
+        self,
+        node: Node,
+        old: Node,
+        names: tuple[str, str],
+        old_bases: list[Decimal],
+        bases: list[Decimal],
+    ) -> Decimal | None:
+        """Keep an amount at its percentage of the same base. Returns that base, if it moves."""
+        rate = self.amount(node.child(names[0]))
+        old_rate, old_amount = (self.amount(old.child(name)) for name in names)
+        if (bases, rate) == (old_bases, old_rate) or not old_rate:
+            return None
+        pairs = [pair for pair in zip(old_bases, bases, strict=True) if pair[0]]
+        exact = (
+            new * share
+            for share, (was, new) in product(_TAXED_SHARES, pairs)
+            if cents(was * share * old_rate / 100) == cents(old_amount)
+        )
+        in_proportion = (old_amount * 100 / old_rate * new / was for was, new in pairs)
+        base = next(exact, next(in_proportion, None))
+        if base is not None:
+            self._put(node.child(names[1]), base * rate / 100)
+        return base
+
+    def _follow_summaries(self, was: "_Body") -> None:
+        sums, old_sums = self.taxable(), was.taxable()
+        self._match_summaries(sums, old_sums)
+        sharers = Counter(map(self.group, self.summaries))
+        old_gaps = {
+            was.group(each): was.amount(each.child("ImponibileImporto")) - old_sum
+            for each in was.summaries
+            if (old_sum := old_sums.get(was.group(each))) is not None
+        }
+        for summary in self.summaries:
+            rate, _ = group = self.group(summary)
+            taxable, vat = summary.child("ImponibileImporto"), summary.child("Imposta")
+            # Only a person knows how to divide a group between two summaries.
+            if sharers[group] == 1 and group in sums:
+                right = sums[group] + self.amount(summary.child("Arrotondamento"), ZERO)
+                stated = self.amount(taxable, ZERO)
+                is_as_before = stated - sums[group] == old_gaps.get(group)
+                if not (is_as_before and abs(stated - right) < ONE):
+                    self._put(taxable, right)
+            exact = self.amount(taxable) * rate / 100
+            if taxable.path in self.new or abs(Decimal(cents(exact)) - self.amount(vat)) > CENT:
+                self._put(vat, exact)
+
+    def _match_summaries(self, groups: Collection[VatGroup], old: Collection[VatGroup]) -> None:
+        """Give each group a summary, first from those whose own lines are gone."""
+        spare = [each for each in self.summaries if self.group(each) not in groups]
+        present, count = set(map(self.group, self.summaries)), len(self.summaries)
+        terms = next((self.text(each.child("EsigibilitaIVA")) for each in self.summaries), "")
+        for rate, nature in (each for each in groups if each not in present):
+            if spare:
+                summary = spare.pop(0)
+            else:
+                summary = self.goods.child("DatiRiepilogo", count := count + 1)
+                self.summaries.append(summary)
+                self._write(summary.child("EsigibilitaIVA"), terms if rate else None)
+            self._put(summary.child("AliquotaIVA"), rate)
+            self._write(summary.child("Natura"), nature)
+        for summary in (each for each in spare if self.group(each) in old):
+            self.summaries.remove(summary)
+            self.new[summary.path] = None
+
+    def _follow_total(self, was: "_Body") -> None:
+        stated = self.document.child("ImportoTotaleDocumento")
+        old, new = _readings(was.gross(), was.extras()), _readings(self.gross(), self.extras())
+        if stated.exists:
+            self._put(stated, _by_formula(self.total(), was.total(), old, new, self.gross()))
+
+    def _follow_payments(self, was: "_Body") -> None:
+        old, new = (
+            _readings(each.total(), each.extras()) + _readings(each.gross(), each.extras())
+            for each in (was, self)
+        )
+        paid = self.paid()
+        due = _by_formula(paid, was.paid(), old, new, was.paid() + self.total() - was.total())
+        if self.payments and due != paid:
+            shares = _instalments(due, list(map(self.amount, self.payments)))
+            for payment, share in zip(self.payments, shares, strict=True):
+                self._put(payment, share)
+
+
+def _readings(start: Decimal, extras: Sequence[Decimal]) -> list[Decimal]:
+    """The amount under every choice of extras, always in the same order."""
+    choices = product((False, True), repeat=len(extras))
+    return [Decimal(cents(sum(compress(extras, each), start))) for each in choices]
+
+
+def _by_formula(
+    stated: Decimal, original: Decimal, old: list[Decimal], new: list[Decimal], otherwise: Decimal
+) -> Decimal:
+    """The reading that explained the original, unless the person has chosen another."""
+    was_explained = original in old
+    if stated in new and (stated != original or not was_explained):
+        return stated
+    if old == new and (stated == original or not was_explained):
+        return stated
+    return new[old.index(original)] if was_explained else otherwise
+
+
+def _instalments(due: Decimal, earlier: list[Decimal]) -> Iterator[Decimal]:
+    """In the same proportions. The last takes what rounding leaves."""
+    whole, left = sum(earlier), due
+    for each in earlier[:-1]:
+        share = Decimal(cents(due * each / whole)) if whole else ZERO
+        left -= share
+        yield share
+    yield left
