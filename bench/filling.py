@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from sqlalchemy import BigInteger, Text, cast, column, insert, literal, select, table, text
+from sqlalchemy import BigInteger, Text, cast, column, func, insert, literal, select, table, text
 
 from gateway.store.core import sequences
 from gateway.store.core.columns import metadata
@@ -74,7 +74,8 @@ def _copy_invoices(tx, copies):
         "invoices": {"id": n},
         "revisions": {"sha256": scattered},
         "receipts": {"sha256": scattered},
-        "documents": {"number": named("FT"), "loose_number": number, "date": copies.c.day},
+        "documents": {"number": named("FT"), "loose_number": number, "date": copies.c.day}
+        | {"serial_number": named("", n // COMPANIES)},
     }
     for name in (
         "invoices",
@@ -95,16 +96,16 @@ def _copy_invoices(tx, copies):
 
 def _project(tx, days):
     invoices = TABLES["invoices"].c
+    plain = func.replace(func.replace(invoices.counterparty_name, " ", ""), ".", "")
     for name, rows in {
-        "counterparty_names": select(invoices.counterparty_name).distinct(),
+        "counterparty_names": select(invoices.counterparty_name, plain).distinct(),
         "buyers_to_tell": select(invoices.id, invoices.company_id).where(
             invoices.state == "undelivered"
         ),
     }.items():
         tx.execute(TABLES[name].delete())
         tx.execute(insert(TABLES[name]).from_select(TABLES[name].c, rows))
-    keys = [("outcome", "delivered"), ("outcome", "undelivered"), ("outcome", "rejected")]
-    keys += [("cause", "00311"), ("wait", "minute"), ("wait", "ten_minutes"), ("wait", "hour")]
+    keys = [("cause", "00311"), ("wait", "minute"), ("wait", "ten_minutes"), ("wait", "hour")]
     every = (projections.Tally(d, c + 1, *k) for d in days for c in range(COMPANIES) for k in keys)
     projections.add_tallies(tx, dict.fromkeys(every, 2))
     projections.move(tx, projections.position(tx), projections.last_event(tx))

@@ -25,6 +25,7 @@ _CONSOLE_SEARCHES = (
     *("q=cliente+4242", "q=cliente", "q=nobody", "state=rejected", "state=delivered"),
     *("state=expired", f"company={SELLER}", f"company={SELLER}&state=undelivered"),
     *(f"q=cliente+1&company={SELLER}", "since=01/03/2025&until=31/03/2025"),
+    *("q=77", "q=01/03/2025", "q=912345", "issued=yes", "state=delivered&since=17/09/2026"),
     f"after=2025-01-01_{TOTAL // 4}_1",
 )
 _PAGES = {

@@ -22,6 +22,7 @@ SLOW_FOLDERS = [
         "chaos",
         "deploy",
         "end_to_end",
+        "gateway/console/browser",
         "gateway/webhooks",
         "simulation",
         "varco/cli/operations",

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import date
 from enum import StrEnum
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import msgspec
 from flask import g, request
@@ -47,7 +48,11 @@ def typed() -> MultiDict[str, str]:
     if request.method == "POST":
         form: MultiDict[str, str] = g.get("merged", request.form)
         return form
-    if "typed" not in g and (found := kept()):
+    if (
+        "typed" not in g
+        and (found := kept())
+        and found.origin.partition("?")[0] == quote(request.path)
+    ):
         g.typed = MultiDict(found.typed)
     refused: MultiDict[str, str] = g.get("typed", MultiDict())
     return refused

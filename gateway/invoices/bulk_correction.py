@@ -14,7 +14,7 @@ from gateway.invoices.correction import Confirmations
 from gateway.invoices.proposals import Changes, Proposal
 from gateway.store.invoices.overviews import Overview
 from schemas.editing.draft import Draft, can_hold
-from schemas.editing.outline import BODY, Node
+from schemas.editing.outline import BODY, Node, NoSuchField
 from schemas.editing.shared_faults import AMONG_MANY, fault_key, faults_by_key, header_fields
 from schemas.faults import Unreadable
 from schemas.reading import open_invoice
@@ -80,7 +80,7 @@ def _original(gateway: Gateway, access: Access, overview: Overview) -> Iterator[
     with gateway.heavy_work.turn(len(content)):
         try:
             yield content
-        except Unreadable as error:
+        except (Unreadable, NoSuchField) as error:
             raise Unprocessable("not_editable", str(error)) from error
 
 

@@ -75,10 +75,14 @@ def save(gateway: Gateway, draft: Saved, typed: Typed, undone: Collection[str] =
     return replace(stored, typed=merged)
 
 
-def save_file(gateway: Gateway, draft: Saved, name: str | None, content: bytes) -> None:
+def save_file(gateway: Gateway, draft: Saved, name: str | None, content: bytes | None) -> None:
+    """With None, only what was typed is left."""
     with gateway.db.write() as tx:
         stored = drafts.lock(tx, draft, gateway.clock())
-        drafts.change(tx, stored, gateway.clock(), file_name=name, file=content)
+        if content or stored.typed:
+            drafts.change(tx, stored, gateway.clock(), file_name=name, file=content)
+        else:
+            drafts.remove(tx, stored)
 
 
 def carry_over(gateway: Gateway, old: Correction, typed: Typed) -> None:

@@ -7,7 +7,7 @@ original file.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from decimal import Decimal, DecimalException, localcontext
+from decimal import Decimal, DecimalException, InvalidOperation, localcontext
 from itertools import compress, product
 
 from schemas.editing.differences import Difference
@@ -35,7 +35,8 @@ def dependent_amounts(draft: Draft, findings: Iterable[Finding]) -> list[Differe
     found = []
     for node in draft.result.copies(BODY):
         own = draft.node_for(node.path)
-        if own.path not in affected or own.child("DatiBeniServizi").repeats:
+        is_ordinary = node.below(DOCUMENT_PATH).exists and not node.child("DatiBeniServizi").repeats
+        if own.path not in affected or not is_ordinary:
             continue
         # A number that cannot be read is reported by the checks, and is mended first.
         with suppress(DecimalException), localcontext(prec=DIGITS):
@@ -74,6 +75,7 @@ class _Body:
         self.summaries = list(self.goods.copies("DatiRiepilogo"))
         self.funds = list(self.document.copies("DatiCassaPrevidenziale"))
         self.withholdings = list(self.document.copies("DatiRitenuta"))
+        self.discounts = list(self.document.copies("ScontoMaggiorazione"))
         self.payments = [
             payment.child("ImportoPagamento")
             for terms in node.copies("DatiPagamento")
@@ -90,7 +92,10 @@ class _Body:
         if any(not rate and not nature for rate, nature in self.taxable()):
             return  # A line with no VAT and no Natura belongs to no summary yet.
         self._follow_summaries(was)
+        if not self._adds_up():
+            return
         self._follow_withholdings(was)
+        self._follow_discounts(was)
         self._follow_total(was)
         self._follow_payments(was)
 
@@ -133,19 +138,24 @@ class _Body:
 
     def extras(self) -> list[Decimal]:
         """What a total or a payment may or may not add to the amount that it starts from."""
-        assert self.document.element is not None
+        if self.document.element is None:
+            raise InvalidOperation
         is_self_billed = self.document.child("TipoDocumento").text in SELF_BILLED_TYPES
         unpaid = (
             each
             for each in self.summaries
             if is_self_billed or self.text(each.child("EsigibilitaIVA")) == "S"
         )
+        discounts = adjustments(self.document.element)
+        for discount, node in zip(discounts, self.discounts, strict=True):
+            discount.amount = discount.amount and self.amount(node.child("Importo"))
         return [
             self.amount(self.document.child("Arrotondamento"), ZERO),
             self.amount(self.document.below("DatiBollo/ImportoBollo"), ZERO),
             -self.sum(self.withholdings, "ImportoRitenuta"),
             -self.sum(unpaid, "Imposta"),
-            adjusted(self.gross(), adjustments(self.document.element)) - self.gross(),
+            adjusted(self.gross(), discounts) - self.gross(),
+            -self.sum(self.funds, "ImportoContributoCassa"),
         ]
 
     def total(self) -> Decimal:
@@ -172,6 +182,21 @@ class _Body:
         for each, old in zip(self.withholdings, was.withholdings, strict=False):
             names = "AliquotaRitenuta", "ImportoRitenuta"
             self._follow_share(each, old, names, was.withholding_bases(), self.withholding_bases())
+
+    def _follow_discounts(self, was: "_Body") -> None:
+        old_bases, bases = (
+            [b.sum(b.summaries, "ImponibileImporto"), b.gross()] for b in (was, self)
+        )
+        for each, old in zip(self.discounts, was.discounts, strict=False):
+            names = "Percentuale", "Importo"
+            if all(node.count(name) for node in (each, old) for name in names):
+                self._follow_share(each, old, names, old_bases, bases)
+
+    def _adds_up(self) -> bool:
+        """It does not while a person has still to divide a group between two summaries."""
+        rounding = (self.amount(each.child("Arrotondamento"), ZERO) for each in self.summaries)
+        right = sum((*self.taxable().values(), *rounding), ZERO)
+        return abs(self.sum(self.summaries, "ImponibileImporto") - right) < len(self.summaries)
 
     def _follow_share(
         self,
@@ -242,8 +267,9 @@ class _Body:
     def _follow_total(self, was: "_Body") -> None:
         stated = self.document.child("ImportoTotaleDocumento")
         old, new = _readings(was.gross(), was.extras()), _readings(self.gross(), self.extras())
-        if stated.exists:
-            self._put(stated, _by_formula(self.total(), was.total(), old, new, self.gross()))
+        total = _by_formula(self.total(), was.total(), old, new, self.gross())
+        if stated.exists and total * self.gross() >= 0:
+            self._put(stated, total)
 
     def _follow_payments(self, was: "_Body") -> None:
         old, new = (
@@ -251,8 +277,10 @@ class _Body:
             for each in (was, self)
         )
         paid = self.paid()
-        due = _by_formula(paid, was.paid(), old, new, was.paid() + self.total() - was.total())
-        if self.payments and due != paid:
+        before, after = (b.total() - b.sum(b.withholdings, "ImportoRitenuta") for b in (was, self))
+        due = _by_formula(paid, was.paid(), old, new, was.paid() + after - before)
+        # A deposit that is now larger than the invoice leaves a question, and no sum to offer.
+        if self.payments and due != paid and due * paid >= 0:
             shares = _instalments(due, list(map(self.amount, self.payments)))
             for payment, share in zip(self.payments, shares, strict=True):
                 self._put(payment, share)

@@ -1,9 +1,10 @@
 """What differs between two versions of an invoice, field by field."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from hashlib import sha256
-from itertools import product, zip_longest
+from itertools import product
 from typing import NamedTuple
 
 from lxml import etree
@@ -14,7 +15,7 @@ from schemas.reading import InvoiceFile
 from schemas.text import Text
 from schemas.xml import Element
 
-# Aligning takes quadratic time, so longer runs of changed lines are paired by position.
+# Comparing each copy with each other takes quadratic time.
 _MOST_ALIGNED = 300
 _LAYOUT = re.compile(rb">\s+<")
 
@@ -85,23 +86,58 @@ def _pairs(older: list[Element], newer: list[Element]) -> Iterator[_Pair]:
         start += 1
     while min(len(old), len(new)) > start and old[-1] == new[-1]:
         del old[-1], new[-1]
-    pairs: Iterator[_Pair]
-    if max(len(old), len(new)) - start > _MOST_ALIGNED:
-        pairs = zip_longest(range(start, len(old)), range(start, len(new)))
-    else:
-        pairs = _most_alike(older[: len(old)], newer[: len(new)], start, _keeps_numbers(newer))
-    for was, now in pairs:
+    pairs = _aligned(older[start : len(old)], newer[start : len(new)], _keeps_numbers(newer))
+    for pair in pairs:
+        was, now = _shifted(pair, start, start)
         if was is None or now is None or old[was] != new[now]:
             yield was, now
 
 
-def _most_alike(
-    older: list[Element], newer: list[Element], start: int, keeps_numbers: bool
-) -> Iterator[_Pair]:
-    """Pair the copies from `start` on, in order, so that they share as many fields as can be."""
-    old, new = (
-        [_traits(each, keeps_numbers) for each in copies[start:]] for copies in (older, newer)
-    )
+def _aligned(older: list[Element], newer: list[Element], keeps_numbers: bool) -> Iterator[_Pair]:
+    """A long run is first cut at the lines that are plainly the same."""
+    is_long = max(len(older), len(newer)) > _MOST_ALIGNED
+    anchors = _anchors(older, newer, keeps_numbers) if is_long else []
+    i = j = 0
+    for was, now in (*anchors, (len(older), len(newer))):
+        pairs: Iterable[_Pair]
+        if max(was - i, now - j) <= _MOST_ALIGNED:
+            pairs = _most_alike(older[i:was], newer[j:now], keeps_numbers)
+        elif was - i == now - j:
+            pairs = enumerate(range(was - i))
+        else:
+            pairs = [*((n, None) for n in range(was - i)), *((None, n) for n in range(now - j))]
+        yield from (_shifted(pair, i, j) for pair in pairs)
+        if was < len(older):
+            yield was, now
+        i, j = was + 1, now + 1
+
+
+def _anchors(
+    older: list[Element], newer: list[Element], keeps_numbers: bool
+) -> list[tuple[int, int]]:
+    """The copies, in order, that have a number or a description which no other has."""
+
+    def unique(copies: list[Element]) -> dict[str | bytes, int]:
+        name = "NumeroLinea" if keeps_numbers else "Descrizione"
+        keys = [each.findtext(name) or _fingerprint(each) for each in copies]
+        counts = Counter(keys)
+        return {key: index for index, key in enumerate(keys) if counts[key] == 1}
+
+    found, places = list[tuple[int, int]](), unique(newer)
+    for key, was in unique(older).items():
+        if (now := places.get(key, -1)) > (found[-1][1] if found else -1):
+            found.append((was, now))
+    return found
+
+
+def _shifted(pair: _Pair, old_start: int, new_start: int) -> _Pair:
+    was, now = pair
+    return None if was is None else was + old_start, None if now is None else now + new_start
+
+
+def _most_alike(older: list[Element], newer: list[Element], keeps_numbers: bool) -> Iterator[_Pair]:
+    """Pair the copies, in order, so that they share as many fields as can be."""
+    old, new = ([_traits(each, keeps_numbers) for each in copies] for copies in (older, newer))
     best = [[0] * (len(new) + 1) for _ in range(len(old) + 1)]
     for i, j in product(reversed(range(len(old))), reversed(range(len(new)))):
         paired = (
@@ -111,13 +147,13 @@ def _most_alike(
     i = j = 0
     while i < len(old) or j < len(new):
         if j < len(new) and best[i][j] == best[i][j + 1]:
-            yield None, start + j
+            yield None, j
             j += 1
         elif best[i][j] == best[i + 1][j]:
-            yield start + i, None
+            yield i, None
             i += 1
         else:
-            yield start + i, start + j
+            yield i, j
             i, j = i + 1, j + 1
 
 

@@ -13,7 +13,7 @@ from gateway.domain.buyers import BuyerPolicy
 from gateway.domain.timing import LIVE
 from gateway.intake.post import post_file
 from gateway.intake.revisions import Upload
-from gateway.invoices import buyers, decisions
+from gateway.invoices import buyers, decisions, drafts
 from gateway.receipts import inbox, unmatched
 from gateway.reports import projections
 from gateway.sending import attempts
@@ -65,6 +65,7 @@ def fill(world):
         world.send(invoice(number))
     world.sdi.mend()
     _use_the_console(world, resolved)
+    _begin_a_draft(world, rejected)
     _have_varco_sign(world)
     with world.gateway.db.write() as tx:
         states.add_send(tx, MAILBOX, "token", world.clock())
@@ -80,6 +81,16 @@ def _use_the_console(world, id):
     unmatched.file_away(world.gateway, STAFF, [each.id for each in noise])
     sessions.with_password(world.gateway, LOGIN, PASSWORD, "127.0.0.1")
     projections.advance(world.gateway)
+
+
+def _begin_a_draft(world, id):
+    blank = drafts.of(world.gateway, users.find(world.gateway, LOGIN), id).saved
+    drafts.save(
+        world.gateway,
+        blank,
+        {"/FatturaElettronica/FatturaElettronicaHeader/SoggettoEmittente": "CC"},
+    )
+    drafts.save_file(world.gateway, blank, "è.xml", invoice("13"))
 
 
 def _have_varco_sign(world):

@@ -1,3 +1,4 @@
+import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
@@ -11,7 +12,9 @@ from gateway.domain.states import State
 from gateway.intake.post import post_file
 from gateway.intake.revisions import Upload
 from gateway.store.channels import states
-from gateway.store.invoices import cases
+from gateway.store.core.database import Database
+from gateway.store.invoices import cases, search
+from gateway.store.invoices.search import Query
 from gateway.store.maintenance import installation
 from gateway.store.schema import whole_schema
 from gateway.store.sending import due
@@ -83,3 +86,19 @@ def test_a_mailboxs_state_and_the_channel_of_open_sends_survive(kind, tmp_path, 
         assert states.count_sends(tx, MAILBOX, START - timedelta(days=1)) == 1
         uncertain = cases.lock(tx, due.in_states(tx, [State.UNCERTAIN])).values()
         assert {attempt.channel for case in uncertain for attempt in case.attempts} == {"main"}
+
+
+def test_old_invoices_are_found_by_the_looser_search(tmp_path):
+    file = samples()[0].unpack(tmp_path / "old.db")
+    with closing(sqlite3.connect(file)) as old, old:
+        old.execute(
+            "UPDATE documents SET number = 'FT 0102/26', loose_number = 'FT102/26' WHERE number = '2'"
+        )
+    with closing(Database(f"sqlite:///{file}")) as db:
+        installation.prepare(db, "live", START)
+        with db.read() as tx:
+            found = [
+                search.count(tx, history.STAFF, Query(text)) for text in ("102", "cliente spa", "")
+            ]
+    assert found[0] == 1
+    assert found[1] == found[2] > 20

@@ -4,6 +4,7 @@ from typing import Any
 
 from flask import Blueprint, Response
 
+from gateway.accounts import submissions
 from gateway.console import draft_form, sent, visit
 from gateway.console.draft_form import LONGEST_PATH
 from gateway.console.editor import Form
@@ -39,8 +40,11 @@ def not_editable(error: Exception) -> Response:
 @allow(Role.OPERATOR)
 def edit(id: str) -> Response:
     present, kept = _open(id), sent.kept()
-    if kept and kept.refused and kept.refused.code in _NEVER_READ and "revision" in kept.typed:
+    if kept and kept.refused and kept.refused.code in _NEVER_READ and "revision" in sent.typed():
         draft_form.save_form(present)
+        # Opening this address again must not bring back the text over newer typing.
+        kept.typed, kept.refused = {}, None
+        submissions.finish(gateway(), kept)
         return go_to(
             ".edit", _("What you had typed is in your draft. Nothing has been sent."), id=id
         )
@@ -156,7 +160,10 @@ def send(id: str) -> Response:
         bool(sent.text("number_changed")), bool(sent.text("documents_dropped"))
     )
     proposals.send(gateway(), access(), proposal, confirmed)
-    drafts.discard(gateway(), present.saved)
+    if proposal.draft:
+        drafts.discard(gateway(), present.saved)
+    else:
+        drafts.save_file(gateway(), present.saved, None, None)
     if proposal.awaits_signature:
         return go_to(
             "invoice.show", _("The correction is saved. It still needs a signature."), id=id

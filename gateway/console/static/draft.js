@@ -2,7 +2,8 @@
 
 const form = document.getElementById("editor");
 const status = form.querySelector("[data-saved]");
-const touched = new Set();
+// The hidden input that names each box which has changed since it was last saved.
+const touched = new Map();
 let isUnsaved = false;
 let saving = null;
 let timer;
@@ -10,18 +11,29 @@ let timer;
 async function send() {
   const { elements } = form;
   const body = new URLSearchParams(["csrf_token", "revision", "after_event"].map((name) => [name, elements[name].value]));
-  for (const path of touched) {
+  const sent = [...touched.keys()].map((path) => [path, elements[path].value]);
+  for (const [path, text] of sent) {
     body.append("touched", path);
-    body.append(path, elements[path].value);
+    body.append(path, text);
   }
   isUnsaved = false;
   // A request that outlives its page can be no larger than 64 KB.
   const options = { method: "POST", body, redirect: "manual", keepalive: `${body}`.length < 30_000 };
   const isSaved = await fetch(form.dataset.draft, options).then((reply) => reply.status === 204, () => false);
+  if (isSaved) sent.forEach(markSaved);
   isUnsaved ||= !isSaved;
   status.classList.toggle("bad", !isSaved);
   status.textContent = status.dataset[isSaved ? (isUnsaved ? "saving" : "saved") : "unsaved"];
   if (isUnsaved) timer = setTimeout(save, isSaved ? 0 : 5000);
+}
+
+// A saved box is not sent again, or this page would undo what another tab has typed there since.
+function markSaved([path, text]) {
+  const { elements } = form;
+  elements.seen.value = JSON.stringify({ ...JSON.parse(elements.seen.value), [path]: text });
+  if (elements[path].value !== text) return;
+  touched.get(path).remove();
+  touched.delete(path);
 }
 
 // One at a time, so that an older text cannot arrive after a newer one.
@@ -33,8 +45,8 @@ function save() {
 form.addEventListener("input", ({ target }) => {
   if (!target.name.startsWith("/")) return;
   if (!touched.has(target.name)) {
-    touched.add(target.name);
-    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "touched", value: target.name }));
+    const flag = Object.assign(document.createElement("input"), { type: "hidden", name: "touched", value: target.name });
+    touched.set(target.name, form.appendChild(flag));
   }
   isUnsaved = true;
   status.textContent = status.dataset.saving;

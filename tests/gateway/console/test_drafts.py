@@ -55,8 +55,11 @@ def test_a_draft_outlives_a_switch_of_language_and_the_end_of_a_session(world, c
     )
     world.clock.advance(hours=13)
     page = page.press("Controlla", {text_of(1): "Viti"})
+    [kept] = page.tree.xpath("//main//*[@name='next']/@value")[:1]
     page = page.press("Accedi", login="olga", password=PASSWORD)
     assert [page.field(each).value for each in (CODE, text_of(1))] == ["ABC1234", "Viti"]
+    page.press("Controlla", {text_of(1): "Dadi"})
+    assert page.person.open(kept).field(text_of(1)).value == "Dadi"
 
 
 @ON_SQLITE

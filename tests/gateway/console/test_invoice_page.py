@@ -12,6 +12,7 @@ from sdi_client.channel import Result
 from tests.support import invoices as built
 from tests.support.console import ON_SQLITE
 from tests.support.every_field import with_every_field
+from tests.support.shared import CORPUS, needs_shared
 from tests.support.world import broken, invoice, lot
 
 
@@ -166,3 +167,27 @@ def test_a_partly_refused_lot_is_not_offered_for_correction(world, anna):
     page = anna.open(f"/invoices/{id}")
     assert "Correct" not in page.texts("//a")
     assert anna.open(f"/invoices/{id}/edit").status == 409
+
+
+@needs_shared
+@ON_SQLITE
+@pytest.mark.parametrize(
+    ("code", "name", "state"),
+    [
+        ("ABC1234", "b2b/ITHVQWPH73P42H501Y_00022_RC_001.xml", "delivered"),
+        ("ABC1234", "b2b/ITHVQWPH73P42H501Y_00022_MC_001.xml", "undelivered"),
+        ("ABC1234", "b2b/ITHVQWPH73P42H501Y_00022_NS_001.xml", "uncertain"),
+        ("UFABC1", "pa/IT01234567890_11111_RC_001.xml", "delivered"),
+        ("UFABC1", "pa/IT01234567890_11111_AT_001.zip", "undeliverable"),
+    ],
+)
+def test_the_agenzias_own_signed_receipts_settle_a_number_that_sdi_has(
+    world, anna, code, name, state
+):
+    world.used_elsewhere("IT01234560017_00001.xml" + ".p7m" * (len(code) == 6), invoice("1", code))
+    id, receipt = world.send(invoice("1", code, export=2)), CORPUS / "receipts" / name
+    page = anna.open(f"/invoices/{id}").follow("Upload the receipt")
+    done = page.press(
+        "Record the receipt", file=(receipt.name, receipt.read_bytes()), same_sale="yes"
+    )
+    assert (world.get(id)["state"], bool(done.alert)) == (state, state == "uncertain")

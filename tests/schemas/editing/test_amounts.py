@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 
 from schemas.editing.amounts import dependent_amounts
@@ -5,6 +7,7 @@ from schemas.editing.draft import Draft
 from schemas.editing.entry import shown
 from tests.support import invoices as built
 from tests.support.invoices import line, summary, tags
+from tests.support.shared import corpus_invoices, needs_shared
 
 LINE = "/FatturaElettronica/FatturaElettronicaBody[1]/DatiBeniServizi/DettaglioLinee"
 TWO_LINES = line("100.00"), line("50.00"), summary("150.00")
@@ -96,3 +99,34 @@ def test_a_summary_comes_with_its_first_line_and_goes_with_its_last():
 def test_nothing_is_offered_for_a_change_that_moves_no_amount():
     odd = invoice(*TWO_LINES[:2], summary("150.40"), total="200.00", paid=["10.00"])
     assert offered(odd, {f"{LINE}[1]/Descrizione": "Viti", f"{LINE}[1]/Quantita": "1"}) == []
+
+
+def test_a_discount_on_the_whole_keeps_its_percentage():
+    content = invoice(
+        *TWO_LINES, before_total=built.adjustment("SC", "10.00", "18.30"), total="164.70"
+    )
+    assert offered(content, {f"{LINE}[1]": None})[-2:] == [
+        ("Importo", "6.10"),
+        ("ImportoTotaleDocumento", "54.90"),
+    ]
+
+
+def test_no_total_is_offered_while_two_summaries_of_one_rate_do_not_add_up():
+    goods = *TWO_LINES[:2], summary("100.00", due="I"), summary("50.00", due="D")
+    draft = Draft(invoice(*goods, total="183.00"), {f"{LINE}[1]/AliquotaIVA": "10"})
+    assert all("DatiRiepilogo[3]" in each.path for each in dependent_amounts(draft, []))
+
+
+@needs_shared
+def test_in_real_files_a_new_price_never_turns_an_amount_negative():
+    tried = 0
+    for row in corpus_invoices():
+        content, typed = row["file"].read_bytes(), {f"{LINE}[1]/PrezzoUnitario": "77,13"}
+        if built.report(content).errors or row["format"] == "FSM10" or row["xsd"] != "valid":
+            continue
+        assert dependent_amounts(Draft(content, {}), []) == []
+        found = dependent_amounts(Draft(content, typed), [])
+        payable = (each for each in found if each.path.endswith(("Documento", "Pagamento")))
+        assert not any(Decimal(each.new) < 0 < Decimal(each.old) for each in payable), row["path"]
+        tried += bool(found)
+    assert tried > 30

@@ -107,3 +107,16 @@ def test_a_removed_line_does_not_show_as_every_later_line_changed():
 
     found = changes(with_lines("abcde"), with_lines("acdX"))
     assert [pair for pair in found if pair[0] in set("abcde")] == [("b", None), ("e", "X")]
+
+
+@pytest.mark.parametrize("is_renumbered", [False, True])
+def test_a_change_is_carried_to_its_own_line_in_a_long_invoice(is_renumbered):
+    original, line = (
+        sample_invoice("1", date(2026, 12, 1), lines=400),
+        f"{BODY}/DatiBeniServizi/DettaglioLinee",
+    )
+    theirs = {f"{line}[1]": None, f"{line}[400]/Descrizione": "Viti"}
+    theirs |= {f"{line}[{n}]/NumeroLinea": str(n - 1) for n in range(2, 401) if is_renumbered}
+    mine = Draft(original, {f"{line}[{n}]/Quantita": str(n) for n in (1, 200, 400)})
+    carried = mine.carried_to(edited(original, theirs))
+    assert carried == {f"{line}[199]/Quantita": "200", f"{line}[399]/Quantita": "400"}

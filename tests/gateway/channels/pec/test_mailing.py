@@ -10,6 +10,7 @@ from gateway.sending import attempts
 from sdi_client.channel import Quota
 from sdi_client.pec.channel import compose
 from sdi_client.pec.sdi_mail import FIRST_ADDRESS
+from tests.support.console import ON_SQLITE, Person, console_of
 from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.world import START, invoice
 
@@ -179,3 +180,16 @@ def test_a_provider_that_refuses_us_pauses_the_channel_and_spends_no_quota(world
     world.wait(hours=7)
     assert set(map(world.look, ids)) == {("pending", "delayed")}
     assert status.backlogs(world.gateway)["main"].sent_today == 0
+
+
+@ON_SQLITE
+def test_a_hold_set_in_the_console_stops_the_mail_until_it_is_lifted(world):
+    anna = Person.signed_in(console_of(world.gateway))
+    held = anna.open("/admin/companies", q="Officina").press("Put on hold")
+    id = world.accept(invoice())
+    world.read_mail()
+    assert (recipients(world), "on hold" in anna.open(f"/invoices/{id}").text) == ([], True)
+    held.press("Resume")
+    world.work()
+    world.hear_from_sdi()
+    assert world.look(id) == ("delivered", None)
