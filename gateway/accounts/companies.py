@@ -18,6 +18,7 @@ from schemas.file_names import is_valid_name
 from schemas.text import plain_name, plain_words
 
 _LONGEST_NAME = 200
+_CONTROL_CODE = re.compile("[\x00-\x1f\x7f]")
 _FISCAL_CODE = re.compile("(IT)?[A-Z]{6}[0-9A-Z]{9}[A-Z]")
 
 
@@ -139,8 +140,9 @@ def _is_vat_number(number: str) -> bool:
 
 def _checked_name(written: str) -> str:
     name = " ".join(written.split())
-    if not 0 < len(name) <= _LONGEST_NAME or "\0" in name:
-        raise Unprocessable("bad_name", f"A company's name has 1 to {_LONGEST_NAME} characters.")
+    if not 0 < len(name) <= _LONGEST_NAME or _CONTROL_CODE.search(name):
+        message = f"A company's name has 1 to {_LONGEST_NAME} characters, and no control codes."
+        raise Unprocessable("bad_name", message)
     return name
 
 

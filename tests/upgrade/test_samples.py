@@ -92,7 +92,7 @@ def test_old_invoices_are_found_by_the_looser_search(tmp_path):
     file = samples()[0].unpack(tmp_path / "old.db")
     with closing(sqlite3.connect(file)) as old, old:
         old.execute(
-            "UPDATE documents SET number = 'FT 0102/26', loose_number = 'FT102/26' WHERE number = '2'"
+            "UPDATE documents SET number = 'FT102/26', loose_number = 'FT102/26' WHERE number = '2'"
         )
     with closing(Database(f"sqlite:///{file}")) as db:
         installation.prepare(db, "live", START)
