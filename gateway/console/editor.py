@@ -10,7 +10,7 @@ from gateway.invoices import detail
 from gateway.invoices.proposals import Proposal
 from schemas.editing.advice import suggestion
 from schemas.editing.draft import Draft
-from schemas.editing.entry import shown
+from schemas.editing.entry import italian_figures, shown
 from schemas.editing.outline import BODY, WRAPPERS, Node
 from schemas.editing.shared_faults import fault_key, faults_by_key
 from schemas.findings import Finding
@@ -113,7 +113,8 @@ class Group:
     def caption(self) -> str:
         element = self.node.element
         texts = (element.findtext(f".//{name}") for name in _CAPTIONS if element is not None)
-        return shortened(next(filter(None, texts), ""), 60)
+        text = next(filter(None, texts), "")
+        return shortened(italian_figures(text) if self.node.name == "DatiRiepilogo" else text, 60)
 
 
 class Form:

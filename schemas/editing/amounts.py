@@ -28,11 +28,14 @@ _TAXED_SHARES = (ONE, Decimal("0.5"), Decimal("0.2"))
 
 def dependent_amounts(draft: Draft, findings: Iterable[Finding]) -> list[Difference]:
     """The further changes that would make the sums right, at the draft's own paths."""
-    changed = (node for node in map(draft.root.at, draft.edits) if _counts(node))
+    changed = [node for node in map(draft.root.at, draft.edits) if _counts(node)]
     wrong = (f.path for f in findings if f.code in _WRONG_SUMS and f.severity == "error")
     causes = (*changed, *map(draft.root.at, filter(None, wrong)))
     affected = {step.path for node in causes for step in node.route()}
-    found = []
+    # A total that was typed by itself is the person's word: the checks then ask about the price.
+    by_hand = {n.parent.path for n in changed if n.parent and n.name == "PrezzoTotale"}
+    by_hand -= {step.path for n in changed if n.name != "PrezzoTotale" for step in n.route()}
+    to_work_out, found = affected - by_hand, []
     for node in draft.result.copies(BODY):
         own = draft.node_for(node.path)
         is_ordinary = node.below(DOCUMENT_PATH).exists and not node.child("DatiBeniServizi").repeats
@@ -41,7 +44,7 @@ def dependent_amounts(draft: Draft, findings: Iterable[Finding]) -> list[Differe
         # A number that cannot be read is reported by the checks, and is mended first.
         with suppress(DecimalException), localcontext(prec=DIGITS):
             body = _Body(node)
-            lines = [each for each in body.lines if draft.node_for(each.path).path in affected]
+            lines = [each for each in body.lines if draft.node_for(each.path).path in to_work_out]
             body.follow(_readable(draft.before.at(own.path)) or _Body(node), lines)
             found += [_difference(draft.node_for(path), text) for path, text in body.new.items()]
     return found

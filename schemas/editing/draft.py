@@ -4,6 +4,7 @@ A removed line stays in `root` and is only left out of `result`, so line 3 is st
 line 2 has gone. What was typed, asked or answered about a line can then never land on another.
 """
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
@@ -35,6 +36,7 @@ class Draft:
         self.unclear: dict[str, Text] = {}
         """What was typed and cannot be taken, with the reason."""
         self.edits = dict(self._understood())
+        self._number_new_lines()
         self._file = tidied(original)
         self._made: dict[str, Element] = {}
         self._kept: dict[tuple[str, str], list[int]] = {}
@@ -122,6 +124,16 @@ class Draft:
             except Unclear as unclear:
                 if not any(map(self.is_removed, node.route())):
                     self.unclear[path] = unclear.why
+
+    def _number_new_lines(self) -> None:
+        for path in [path for path, text in self.edits.items() if text is not None]:
+            for line in self.before.at(path).route():
+                if line.name == "DettaglioLinee" and not line.exists and (goods := line.parent):
+                    count = goods.count(line.name)
+                    last = goods.child(line.name, max(count, 1)).child("NumeroLinea").text.strip()
+                    start = int(last) if re.fullmatch("[0-9]{1,4}", last) else count
+                    number = str(start + line.position - count)
+                    self.edits.setdefault(line.child("NumeroLinea").path, number)
 
     def _set_texts(self, root: Node) -> None:
         for path, text in self.edits.items():

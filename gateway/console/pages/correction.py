@@ -208,7 +208,8 @@ def _proposal(present: Correction, *, of_file: bool) -> Proposal:
 
 def _overtaken(present: Correction) -> Response:
     if not present.is_begun:
-        correction.require_state(present.detail.overview.status)
+        told = _("It cannot be corrected as it stands now. Its history shows what has been sent.")
+        return go_to("invoice.show", told, id=present.detail.overview.invoice.public_id)
     draft, is_newer = (
         _draft(present),
         present.saved.revision != present.detail.overview.status.revision,

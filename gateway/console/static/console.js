@@ -86,9 +86,6 @@ if (navigator.clipboard) {
 }
 
 document.querySelector("[data-in-view]")?.scrollIntoView({ block: "center" });
-const menu = document.querySelector(".side nav");
-if (menu) menu.scrollLeft = (menu.querySelector("[aria-current]")?.offsetLeft ?? 0) - 100;
-
 // Show outcomes as they come, but never over a note that is being typed.
 each("[data-watches]", async ({ dataset }) => {
   for (let wait = 1000; ; wait = Math.min(wait * 1.3, 30_000)) {

@@ -32,6 +32,7 @@ function markSaved([path, text]) {
   const { elements } = form;
   elements.seen.value = JSON.stringify({ ...JSON.parse(elements.seen.value), [path]: text });
   if (elements[path].value !== text) return;
+  elements[path].dispatchEvent(new Event("saved", { bubbles: true }));
   touched.get(path).remove();
   touched.delete(path);
 }
@@ -55,7 +56,6 @@ form.addEventListener("input", ({ target }) => {
 });
 form.addEventListener("change", save);
 
-let isSubmitted = false;
 form.addEventListener("submit", async (event) => {
   if (saving) {
     event.preventDefault();
@@ -64,12 +64,12 @@ form.addEventListener("submit", async (event) => {
     return setTimeout(() => form.requestSubmit(event.submitter));
   }
   clearTimeout(timer);
-  [isUnsaved, isSubmitted] = [false, true];
+  isUnsaved = false;
 });
 
 addEventListener("beforeunload", (event) => {
   const isAtRisk = isUnsaved && (saving || status.classList.contains("bad"));
-  if (isAtRisk && !isSubmitted) event.preventDefault();
+  if (isAtRisk) event.preventDefault();
   else save();
 });
 document.addEventListener("visibilitychange", save);

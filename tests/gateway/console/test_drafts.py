@@ -129,3 +129,15 @@ def test_a_forgotten_draft_goes_after_30_days(world, anna):
     for days, left in ((29, "ABC1234"), (2, "SCARTO0")):
         world.wait(days=days)
         assert anna.open(page.path).field(CODE).value == left
+
+
+@ON_SQLITE
+def test_a_new_line_is_numbered_and_brings_its_amounts(world, anna):
+    id, page = edit_page(world, anna, invoice("1", "SCARTO0"))
+    typed = {"Descrizione": "Viti", "PrezzoUnitario": "10", "AliquotaIVA": "10"}
+    page = page.press("+ Line").press(
+        "Check", {f"/DettaglioLinee[4]/{n}": t for n, t in typed.items()}
+    )
+    page.press("Use all these amounts").press(SEND)
+    assert b"<NumeroLinea>4<" in file_of(world, id)
+    assert world.get(id)["documents"][0]["total"] == "102.50"

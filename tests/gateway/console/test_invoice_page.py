@@ -166,7 +166,7 @@ def test_a_partly_refused_lot_is_not_offered_for_correction(world, anna):
     world.deliver(delivery, verdicts[0])
     page = anna.open(f"/invoices/{id}")
     assert "Correct" not in page.texts("//a")
-    assert anna.open(f"/invoices/{id}/edit").status == 409
+    assert anna.open(f"/invoices/{id}/edit").path == page.path
 
 
 @needs_shared

@@ -130,3 +130,10 @@ def test_in_real_files_a_new_price_never_turns_an_amount_negative():
         assert not any(Decimal(each.new) < 0 < Decimal(each.old) for each in payable), row["path"]
         tried += bool(found)
     assert tried > 30
+
+
+def test_no_offer_undoes_a_typed_total_or_turns_a_payment_negative():
+    draft = Draft(
+        invoice(*TWO_LINES, total="183.00", paid=["20.00"]), {f"{LINE}[1]/PrezzoTotale": "10"}
+    )
+    assert [each.new for each in dependent_amounts(draft, [])] == ["60.00", "13.20", "73.20"]

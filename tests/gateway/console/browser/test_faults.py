@@ -95,6 +95,26 @@ def test_no_typing_is_lost_on_a_slow_network(world, page, sign_in):
     expect(page.locator("ins")).to_have_text(["ABC1234", "Dadi M8", "Viti"])
 
 
+def test_a_quick_reload_shows_what_was_just_typed_and_a_sent_note_is_not_shown_again(world, page):
+    id = world.send(invoice("1", "SCARTO0"))
+    page.goto(f"/invoices/{id}")
+    page.get_by_label("Note").fill("Paid")
+    page.goto(f"/invoices/{id}/edit")
+    page.route("**/draft", lambda route: route.abort())
+    box(page, "/CodiceDestinatario").fill("ABC1234")
+    page.reload()
+    expect(box(page, "/CodiceDestinatario")).to_have_value("ABC1234")
+    submit(page, "Check")
+    submit(page, "Send to SdI")
+
+    expect(page.get_by_label("Note")).to_have_value("Paid")
+    submit(page, "Add the note")
+    expect(page.locator("blockquote")).to_have_text("Paid")
+    expect(page.get_by_label("Note")).to_have_value("")
+    page.goto(f"/invoices/{id}/review")
+    expect(page.get_by_role("status")).to_contain_text("history shows what has been sent")
+
+
 def test_a_tab_does_not_undo_what_another_has_typed_since(world, page):
     address, tabs = (
         f"/invoices/{world.send(invoice('1', 'SCARTO0'))}/edit",
