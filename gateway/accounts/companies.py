@@ -3,7 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-from stdnum import get_cc_module, vatin
+from stdnum import get_cc_module, luhn, vatin
 
 from gateway.context import Gateway, Queue
 from gateway.domain.access import Access
@@ -133,6 +133,9 @@ def _is_vat_number(number: str) -> bool:
     """By its check digit or, for a country whose rule is not known, by having several digits."""
     if not re.fullmatch("[A-Z]{2}[0-9A-Z]{1,28}", number):
         return False
+    if number.startswith("IT"):
+        # Only the check digit, as for invoices: a list of tax offices may be out of date.
+        return bool(re.fullmatch("IT(?!0{11})[0-9]{11}", number)) and luhn.is_valid(number[2:])
     if get_cc_module(number[:2], "vat") or number.startswith(("EL", "XI")):
         return vatin.is_valid(number)
     return sum(map(str.isdigit, number)) >= 5

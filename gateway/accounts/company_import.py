@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import chardet
+from stdnum.it import iva
 
 from gateway.accounts import companies
 from gateway.accounts.companies import NewCompany
@@ -63,8 +64,8 @@ def _company(gateway: Gateway, row: _Row) -> NewCompany:
         message = "The line has more cells than headings. Put a name with a comma in quotes."
         raise Unprocessable("extra_cell", message)
     vat_number = companies.plain_vat_number(row.cells.get("vat_number", "").lstrip("'"))
-    # A spreadsheet drops leading zeros. The check digit tells whether that is what happened.
-    if re.fullmatch("[0-9]{5,10}", vat_number):
+    # A spreadsheet drops leading zeros. The check digit and the office's code tell if it has.
+    if re.fullmatch("[0-9]{5,10}", vat_number) and iva.is_valid(vat_number.zfill(11)):
         vat_number = f"IT{vat_number:0>11}"
     name, channel = row.cells.get("name", ""), row.cells.get("channel") or None
     return companies.checked(gateway, vat_number, name, channel)

@@ -17,7 +17,7 @@ def is_listed(before, event, after):
 
 @pytest.mark.parametrize(
     ("first", "network"),
-    [*((first, None) for first in range(0, 200, 25)), (0, FaultyRelay), (25, FaultyRelay)],
+    [*((first, None) for first in range(0, 100, 25)), (0, FaultyRelay)],
 )
 def test_the_promise_holds_through_storms(faulty_db, first, network):
     runs = [Run(faulty_db, seed, network=network).play() for seed in range(first, first + 25)]

@@ -49,8 +49,12 @@ def as_far_as(old, new):
     return new
 
 
-@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
-@pytest.mark.parametrize("sample", samples(), ids=lambda sample: sample.version)
+# The oldest sample takes PostgreSQL through every migration.
+@pytest.mark.parametrize(
+    ("sample", "kind"),
+    [*((each, "sqlite") for each in samples()), *((samples()[n], "postgresql") for n in (0, -1))],
+    ids=lambda each: getattr(each, "version", each),
+)
 def test_a_kept_database_opens_whole(sample, kind, tmp_path, request):
     url = upgraded(sample, kind, tmp_path, request)
     gateway = history.opened(url)

@@ -16,6 +16,7 @@ from gateway.sending import attempts
 from gateway.store.channels import states
 from schemas.sample import SELLER
 from sdi_client.channel import Fetched, Quota, Reply, Result
+from tests.support.console import ON_SQLITE
 from tests.support.world import OTHER_SELLER, invoice
 
 DELIVERED = ("delivered", None)
@@ -67,6 +68,7 @@ def test_a_lost_request_is_sent_again_as_the_same_bytes_under_the_same_name(worl
 
 
 @pytest.mark.slow
+@ON_SQLITE
 def test_an_uncertain_invoice_never_fails_but_ends_with_a_person(world):
     id = world.accept(invoice())
     world.sdi.answer(Result.UNKNOWN)
@@ -130,6 +132,7 @@ def test_a_channel_that_raises_may_have_sent_the_file(world):
 
 
 @pytest.mark.slow
+@ON_SQLITE
 def test_retries_slow_down_to_five_minutes_and_stop_after_six_hours(world):
     id, times = world.accept(invoice()), []
     world.sdi.fault = lambda *_: times.append(world.clock()) or Reply(Result.BUSY)

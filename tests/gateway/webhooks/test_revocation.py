@@ -161,7 +161,7 @@ def test_a_410_that_comes_late_does_not_bring_back_a_removed_webhook(hooks, worl
 def test_the_console_says_how_many_webhooks_a_revocation_stopped(hooks):
     hooks.add(new_key(hooks))
     anna = Person.signed_in(console_of(hooks.gateway))
-    revoke_second = {"csrf_token": anna.csrf_token()}
+    revoke_second = anna.tokens()
     assert "Webhooks stopped: 1." in anna.post("/admin/keys/2/revoke", revoke_second).text
 
 

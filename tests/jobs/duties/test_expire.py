@@ -9,7 +9,7 @@ from tests.support import history
 from tests.support.servers import eventually
 from tests.support.site import Site
 
-PASSING = {"idempotency_keys", "job_failures", "deliveries", "batches", "batch_files"}
+PASSING = {"idempotency_keys", "job_failures", "deliveries", "batches", "batch_files", "drafts"}
 
 
 def test_passing_records_expire_on_their_day_and_nothing_else_ever_does(world, database_url):

@@ -73,12 +73,16 @@ def test_axe_finds_nothing_serious_on_any_page_and_none_is_wider_than_a_phone(wo
             found.append("wider than a phone")
         faults.update({page.url: found} if found else {})
 
+    def is_a_page(address):
+        reply = page.request.get(address, max_redirects=0)
+        return "html" in reply.headers["content-type"] and reply.status != 303
+
     def note(_, template, **__):
         rendered.add(template.name)
 
     with template_rendered.connected_to(note, console):
         for _, method, address in walk(console, values):
-            if method == "GET" and "html" in page.request.get(address).headers["content-type"]:
+            if method == "GET" and is_a_page(address):
                 page.goto(address)
                 seen()
         visit_by_forms(world, page, seen)
