@@ -24,11 +24,13 @@ def show() -> Response:
     access, query = sent.chosen_access(), _query()
     entries, following = search.page(gateway(), access, query, _cursor(), PAGE_SIZE)
     is_whole = not (following or sent.text("after"))
+    # Counting the matches of a text would cost as much again as finding them.
+    total = None if is_whole or query.text else search.count(gateway(), access, query)
     return page(
         "search.html",
         entries=entries,
         following=following,
-        total=len(entries) if is_whole else search.count(gateway(), access, query),
+        total=len(entries) if is_whole else total,
         is_filtered=query != Query() or bool(sent.text("company")),
     )
 

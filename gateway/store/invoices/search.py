@@ -67,9 +67,7 @@ def page(
     tx: Tx, access: Access, query: Query, after: Key | None, limit: int
 ) -> tuple[list[Key], Key | None]:
     """One page of matches, and the next cursor. A short page is not always the last."""
-    criteria = _criteria(tx, access, query)
-    narrow = next((each for each in criteria if _matches_few(tx, each)), None)
-    day = documents.c.date.concat("") if narrow else documents.c.date
+    criteria, narrow, day = _plan(tx, access, query)
     order = (day, documents.c.invoice_id, documents.c.position)
     bounds = [tuple_(*order) < tuple_(*after)] if after else []
     # With a cursor the upper date adds nothing, and SQLite might start from it instead.
@@ -90,15 +88,13 @@ def page(
 
 def count(tx: Tx, access: Access, query: Query) -> int | None:
     """How many documents match, or None if that would take reading too many."""
-    criteria = _criteria(tx, access, query)
-    narrow = next((each for each in criteria if _matches_few(tx, each)), None)
-    day = documents.c.date.concat("") if narrow else documents.c.date
+    criteria, narrow, day = _plan(tx, access, query)
     bounds = [day >= query.since.isoformat()] if query.since else []
     bounds += [day <= query.until.isoformat()] if query.until else []
     if narrow:
         bounds.append(documents.c.invoice_id.in_(narrow.invoice_ids))
     else:
-        most = MOST_COUNTED if query.since and not query.text else FEW
+        most = MOST_COUNTED if query.since else FEW
         if tx.scalar(select(day).where(*bounds).order_by(day).offset(most).limit(1)):
             return None
     return tx.scalar(
@@ -116,6 +112,15 @@ def count_by_day(tx: Tx, access: Access, since: date) -> list[tuple[str, State, 
     rows = dated.subquery()
     counts = tx.execute(select(rows, func.count()).group_by(*rows.c))
     return [(day, State(state), number) for day, state, number in counts if state]
+
+
+def _plan(
+    tx: Tx, access: Access, query: Query
+) -> tuple[list[_Criterion], _Criterion | None, ColumnElement[Any]]:
+    """The criteria, any that matches few, and the date: hidden from its index if one does."""
+    criteria = _criteria(tx, access, query)
+    narrow = next((each for each in criteria if _matches_few(tx, each)), None)
+    return criteria, narrow, documents.c.date.concat("") if narrow else documents.c.date
 
 
 def _passing(criteria: list[_Criterion]) -> list[ColumnElement[bool]]:
@@ -201,7 +206,8 @@ def _in_child_table(column: Any, value: str) -> _Criterion:
 
 
 def _named(words: list[str]) -> _Criterion:
-    has_words = (counterparty_names.c.plain.contains(word) for word in words)
+    has_words = [counterparty_names.c.plain.contains(word) for word in words]
     names = select(counterparty_names.c.name).where(*has_words)
+    its = names.where(counterparty_names.c.name == invoices.c.counterparty_name.concat(""))
     ids = select(invoices.c.id).where(invoices.c.counterparty_name.in_(names))
-    return _Criterion(ids, invoices.c.counterparty_name.concat("").in_(names))
+    return _Criterion(ids, its.correlate(invoices).scalar_subquery().is_not(None))
