@@ -23,6 +23,7 @@ from schemas.sample import SELLER
 from sdi_client.channel import Quota
 from tests.support.console import Person, console_of
 from tests.support.envelopes import plain_mail
+from tests.support.invoices import line, summary, with_goods
 from tests.support.pec import Provider, new_dovecot
 from tests.support.post_office import ASSIGNED_ADDRESS, MAILBOX
 from tests.support.receiver import Receiver
@@ -113,6 +114,36 @@ def console(view):
     return open_page
 
 
+def export_csv(world, count):
+    world.api.post("/v1/batches", data=next(in_zips(fresh_invoices(count, seller=SELLER), count)))
+    client = Person.signed_in(console_of(world.gateway)).client
+    return median_ms(lambda: _expect(client.get("/invoices.csv"), 200).data, 3)
+
+
+def correct_many(world, count):
+    """From ticking them to having sent them."""
+    ids = [world.send(invoice(str(number), "SCARTO0", lines=10)) for number in range(count)]
+    page = Person.signed_in(console_of(world.gateway)).open("/")
+
+    def correct():
+        review = page.press("Correct together", id=ids).press("Check", value="ABC1234")
+        assert f"Corrected: {count}." in review.press("Send to SdI").text
+
+    return milliseconds(correct)
+
+
+def correct_every_line(world, lines):
+    content = with_goods(*[line("1.00", "0.00")] * lines, summary(f"{lines}.00", "0.00"))
+    address = f"/invoices/{world.post(content).json['id']}/edit"
+    page = Person.signed_in(console_of(world.gateway)).open(address)
+
+    def correct():
+        sent = page.press("Check", {"all:*/Natura=": "N4"}).press("Send to SdI")
+        assert "is saved" in sent.text
+
+    return milliseconds(correct)
+
+
 def validate_folder(world, count):
     with TemporaryDirectory() as folder:
         for number, body in enumerate(fresh_invoices(count)):
@@ -133,6 +164,9 @@ INTERFACES = (
     ("Console page", console(""), 1_600, "lines"),
     ("Console editor", console("/edit"), 1_600, "lines"),
     ("Console print view", console("?whole=yes"), 1_600, "lines"),
+    ("Console CSV", export_csv, 1_000, "invoices"),
+    ("Console, correct together", correct_many, 50, "invoices"),
+    ("Console, correct every line", correct_every_line, 999, "lines"),
     ("varco validate", validate_folder, 2_000, "files"),
 )
 
