@@ -133,7 +133,9 @@ def backlog(tx: Tx, most: int) -> tuple[int, datetime | None]:
         return select(column).join_from(subscriptions, webhooks).where(ENABLED)
 
     is_covered = _LATER & (_IS_OPEN | (events.c.id <= subscriptions.c.last_event))
-    ids = of_enabled(subscriptions.c.id)
+    # With no bound of their own, SQLite may read every event before it looks at the subscriptions.
+    earliest = select(func.min(subscriptions.alias().c.after_event)).scalar_subquery()
+    ids = of_enabled(subscriptions.c.id).where(events.c.id > earliest)
     waiting = union_all(
         ids.join(events, is_covered).where(webhooks.c.all_companies),
         ids.join(webhook_companies, _ITS_COMPANIES).join(events, is_covered & _OF_THAT_COMPANY),
