@@ -109,8 +109,7 @@ def count_by_day(tx: Tx, access: Access, since: date) -> list[tuple[str, State, 
     dated = select(documents.c.date, state.label("state")).where(
         documents.c.date >= since.isoformat()
     )
-    # The offset keeps the planner from looking each state up twice.
-    rows = dated.offset(0).subquery()
+    rows = dated.subquery()
     counts = tx.execute(select(rows, func.count()).group_by(*rows.c))
     return [(day, State(state), number) for day, state, number in counts if state]
 

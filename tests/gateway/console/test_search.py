@@ -54,6 +54,7 @@ def test_pages_give_each_document_once_newest_first(world, monkeypatch):
         entries, after = search.page(world.gateway, Access("test"), query, after, 2)
         numbers += [entry.document.number for entry in entries]
     assert numbers == ["L3", "L2", "L1", "D8", "D7", "D2"]
+    assert search.count(world.gateway, Access("test"), query) == 6
 
 
 @ON_SQLITE
