@@ -11,6 +11,8 @@ from sqlalchemy import Connection, event
 _POOLED = "behind_pooler"
 _LIMITS = (
     "SET {scope} lock_timeout = '{seconds}s';"
+    # Compiling a query takes longer than any of the console's needs to run.
+    "SET {scope} jit = off;"
     # A frozen process must not keep its locks. Our transactions never wait for anything else.
     "SET {scope} idle_in_transaction_session_timeout = '{seconds}s'"
 )
