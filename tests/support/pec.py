@@ -4,6 +4,7 @@ import asyncio
 import logging
 import ssl
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
 
@@ -127,7 +128,9 @@ class Provider:
     def drop_connections(self):
         async def drop():
             for connection in self._connections:
-                connection.abort()
+                # Debian's Python 3.11.2 raises this for a TLS connection that is closed already.
+                with suppress(AttributeError):
+                    connection.abort()
             await asyncio.sleep(0)
 
         asyncio.run_coroutine_threadsafe(drop(), self._controller.loop).result()

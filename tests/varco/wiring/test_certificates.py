@@ -152,6 +152,9 @@ def test_a_check_that_raises_is_a_fault_and_no_traceback(kit, monkeypatch):
 def test_ciphers_can_be_set_in_both_directions(kit, monkeypatch):
     with scripted_server(replace(kit.sdi, ciphers=OLD_CIPHER), take) as server:
         init(server.url, "--ca", "ca.pem", "--callback-ca", "ca.pem")
+        # The default list depends on how Python was built.
+        for side in ("CHANNELS__SDICOOP", "CALLBACK"):
+            monkeypatch.setenv(f"VARCO_{side}__CIPHERS", "ECDHE+AESGCM")
         assert send() is Result.UNREACHABLE
         monkeypatch.setenv("VARCO_CHANNELS__SDICOOP__CIPHERS", OLD_CIPHER)
         assert send() is Result.TAKEN
