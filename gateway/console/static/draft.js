@@ -7,6 +7,7 @@ const touched = new Map();
 let isUnsaved = false;
 let saving = null;
 let timer;
+let isLeaving = false;
 
 async function send() {
   const { elements } = form;
@@ -32,7 +33,8 @@ function markSaved([path, text]) {
   const { elements } = form;
   elements.seen.value = JSON.stringify({ ...JSON.parse(elements.seen.value), [path]: text });
   if (elements[path].value !== text) return;
-  elements[path].dispatchEvent(new Event("saved", { bubbles: true }));
+  // A reload may have fetched its page before this save arrived, and needs the tab's own copy.
+  if (!isLeaving) elements[path].dispatchEvent(new Event("saved", { bubbles: true }));
   touched.get(path).remove();
   touched.delete(path);
 }
@@ -49,7 +51,7 @@ form.addEventListener("input", ({ target }) => {
     const flag = Object.assign(document.createElement("input"), { type: "hidden", name: "touched", value: target.name });
     touched.set(target.name, form.appendChild(flag));
   }
-  isUnsaved = true;
+  [isUnsaved, isLeaving] = [true, false];
   status.textContent = status.dataset.saving;
   clearTimeout(timer);
   timer = setTimeout(save, 400);
@@ -68,6 +70,7 @@ form.addEventListener("submit", async (event) => {
 });
 
 addEventListener("beforeunload", (event) => {
+  isLeaving = true;
   const isAtRisk = isUnsaved && (saving || status.classList.contains("bad"));
   if (isAtRisk) event.preventDefault();
   else save();

@@ -115,6 +115,24 @@ def test_a_quick_reload_shows_what_was_just_typed_and_a_sent_note_is_not_shown_a
     expect(page.get_by_role("status")).to_contain_text("history shows what has been sent")
 
 
+def test_a_reload_that_overtakes_the_save_shows_what_was_typed(world, page):
+    page.goto(f"/invoices/{world.send(invoice('1', 'SCARTO0'))}/edit")
+    stale, held = page.request.get(page.url), []
+
+    def answer_the_save_first(route):
+        while not held:
+            page.wait_for_timeout(20)
+        held[0].continue_()
+        page.wait_for_timeout(500)
+        route.fulfill(response=stale)
+
+    page.route("**/draft", lambda route: held.append(route))
+    page.route("**/edit", answer_the_save_first)
+    box(page, "/CodiceDestinatario").fill("ABC1234")
+    page.reload()
+    expect(box(page, "/CodiceDestinatario")).to_have_value("ABC1234", timeout=5000)
+
+
 def test_a_tab_does_not_undo_what_another_has_typed_since(world, page):
     address, tabs = (
         f"/invoices/{world.send(invoice('1', 'SCARTO0'))}/edit",
