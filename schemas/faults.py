@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from schemas.catalogue import catalogue
 from schemas.findings import Finding, Severity
 from schemas.format.model import Format
-from schemas.paths import Locator, Step, descend
+from schemas.paths import Locator, Step, descend, path_of
 from schemas.text import Text, quoted, sentences, shortened
 from schemas.xml import Element
 
@@ -97,7 +97,7 @@ def describe(fault: Fault, locator: Locator | None = None) -> Finding:
         fault.severity,
         message,
         fault.fix or entry.fix,
-        path="".join(f"/{step}" for step in steps) or None,
+        path=path_of(steps) or None,
         line=line,
         field_number=place.number if place else None,
         label=place.field.label if place else None,

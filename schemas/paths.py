@@ -7,7 +7,7 @@ A field that may repeat always has its [n]. Any other has one only from its seco
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -53,6 +53,10 @@ class Locator:
                 seen[name] += 1
                 self._positions[child] = seen[name]
         return self._positions[element]
+
+
+def path_of(steps: Iterable[Step]) -> str:
+    return "".join(f"/{step}" for step in steps)
 
 
 def descend(element: Element, relative_path: str) -> Element | None:

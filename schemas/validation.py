@@ -8,7 +8,7 @@ from schemas.days import tax_day
 from schemas.faults import MOST_LISTED, Fault, Unreadable, describe, describe_all
 from schemas.file_names import is_valid_name
 from schemas.findings import Finding
-from schemas.paths import Locator
+from schemas.paths import Locator, path_of
 from schemas.reading import MAX_FILE_SIZE, InvoiceFile, open_invoice
 from schemas.reading.encoding import check_encoding
 from schemas.report import Report
@@ -88,7 +88,7 @@ def places_at_fault(content: bytes, now: datetime) -> list[str]:
         faults += check_content(read_invoice(file.root, summarise(file.root, today), today))
     locator = Locator(file.format)
     return [
-        "".join(f"/{step}" for step in locator.steps(fault.element, fault.below))
+        path_of(locator.steps(fault.element, fault.below))
         for fault in faults
         if fault.element is not None and fault.severity == "error"
     ]

@@ -26,9 +26,13 @@ def from_list() -> list[Overview]:
 def hand_over(endpoint: str, fitting: list[Overview], of: int, /, **values: Any) -> Response:
     """`of` is how many were chosen, those that do not fit included."""
     if not fitting:
-        raise Unprocessable("nothing_chosen", "None of these invoices allows that.")
+        raise nothing_chosen()
     ids = [each.invoice.public_id for each in fitting]
     return once.hand_over(endpoint, {"ids": ids, "left_out": of - len(ids)}, **values)
+
+
+def nothing_chosen() -> Unprocessable:
+    return Unprocessable("nothing_chosen", "None of these invoices allows that.")
 
 
 def handed_over() -> list[Overview]:

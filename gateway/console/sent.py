@@ -16,6 +16,7 @@ from gateway.accounts.submissions import Submission
 from gateway.console.visit import access, gateway, person_id
 from gateway.domain.access import Access
 from gateway.errors import Malformed, NotFound
+from gateway.intake.post import base_name
 from gateway.invoices import queries
 from schemas.days import read_day
 from schemas.text import printable
@@ -130,7 +131,7 @@ def file() -> tuple[str, bytes]:
 
 
 def file_name(sent: str | None) -> str:
-    return printable(re.split(r"[/\\]", sent or "")[-1])[:200]
+    return printable(base_name(sent or ""))[:200]
 
 
 def company_choice() -> list[str] | None:

@@ -94,9 +94,13 @@ def rehearse(
         duplicates.lock_owners(transaction, access, summary)
         case = transaction.lock_one(invoice.id)
         if _is_repeat(case, upload, Confirmations(same_file=True)):
-            raise Unprocessable("same_file", "This is the file that the invoice already has.")
+            raise same_file()
         report = _require_correctable(transaction, case, upload, report, summary)
         return report, list(_unconfirmed(case, summary, Confirmations()))
+
+
+def same_file() -> Unprocessable:
+    return Unprocessable("same_file", "This is the file that the invoice already has.")
 
 
 def _require_own(company: Company, summary: Summary) -> None:

@@ -68,8 +68,9 @@ class Proposal:
     @cached_property
     def amounts(self) -> list[Difference]:
         """Those that depend on the draft's changes, and have not followed them."""
-        is_ready = self.draft and not self.draft.unclear
-        return dependent_amounts(self.draft, self.findings) if self.draft and is_ready else []
+        if self.draft is None or self.draft.unclear:
+            return []
+        return dependent_amounts(self.draft, self.findings)
 
 
 def of_draft(gateway: Gateway, overview: Overview, draft: Draft) -> Proposal:
@@ -114,7 +115,7 @@ def send(gateway: Gateway, access: Access, proposal: Proposal, confirmed: Confir
     )
     is_unchanged = admission.verdict is revisions.Verdict.UNCHANGED
     if is_unchanged and admission.body["revision"] == overview.status.revision:
-        raise Unprocessable("same_file", "This is the file that the invoice already has.")
+        raise correction.same_file()
 
 
 def compare(older: bytes, newer: bytes) -> Changes:

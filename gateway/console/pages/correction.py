@@ -89,7 +89,7 @@ def carry_over(id: str) -> Response:
     present = _open(id)
     _require_as_seen(present)
     correction.require_state(present.detail.overview.status)
-    drafts.carry_over(gateway(), present, _carried(present, _draft(present)))
+    drafts.carry_over(gateway(), present, _draft(present).carried_to(_latest(present)))
     is_upload = present.saved.file and not present.saved.typed
     return go_to(".review", id=id, of="file") if is_upload else go_to(".edit", id=id)
 
@@ -194,10 +194,6 @@ def _draft(present: Correction) -> Draft:
     return Draft(_original(present), present.saved.typed)
 
 
-def _carried(present: Correction, draft: Draft) -> dict[str, str | None]:
-    return draft.carried_to(_latest(present))
-
-
 def _proposal(present: Correction, *, of_file: bool) -> Proposal:
     overview, saved = present.detail.overview, present.saved
     if of_file:
@@ -210,18 +206,17 @@ def _overtaken(present: Correction) -> Response:
     if not present.is_begun:
         told = _("It cannot be corrected as it stands now. Its history shows what has been sent.")
         return go_to("invoice.show", told, id=present.detail.overview.invoice.public_id)
-    draft, is_newer = (
-        _draft(present),
-        present.saved.revision != present.detail.overview.status.revision,
-    )
+    original, latest = _original(present), _latest(present)
+    draft = Draft(original, present.saved.typed)
+    is_newer = present.saved.revision != present.detail.overview.status.revision
     return _page(
         "invoice/overtaken.html",
         present,
         Conflict("overtaken", "The invoice has changed since the draft began."),
-        theirs=proposals.compare(_original(present), _latest(present)) if is_newer else None,
+        theirs=proposals.compare(original, latest) if is_newer else None,
         mine=Changes.of(draft.differences()),
         unclear=[(draft.root.at(path), draft.typed[path]) for path in draft.unclear],
-        left_behind=len(draft.typed) - len(_carried(present, draft)),
+        left_behind=len(draft.typed) - len(draft.carried_to(latest)),
     )
 
 

@@ -9,7 +9,6 @@ from gateway.console.visit import access, gateway
 from gateway.console.wording import invoices as words
 from gateway.domain.access import Role
 from gateway.domain.states import PUBLIC_OUTCOMES, Attention
-from gateway.errors import Unprocessable
 from gateway.invoices import bulk
 from gateway.invoices.bulk import Action
 from gateway.store.invoices.overviews import Overview
@@ -81,7 +80,7 @@ def _ask(action: Action, chosen: list[Overview]) -> Response:
     is_of_one = "id" in (request.view_args or {}) and sent.text("origin") != "list"
     return page(
         "decide.html",
-        None if fitting else Unprocessable("nothing_chosen", "None of these invoices allows that."),
+        None if fitting else selection.nothing_chosen(),
         action=action,
         chosen=fitting,
         left_out=selection.left_out() + len(chosen) - len(fitting),
