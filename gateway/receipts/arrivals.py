@@ -9,6 +9,7 @@ from gateway.domain.events import Change, EventType
 from gateway.domain.states import Command
 from gateway.store.receipts import inbox
 from gateway.store.receipts.inbox import Filing, Standing
+from gateway.store.sending import relayed
 from gateway.transaction import Transaction
 from schemas.receipts import Receipt
 
@@ -42,7 +43,19 @@ def attach(transaction: Transaction, case: Case, arrival: Arrival, actor: str = 
     standing = Standing.APPLIED if after.arrivals != case.arrivals else Standing.REPEATED
     inbox.file(transaction.tx, [Filing(arrival.id, standing, receipt, case.invoice.id)])
     inbox.reconsider(transaction.tx, [receipt.sdi_id], transaction.now)
+    _ask_for_the_rest(transaction, case, receipt.file_name)
     return transaction.apply(Change(case, after, EventType.RECEIPT, actor, _detail(receipt)))
+
+
+def _ask_for_the_rest(transaction: Transaction, case: Case, file_name: str) -> None:
+    """The receipt may bear the name that a lost reply would have told. A verdict may follow."""
+    for attempt in case.attempts:
+        channel = transaction.gateway.channels.get(attempt.channel or "")
+        if not (channel and channel.asks_by_file and attempt.is_lost_at_intermediary):
+            continue
+        if file_name.startswith(f"{channel.transmitter}_"):
+            named = replace(attempt, remote_name=file_name)
+            relayed.expect(transaction.tx, case.invoice.id, named, transaction.now, is_to_ask=True)
 
 
 def _detail(receipt: Receipt) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from datetime import timedelta
 import pytest
 
 from gateway.channels import status
+from gateway.domain.access import Access
+from gateway.receipts import by_hand
 from gateway.sending import attempts
 from gateway.sending.claims import claim as claim_due
 from schemas.sample import SELLER
@@ -40,6 +42,17 @@ def test_a_receipt_that_beats_the_reply_with_its_name_is_matched_afterwards(worl
     attempts.record(world.gateway, [(claim, reply)])
     world.wait(minutes=1)
     assert world.look(id) == ("accepted", None)
+
+
+def test_the_verdict_is_fetched_once_a_person_uploads_the_receipt_of_a_lost_send(world):
+    id = world.sent_in_doubt(code="UFFICI")
+    world.provider.collect()
+    receipt = world.provider.sent[0].notices[0].file
+    world.command(id, "resolve", outcome="delivered")
+    by_hand.settle(world.gateway, Access("test"), id, receipt.name, receipt.content, True)
+    assert world.get(id)["state"] == "delivered"
+    world.run_for(4)
+    assert (world.get(id)["state"], len(world.uploads)) == ("accepted", 1)
 
 
 def test_anothers_receipt_under_our_own_name_is_not_taken(world):
