@@ -1,1 +1,1 @@
-"""Varco beside the yardstick, and against its own targets. See docs/speed.md."""
+"""Varco beside the yardstick, and against its own targets. See docs/contributor/speed.md."""

@@ -1,5 +1,5 @@
 # Every web process reports the same totals, so these take the max over instances, never the sum.
-# docs/runbook.md says what to do for each.
+# docs/operator/runbook.md says what to do for each.
 groups:
   - name: varco
     rules:

@@ -1,4 +1,4 @@
-"""Prints the catalogue as Markdown: `python -m schemas.catalogue.page > docs/error-codes.md`."""
+"""Prints the catalogue as Markdown, for docs/integrator/error-codes.md."""
 
 import sys
 

@@ -48,6 +48,6 @@ def test_systemd_accepts_the_units(tmp_path):
 
 
 def test_the_runbook_covers_every_alert():
-    runbook = (CHECKOUT / "docs/runbook.md").read_text()
+    runbook = (CHECKOUT / "docs/operator/runbook.md").read_text()
     names = [*ALERTS, *Kind, *Attention]
     assert [name for name in names if not re.search(rf"`{name}[`:]", runbook)] == []

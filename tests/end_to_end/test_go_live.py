@@ -35,7 +35,7 @@ def set_up_for_pec(provider, tmp_path):
     provider.deliver(provider.office.ours.certify(to_itself, provider.clock()))
     tls, envelopes = provider.write_authorities(tmp_path)
     local = f"--ca {tls} --envelope-ca {envelopes} --pec-username {provider.maildir.username}"
-    script = examples("go-live-pec.md", "sh", "2. Set up")
+    script = examples("docs/operator/pec.md", "sh", "Set up")
     script = script.replace("smtp.pec.example", f"127.0.0.1:{provider.smtp.port}")
     script = script.replace("imap.pec.example", f"127.0.0.1:{provider.imap.port} {local}")
     return shell(script, tmp_path)
@@ -50,7 +50,8 @@ def test_the_pec_page_leads_to_a_delivered_invoice(provider, set_up_for_pec, tmp
     provider.prompt, port = True, free_port()
     (tmp_path / "invoice.xml").write_bytes(fresh_sample("ABC1234"))
     with serving(tmp_path, port, "", bind=f"127.0.0.1:{port}", channels__pec__poll_seconds=1):
-        script = examples("go-live-pec.md", "sh", "4. Send the first invoice")
+        script = examples("docs/operator/install.md", "sh", "6. Send the first invoice")
+        script += "varco mailbox status"
         printed = shell(script, tmp_path, url=f"http://127.0.0.1:{port}")
     assert "delivered" in printed
     assert f"writing to {ASSIGNED_ADDRESS}" in printed
@@ -83,7 +84,7 @@ def test_the_sdicoop_page_gives_a_set_up_that_the_doctor_passes(embedded_sandbox
         (tmp_path / f"{side}.key").symlink_to(kit / "gateway.key")
     port = re.search(r"port = (\d+)", (embedded_sandbox.data / "varco.toml").read_text())[1]
     local = f"varco init --sdi-url https://127.0.0.1:{port}/ricevi_file --ca {kit}/ca.pem"
-    script = examples("go-live-sdicoop.md", "sh", "3. Set up production")
+    script = examples("docs/operator/sdicoop.md", "sh", "3. Set up production")
     assert script.count("varco init") == 1
     printed = shell(script.replace("varco init", local), tmp_path)
     assert "The live database is ready" in printed

@@ -39,4 +39,4 @@ def test_an_unknown_code_is_kept_with_sdis_text():
 
 
 def test_the_page_of_error_codes_is_current():
-    assert (CHECKOUT / "docs" / "error-codes.md").read_text(encoding="utf-8") == markdown()
+    assert (CHECKOUT / "docs/integrator/error-codes.md").read_text(encoding="utf-8") == markdown()

@@ -48,5 +48,5 @@ def test_a_seed_reproduces_its_run(faulty_db):
 
 
 def test_the_guarantees_page_has_the_diagram_of_the_transition_table():
-    page = (CHECKOUT / "docs" / "guarantees.md").read_text("utf-8")
+    page = (CHECKOUT / "docs/contributor/guarantees.md").read_text("utf-8")
     assert f"```mermaid\n{diagram()}\n```" in page, "see python -m tests.simulation.transitions"

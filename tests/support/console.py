@@ -2,11 +2,14 @@
 
 import io
 import secrets
+import threading
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
 from lxml import html
 from werkzeug.datastructures import MultiDict
+from werkzeug.serving import make_server
 
 from gateway.accounts import users
 from gateway.console.app import create_console
@@ -19,6 +22,17 @@ def console_of(gateway):
     app = create_console(gateway)
     app.jinja_env.bytecode_cache, app.testing = compiled.TEMPLATES, True
     return app
+
+
+@contextmanager
+def served(app):
+    """The address of a server of its own, for a browser."""
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+    try:
+        yield f"http://127.0.0.1:{server.port}"
+    finally:
+        server.shutdown()
 
 
 class Person:
@@ -36,6 +50,11 @@ class Person:
         with person.client.session_transaction() as session:
             session["token"] = token
         return person
+
+    def cookie_for(self, url):
+        """Their session, as Playwright takes it."""
+        cookie = self.client.get_cookie("varco-live")
+        return {"name": cookie.key, "value": cookie.value, "url": url}
 
     def open(self, address, **query):
         return Page(self, self.client.get(address, query_string=query or None, **_FOLLOW))

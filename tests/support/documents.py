@@ -10,7 +10,7 @@ from tests.support.shared import CHECKOUT
 
 
 def examples(page, language, heading=None):
-    text = (CHECKOUT / "docs" / page).read_text("utf-8")
+    text = (CHECKOUT / page).read_text("utf-8")
     if heading:
         text = text.partition(f"## {heading}\n")[2].partition("\n## ")[0]
     found = re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)

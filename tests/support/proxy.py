@@ -1,4 +1,4 @@
-"""Caddy in front of Varco, as docs/https.md sets it up, with a certificate of the test's own."""
+"""Caddy in front of Varco, as in docs/operator/install.md, with the test's own certificate."""
 
 import os
 import subprocess

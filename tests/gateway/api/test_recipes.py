@@ -11,7 +11,7 @@ from tests.support.shared import CHECKOUT
 
 pytestmark = ON_SQLITE
 
-INTRODUCTION, *RECIPES = (CHECKOUT / "docs" / "recipes.md").read_text("utf-8").split("\n## ")
+INTRODUCTION, *RECIPES = (CHECKOUT / "docs/integrator/recipes.md").read_text("utf-8").split("\n## ")
 
 
 def block(text, language):

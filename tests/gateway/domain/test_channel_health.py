@@ -1,4 +1,4 @@
-"""When a channel pauses. The expectations are those of "Recovery" in docs/guarantees.md."""
+"""When a channel pauses, as in "Recovery" in docs/contributor/guarantees.md."""
 
 from datetime import timedelta
 

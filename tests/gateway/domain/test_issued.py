@@ -1,4 +1,4 @@
-"""The status of an issued file. The expectations are those of docs/api.md."""
+"""The status of an issued file. The expectations are those of docs/integrator/api.md."""
 
 from datetime import timedelta
 

@@ -1,6 +1,6 @@
 """A sale that a send unknown to Varco may have issued: after a restore, or a 00404.
 
-The expectations are those of docs/backup.md, and of "A missing file" in docs/api.md.
+See docs/operator/backup.md, and "A missing file" in docs/integrator/api.md.
 """
 
 import pytest

@@ -1,4 +1,4 @@
-"""Which receipts are an invoice's. The expectations are those of docs/receipts.md."""
+"""Which receipts are an invoice's. The expectations are those of docs/operator/sending.md."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""The waits between sends. The expectations are those of "Recovery" in docs/guarantees.md."""
+"""The waits between sends, as in "Recovery" in docs/contributor/guarantees.md."""
 
 from datetime import timedelta
 

@@ -1,4 +1,4 @@
-"""The status until SdI has issued the file. The expectations are those of docs/guarantees.md."""
+"""The status until SdI has issued the file, as in docs/contributor/guarantees.md."""
 
 from datetime import timedelta
 
