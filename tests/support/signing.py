@@ -1,6 +1,7 @@
 """Signs bytes with throw-away certificates. CAdES is built without pyHanko, which verifies it."""
 
 import hashlib
+import threading
 from datetime import UTC, datetime
 from functools import cache
 
@@ -23,8 +24,17 @@ FILTER2 = "http://www.w3.org/2002/06/xmldsig-filter2"
 _XADES = "http://uri.etsi.org/01903/v1.3.2#"
 
 
-@cache
+_MAKING_KEY = threading.Lock()
+
+
 def _key():
+    """Threads that each made a key would leave a certificate that fits none of the signatures."""
+    with _MAKING_KEY:
+        return _made_key()
+
+
+@cache
+def _made_key():
     return rsa.generate_private_key(65537, 2048)
 
 
