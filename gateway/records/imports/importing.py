@@ -52,6 +52,7 @@ def run(
     if not sources:
         raise Unprocessable("empty_import", "The import holds no file.")
     today = tax_day(gateway.clock())
+    check_booked_through(options.booked_through, today)
     with closing(Pairing(LIMITS)) as pairing:
         for name, stream in sources:
             pairing.add(name, stream)
@@ -60,6 +61,12 @@ def run(
         read = ([open_paired(each, today) for each in group] for group in groups)
         for outcomes in in_turns(gateway, read, partial(_store, gateway, access, options)):
             yield from outcomes
+
+
+def check_booked_through(day: date | None, today: date) -> None:
+    """A mistyped year would mark every purchase as booked."""
+    if day and day > today:
+        raise Unprocessable("future_day", "Purchases cannot be booked through a future day.")
 
 
 def _store(

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from gateway.accounts.submissions import Refused
 from gateway.context import Gateway
 from gateway.domain.access import Access
-from gateway.errors import Conflict, Refusal, Unprocessable
+from gateway.errors import Conflict, Refusal
 from gateway.ids import new_id
 from gateway.intake.batches.sources import Source
 from gateway.records.imports import importing, notes
@@ -89,8 +89,7 @@ def check(gateway: Gateway, access: Access, sources: Sequence[Source]) -> str:
 def go_on(gateway: Gateway, access: Access, id: str, seen: int, booked: date | None) -> None:
     """Import what was checked, or repeat what broke off. `seen` is the number of that run."""
     last, now = of(gateway, access, id), gateway.clock()
-    if booked and booked > tax_day(now):
-        raise Unprocessable("future_day", "The day is in the future.")
+    importing.check_booked_through(booked, tax_day(now))
     if last.number != seen or not last.can_go_on:
         raise _overtaken()
     # A colleague with more companies imports no more than the check has shown.

@@ -348,6 +348,14 @@ def test_a_key_imports_only_into_its_own_companies(world, elsewhere):
 
 class TestPurchases:
     @ON_SQLITE
+    def test_none_is_taken_as_booked_through_a_future_day(self, world):
+        reply = world.api.post(
+            "/v1/imports?booked_through=2062-06-30", data=zipped({"1.xml": bill()})
+        )
+        assert (reply.status_code, reply.json["code"]) == (422, "future_day")
+        assert world.api.get("/v1/received").json["items"] == []
+
+    @ON_SQLITE
     def test_old_ones_teach_the_usual_iban_and_missed_ones_are_news(self, world):
         old = {
             "1.xml": bill("1", day="2026-01-10", after=payment("IT02L1234512345123456789012")),

@@ -84,7 +84,7 @@ def test_a_change_cannot_leave_a_webhook_with_no_events(world):
 def test_an_imported_past_reaches_no_webhook(hooks, world):
     receiver = hooks.add(received=True)
     world.used_elsewhere("IT11111110018_1.xml", invoice("1"))
-    bring_in(world.api, {"a.zip": download(world), "b.xml": bill()}, booked_through="2026-12-31")
+    bring_in(world.api, {"a.zip": download(world), "b.xml": bill()}, booked_through="2026-12-15")
     assert len(reconcile(world.api, listing(world))["settled"]) == 1
     world.accept(invoice("2"))
     hooks.deliver()
