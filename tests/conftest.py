@@ -122,8 +122,11 @@ def database_url(request, tmp_path):
     """A new live database of each kind."""
     template = request.getfixturevalue(f"{request.param}_template")
     if request.param == "sqlite":
-        return f"sqlite:///{shutil.copy(template, tmp_path)}"
-    return request.getfixturevalue("postgresql").new_database(like=template)
+        yield f"sqlite:///{shutil.copy(template, tmp_path)}"
+    else:
+        server = request.getfixturevalue("postgresql")
+        yield (url := server.new_database(like=template))
+        server.drop_database(url)
 
 
 @pytest.fixture

@@ -71,7 +71,7 @@ class Redis:
 class PostgreSQL:
     def __init__(self, *, durable=False):
         """Tests kill processes, never the machine, so they need not wait for the disk."""
-        # Autovacuum would also visit each of the hundreds of databases that tests leave behind.
+        # Autovacuum would also visit each of the databases that tests leave behind.
         self._settings = [] if durable else ["-c", "fsync=off", "-c", "autovacuum=off"]
         self.port = free_port()
         self._names = (f"varco_{number}" for number in itertools.count())
@@ -87,9 +87,11 @@ class PostgreSQL:
     def new_database(self, like=None):
         name = next(self._names)
         template = like.rpartition("/")[2] if like else "template0"
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
+
+    def drop_database(self, url):
+        self._execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
     def start(self):
         options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", "", *self._settings]
@@ -112,6 +114,10 @@ class PostgreSQL:
     def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self._folder)
+
+    def _execute(self, statement):
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
     def _run(self, program, *options):
         return subprocess.Popen(

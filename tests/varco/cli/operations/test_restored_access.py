@@ -1,5 +1,6 @@
 """A restore brings back no access that was withdrawn, and takes away no other."""
 
+import re
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import timedelta
@@ -68,6 +69,10 @@ def webhooks(gateway):
     return {each.id: each.disabled_because for each in endpoints.every(gateway, STAFF)}
 
 
+def without_times(printed):
+    return re.sub(r"\d{4}-\d\d-\d\d \d\d:\d\d", "", printed)
+
+
 def signs_in(gateway, login, password=PASSWORD):
     try:
         return bool(sessions.with_password(gateway, login, password, "here"))
@@ -93,7 +98,8 @@ def test_withdrawn_keys_and_webhooks_stay_so_and_the_others_work(gateway, back_u
     assert (last.action, last.actor) == ("key_revoked", "restore")
     assert webhooks(after) == {live: None, stopped: "key_revoked", carried: None}
     assert f"`varco key rotate {rotated_id}`" in printed
-    assert (api_keys.every(again), printed_again) == (api_keys.every(after), printed)
+    assert api_keys.every(again) == api_keys.every(after)
+    assert without_times(printed_again) == without_times(printed)
     assert api_keys.authenticate(after, api_keys.rotate(after, rotated_id))
     assert not api_keys.authenticate(after, rotated)
     assert file.stat().st_mode & 0o777 == 0o600
