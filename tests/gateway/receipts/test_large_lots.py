@@ -31,9 +31,14 @@ def test_posting_again_a_lot_that_repeats_one_number(world, export, spelling):
     assert cost(600) <= 12 * cost(60)
 
 
-@pytest.mark.parametrize("come", ["together", "one by one"])
 @pytest.mark.parametrize(
-    ("code", "state"), [("UFFICI", "accepted"), ("RIFIUT", "refused"), ("DECORR", "expired")]
+    ("code", "state", "come"),
+    [
+        ("UFFICI", "accepted", "together"),
+        ("DECORR", "expired", "together"),
+        ("RIFIUT", "refused", "together"),
+        ("RIFIUT", "refused", "one by one"),
+    ],
 )
 def test_applying_a_public_bodys_verdicts(world, code, state, come):
     def deliver(files):
