@@ -1,7 +1,7 @@
 """The order of a send and of a fetch, which is the same for every intermediary."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple, TypeVar
 
@@ -30,7 +30,7 @@ Reader = Callable[[FetchContext, float], Iterator[Fetched]]
 """Yields what it finds by a deadline. Each piece is stored before the reader goes on."""
 
 
-def read_each(items: Sequence[T], read: Callable[[T], Iterator[U]]) -> Iterator[U]:
+def read_each(items: Iterable[T], read: Callable[[T], Iterator[U]]) -> Iterator[U]:
     """An item that the provider stumbles over holds up no other. Its Trouble is raised last."""
     fault = None
     for item in items:

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from sdi_client.channel import Fetched, Result
 from sdi_client.intermediary.account import NotNow, Trouble
+from sdi_client.intermediary.channel import read_each
 from sdi_client.invoicetronic.api import Api, Listed
 
 PAGE_SIZE = 100
@@ -48,6 +49,7 @@ class Feed:
         self._cursor = cursor if cursor and cursor.since == since else _Cursor(since)
 
     def read(self, take: Take, now: datetime, deadline: float) -> Iterator[Fetched]:
+        """A record that cannot be taken stops the cursor, and holds up no later page."""
         page = self._cursor.page
         records, total = self._page(page, deadline)
         while page > 1 and not (records and records[0].id <= self._cursor.after):
@@ -55,23 +57,35 @@ class Feed:
             yield self._with(Fetched(), page=page)
             records, total = self._page(page, deadline)
         is_settled = True
-        while True:
+
+        def read_page(numbered: tuple[int, list[Record]]) -> Iterator[Fetched]:
+            nonlocal is_settled
+            # The flag stays false if `take` raises.
+            (page, records), was_settled, is_settled = numbered, is_settled, False
             cursor = self._cursor
             later = [each for each in records if each.id > cursor.after]
             new = [e for e in later if e.id not in cursor.seen and e.created >= cursor.since]
             for taken, fetched in take(new) if new else ():
                 yield self._with(fetched, seen=self._cursor.seen | {each.id for each in taken})
             old = list(takewhile(lambda each: each.created < now - _SETTLES_IN, later))
-            if is_settled and old:
+            if was_settled and old:
                 seen = frozenset(id for id in self._cursor.seen if id > old[-1].id)
                 yield self._with(Fetched(), after=old[-1].id, page=page, seen=seen)
-            is_settled &= len(old) == len(later)
-            if len(records) < PAGE_SIZE:
-                return
+            is_settled = was_settled and len(old) == len(later)
+
+        yield from read_each(self._pages_from(page, records, total, deadline), read_page)
+
+    def _pages_from(
+        self, page: int, records: list[Record], total: int, deadline: float
+    ) -> Iterator[tuple[int, list[Record]]]:
+        """This page, which has been read already, and those after it."""
+        yield page, records
+        while len(records) >= PAGE_SIZE:
             page, before = page + 1, total
             records, total = self._page(page, deadline)
             if total < before:
                 raise NotNow("a deletion may have moved a record to a page that was already read")
+            yield page, records
 
     def _with(self, fetched: Fetched, **changes: Any) -> Fetched:
         self._cursor = replace(self._cursor, **changes)

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from gateway.channels import status
 from gateway.receipts import unmatched
 from schemas.sample import SELLER
 from sdi_client.simulator.intermediaries.provider import as_json
@@ -86,15 +87,17 @@ def test_the_cursor_survives_deletions_and_an_id_that_shows_late(world, monkeypa
     assert sum(call.path.startswith("/v1/receive/") for call in world.calls) == 8
 
 
-def test_a_suppliers_invoice_that_cannot_be_downloaded_holds_up_no_other(world):
+def test_a_suppliers_invoice_that_cannot_be_downloaded_holds_up_no_other(world, monkeypatch):
+    monkeypatch.setattr("sdi_client.invoicetronic.feed.PAGE_SIZE", 2)
     world.work()
-    world.bill(*(bill(number, buyer=SELLER) for number in "12"))
+    world.bill(*(bill(number, buyer=SELLER) for number in "12345"))
     world.fault = lambda call: call.path == "/v1/receive/1" and as_json({}, 500)
-    world.run_for(2)
-    assert len(world.api.get("/v1/received").json["items"]) == 1
+    world.run_for(10)
+    assert len(world.api.get("/v1/received").json["items"]) == 4
+    assert all(each.failing_since for each in status.every(world.gateway).values())
     world.fault = None
     world.run_for(2)
-    assert len(world.api.get("/v1/received").json["items"]) == 2
+    assert len(world.api.get("/v1/received").json["items"]) == 5
 
 
 def test_a_live_key_is_never_used_by_a_sandbox(world):
