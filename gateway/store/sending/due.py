@@ -11,6 +11,7 @@ from sqlalchemy import (
     false,
     func,
     literal,
+    null,
     or_,
     select,
     true,
@@ -35,9 +36,9 @@ COPIES = 0
 """A stand-in company id for the copies that are due, which keep their first send's channel."""
 
 
-def _is_due(company_id: ColumnElement[int], bulk: ColumnElement[bool]) -> ColumnElement[bool]:
+def _is_due(bulk: ColumnElement[bool]) -> ColumnElement[bool]:
     """It names every column of the index up to the time, so that a backlog is never scanned."""
-    theirs = (invoices.c.company_id == company_id) & (invoices.c.bulk == bulk)
+    theirs = (invoices.c.company_id == companies.c.id) & (invoices.c.bulk == bulk)
     return theirs & _IS_DUE & invoices.c.copy_channel.is_(None)
 
 
@@ -61,13 +62,19 @@ _SENDERS = Prepared(
     union(
         select(companies.c.id, companies.c.channel).where(
             ~companies.c.on_hold,
-            or_(*(exists().where(_is_due(companies.c.id, bulk)) for bulk in (false(), true()))),
+            or_(*(exists().where(_is_due(bulk)) for bulk in (false(), true()))),
         ),
         select(literal(COPIES), invoices.c.copy_channel).where(_IS_COPY, _IS_DUE, _NOT_ON_HOLD),
     )
 )
 _TO_SEND = _lock_first(
-    _is_due(bindparam("company"), bindparam("bulk")), order=("send_by", "send_at", "id")
+    invoices.c.company_id == bindparam("company"),
+    invoices.c.bulk == bindparam("bulk"),
+    invoices.c.send_at.is_not(None),
+    # With a plain comparison, the planner takes the index by time and sorts the whole backlog.
+    func.coalesce(invoices.c.send_at, null()) <= bindparam("now"),
+    ~_IS_COPY,
+    order=("send_by", "send_at", "id"),
 )
 _TO_COPY = _lock_first(
     invoices.c.copy_channel == bindparam("channel"), _IS_DUE, _NOT_ON_HOLD, order=("send_at", "id")

@@ -10,6 +10,7 @@ from gateway.monitoring.metrics import exposition
 from gateway.receipts import inbox
 from sdi_client.channel import Result
 from tests.support.site import samples
+from tests.support.sqlite_steps import steps_of
 from tests.support.world import OTHER_SELLER, invoice
 
 
@@ -105,12 +106,7 @@ def test_settled_invoices_add_nothing_to_the_cost(world):
         for number in numbers:
             world.accept(invoice(str(number)))
         world.settle()
-        steps = []
-        with world.gateway.db.read() as tx:
-            tx.connection.set_progress_handler(lambda: steps.append(1), 1)
-            unanswered_channels(world.gateway, tx, world.clock())
-            tx.connection.set_progress_handler(None, 1)
-        return len(steps)
+        return steps_of(world, lambda tx: unanswered_channels(world.gateway, tx, world.clock()))
 
     few = steps_after(range(1, 4))
     assert 0 < steps_after(range(4, 60)) <= few

@@ -6,11 +6,13 @@ from gateway.channels import status
 from gateway.maintenance import verify
 from gateway.receipts import progress, unmatched
 from gateway.sending import attempts, claims
+from gateway.store.sending import due
 from schemas.sample import SELLER
 from sdi_client.channel import Reply, Result
 from sdi_client.simulator.exchange import Mishaps
 from tests.support.console import ON_SQLITE
 from tests.support.history import STAFF
+from tests.support.sqlite_steps import steps_of
 from tests.support.world import CHANNEL_HOLDER, OTHER_SELLER, invoice
 from tests.support.zips import zipped
 
@@ -169,6 +171,18 @@ def test_a_call_has_fair_shares_with_single_invoices_and_then_the_nearest_deadli
     others = usual(world, 2, seller=OTHER_SELLER)
     chosen = {each.file.file_name for each in claims.claim(world.gateway, {"main": 1})}
     assert chosen == {world.get(id)["file_name"] for id in (single, *sooner, later[0], *others)}
+
+
+@ON_SQLITE
+def test_choosing_the_next_invoices_costs_no_more_behind_a_backlog(world):
+    def choose(tx):
+        [company] = due.companies_by_channel(tx, world.clock())["main"]
+        assert len(due.lock_to_send(tx, "main", company, world.clock(), 3)) == 3
+
+    usual(world, 5)
+    few = steps_of(world, choose)
+    usual(world, 50, first=6)
+    assert 0 < steps_of(world, choose) <= few
 
 
 @ON_SQLITE
