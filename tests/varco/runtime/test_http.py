@@ -1,6 +1,7 @@
 """The server under callers that are slow, greedy or broken. It runs here, on real sockets."""
 
 import asyncio
+import gc
 import http.client
 import json
 import socket
@@ -16,7 +17,7 @@ from gateway.accounts import api_keys
 from tests.support.console import ON_SQLITE
 from tests.support.servers import eventually, free_port
 from tests.support.world import invoice
-from varco.runtime.http import connections, front, server
+from varco.runtime.http import connections, front, server, wsgi
 from varco.wiring.web_app import with_console
 
 pytestmark = [ON_SQLITE, pytest.mark.slow]
@@ -137,6 +138,17 @@ def test_past_the_most_connections_the_oldest_unfinished_one_makes_room(served, 
 )
 def test_a_large_body_is_refused_by_its_start(served, key, length, status):
     assert status in first_line(served.begin(served.head(length, key) + b"<" * 10**5))
+
+
+def test_a_large_body_is_freed_without_the_garbage_collector(served):
+    def any_is_kept():
+        return any(type(each) is wsgi.StartOfBody for each in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    served.callback(gc.enable)
+    assert served.status("POST", "/v1/invoices", LARGE) == 202
+    eventually(lambda: not any_is_kept(), 5)
 
 
 def test_a_body_that_is_cut_short_is_not_taken(served):

@@ -89,6 +89,8 @@ class Front:
         try:
             reply = await self._call(request, StartOfBody(start), request.content_length)
         except RestOfBodyNeeded as needed:
+            # Flask's frame refers to the exception, and that cycle would keep the body in memory.
+            needed.__traceback__ = None
             async with self._uploads.slot(self._caller(request)):
                 with TemporaryFile() as body:
                     length = await _spool(start, _chunks(request), body, needed.most)
