@@ -6,6 +6,7 @@ Ids may become visible out of order, so the cursor passes a record only once it 
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -29,6 +30,13 @@ class Record(NamedTuple):
 
 Take = Callable[[Sequence[Record]], Iterator[tuple[Sequence[Record], Fetched]]]
 """Turns new records into what is to be stored, in as many pieces as it likes."""
+
+
+class _Page(NamedTuple):
+    number: int
+    records: list[Record]
+    follows: int = 0
+    """The last id of the page before, which the cursor must pass first."""
 
 
 class _Cursor(Struct, frozen=True):
@@ -56,36 +64,30 @@ class Feed:
             page = max(1, min(page - 1, -(-total // PAGE_SIZE)))
             yield self._with(Fetched(), page=page)
             records, total = self._page(page, deadline)
-        is_settled = True
+        pages = self._pages_from(_Page(page, records), total, deadline)
+        yield from read_each(pages, partial(self._read_page, take, now))
 
-        def read_page(numbered: tuple[int, list[Record]]) -> Iterator[Fetched]:
-            nonlocal is_settled
-            # The flag stays false if `take` raises.
-            (page, records), was_settled, is_settled = numbered, is_settled, False
-            cursor = self._cursor
-            later = [each for each in records if each.id > cursor.after]
-            new = [e for e in later if e.id not in cursor.seen and e.created >= cursor.since]
-            for taken, fetched in take(new) if new else ():
-                yield self._with(fetched, seen=self._cursor.seen | {each.id for each in taken})
-            old = list(takewhile(lambda each: each.created < now - _SETTLES_IN, later))
-            if was_settled and old:
-                seen = frozenset(id for id in self._cursor.seen if id > old[-1].id)
-                yield self._with(Fetched(), after=old[-1].id, page=page, seen=seen)
-            is_settled = was_settled and len(old) == len(later)
+    def _read_page(self, take: Take, now: datetime, page: _Page) -> Iterator[Fetched]:
+        cursor = self._cursor
+        later = [each for each in page.records if each.id > cursor.after]
+        new = [e for e in later if e.id not in cursor.seen and e.created >= cursor.since]
+        for taken, fetched in take(new) if new else ():
+            yield self._with(fetched, seen=self._cursor.seen | {each.id for each in taken})
+        old = list(takewhile(lambda each: each.created < now - _SETTLES_IN, later))
+        if old and cursor.after >= page.follows:
+            seen = frozenset(id for id in self._cursor.seen if id > old[-1].id)
+            yield self._with(Fetched(), after=old[-1].id, page=page.number, seen=seen)
 
-        yield from read_each(self._pages_from(page, records, total, deadline), read_page)
-
-    def _pages_from(
-        self, page: int, records: list[Record], total: int, deadline: float
-    ) -> Iterator[tuple[int, list[Record]]]:
+    def _pages_from(self, page: _Page, total: int, deadline: float) -> Iterator[_Page]:
         """This page, which has been read already, and those after it."""
-        yield page, records
-        while len(records) >= PAGE_SIZE:
-            page, before = page + 1, total
-            records, total = self._page(page, deadline)
+        yield page
+        while len(page.records) >= PAGE_SIZE:
+            before = total
+            records, total = self._page(page.number + 1, deadline)
             if total < before:
                 raise NotNow("a deletion may have moved a record to a page that was already read")
-            yield page, records
+            page = _Page(page.number + 1, records, page.records[-1].id)
+            yield page
 
     def _with(self, fetched: Fetched, **changes: Any) -> Fetched:
         self._cursor = replace(self._cursor, **changes)
