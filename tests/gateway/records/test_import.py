@@ -1,5 +1,4 @@
 import io
-import re
 from collections import ChainMap
 from concurrent.futures import ThreadPoolExecutor
 from zipfile import ZipFile
@@ -11,14 +10,13 @@ from gateway.monitoring.alerts import concerns
 from gateway.records.imports import importing
 from gateway.records.imports.pairing import Limits
 from gateway.reports import statistics
-from gateway.store.received import files as received_files
 from schemas.portal.lists import Side
 from schemas.sample import SELLER
-from sdi_client.channel import NamedFile, Result, SupplierInvoice
 from sdi_client.simulator import incoming
 from tests.support.console import ON_SQLITE
 from tests.support.exports import exported, files_in
 from tests.support.history import STAFF
+from tests.support.imports import IMPORTED, UNCHANGED, UPDATED, the_id, without_hashes
 from tests.support.portal import (
     bring_in,
     download,
@@ -29,11 +27,10 @@ from tests.support.portal import (
     with_receipts,
 )
 from tests.support.signing import sign_cades
-from tests.support.suppliers import OTHER_IBAN, bill, payment
+from tests.support.suppliers import bill
 from tests.support.world import OTHER_SELLER, invoice, lot
 from tests.support.zips import zipped
 
-IMPORTED, UNCHANGED, UPDATED = ("imported", None), ("unchanged", None), ("updated", None)
 OUTCOMES = {
     "ABC1234": "delivered",
     "0000000": "undelivered",
@@ -42,15 +39,6 @@ OUTCOMES = {
     "DECORR": "expired",
     "ATTEST": "undeliverable",
 }
-
-
-def the_id(reply):
-    [item] = invoices_of(reply)
-    return item["invoice_id"]
-
-
-def first(folder):
-    return dict([next(iter(folder.items()))])
 
 
 def test_a_providers_folders_come_in_with_their_states_and_trouble_nobody(world, elsewhere):
@@ -155,11 +143,6 @@ def test_a_refused_invoice_and_its_correction_both_come_in(world, elsewhere, ord
     assert world.post(invoice("1", goods="Altro")).json["invoice_id"] == ids[1]
 
 
-def without_hashes(folder):
-    """As SdI writes a public body's receipts."""
-    return {name: re.sub(rb"<Hash>\w+</Hash>", b"", each) for name, each in folder.items()}
-
-
 @ON_SQLITE
 def test_a_rejection_with_no_hash_counts_for_every_copy_of_its_file(world, elsewhere):
     folder = without_hashes(elsewhere(content := invoice("1", "SCARTO0")))
@@ -204,95 +187,6 @@ def test_imports_and_posts_at_once_store_each_invoice_once(world, elsewhere):
     assert ([each["state"] for each in shown], world.sdi.sent) == (["delivered"] * 12, [])
     assert len(world.api.get("/v1/received").json["items"]) == 12
     assert list(verify.faults(world.gateway)) == []
-
-
-class TestOnTheImportersWord:
-    @ON_SQLITE
-    def test_a_rejection_that_matches_by_name_alone_asks_for_a_look(self, world, elsewhere):
-        folder = without_hashes(elsewhere(invoice("1", "SCARTO0")))
-        bring_in(world.api, first(folder))
-        assert results_of(bring_in(world.api, folder)) == [("error", "perhaps_rejected")]
-
-    @ON_SQLITE
-    def test_once_varco_has_sent_it_its_outcome_is_news(self, world):
-        id = the_id(bring_in(world.api, {"draft.xml": invoice("1", "SILENTE")}))
-        world.command(id, "cancel")
-        world.command(id, "retry")
-        world.settle()
-        reconcile(world.api, listing(world))
-        last = world.api.get("/v1/events").json["items"][-1]
-        assert (last["type"], last["state"]) == ("reconciled", "delivered")
-
-    @ON_SQLITE
-    def test_it_gains_its_receipt_later_with_or_without_the_file(self, world, elsewhere):
-        for number, with_file in [("1", True), ("2", False)]:
-            folder = elsewhere(invoice(number, "0000000"))
-            reply = bring_in(world.api, first(folder))
-            id = the_id(reply)
-            assert (reply["unproved"], world.look(id)) == (1, ("imported", None))
-            later = folder if with_file else dict(list(folder.items())[1:])
-            assert bring_in(world.api, later)["results"]["updated"] == 1
-            assert world.look(id) == ("undelivered", None)
-
-    @ON_SQLITE
-    def test_a_receipt_from_a_channel_reaches_it(self, world):
-        [notice] = world.used_elsewhere("IT11111110018_1.xml", invoice())
-        world.deliver(notice)
-        id = the_id(bring_in(world.api, {"fattura 1.xml": invoice()}))
-        world.work()
-        assert world.look(id) == ("delivered", None)
-
-    @ON_SQLITE
-    def test_its_rejection_takes_it_back(self, world, elsewhere):
-        folder = elsewhere(invoice("1", "SCARTO0"))
-        id = the_id(bring_in(world.api, first(folder)))
-        assert results_of(bring_in(world.api, folder)) == [UPDATED]
-        assert (world.get(id)["state"], world.get(id)["issued"]) == ("cancelled", False)
-
-    @ON_SQLITE
-    def test_a_person_can_take_it_back_and_send_it(self, world, elsewhere):
-        id = the_id(bring_in(world.api, {"draft.xml": invoice("1")}))
-        assert world.command(id, "cancel").json["state"] == "cancelled"
-        world.command(id, "retry")
-        world.settle()
-        assert (world.look(id), world.issued()) == (("delivered", None), ["1"])
-        elsewhere(invoice("2"))
-        [_, proved] = invoices_of(bring_in(world.api, download(world)))
-        assert world.command(proved["invoice_id"], "cancel").status_code == 409
-
-    @ON_SQLITE
-    def test_the_portals_signed_file_replaces_a_providers_bare_xml(self, world, elsewhere):
-        folder = elsewhere(signed := sign_cades(invoice()))
-        name = next(iter(folder))
-        reply = bring_in(
-            world.api, {name.removesuffix(".p7m"): invoice()} | dict(list(folder.items())[1:])
-        )
-        assert results_of(reply) == [("imported", "other_hash")]
-        assert results_of(bring_in(world.api, download(world))) == [UPDATED]
-        assert world.api.get(f"/v1/invoices/{the_id(reply)}/file").data == signed
-        assert results_of(bring_in(world.api, {"a.xml": invoice()})) == [UNCHANGED]
-
-    @ON_SQLITE
-    def test_it_settles_nothing_that_varco_has(self, world):
-        world.sdi.answer(Result.UNKNOWN)
-        id = world.send(invoice("1"))
-        files = {
-            "same.xml": invoice("1"),
-            "again.xml": invoice("1", export=2),
-            "other.xml": invoice("1", day=1, goods="Altro"),
-        }
-        assert results_of(bring_in(world.api, files)) == [
-            ("unchanged", "not_settled"),
-            ("error", "not_proved"),
-            ("error", "number_in_use"),
-        ]
-        assert world.get(id)["state"] == "uncertain"
-
-    @ON_SQLITE
-    def test_a_file_dated_in_the_future_is_refused(self, world):
-        assert results_of(bring_in(world.api, {"a.xml": invoice(day=16)})) == [
-            ("error", "future_date")
-        ]
 
 
 @ON_SQLITE
@@ -344,56 +238,6 @@ def test_a_key_imports_only_into_its_own_companies(world, elsewhere):
         "sent",
     )
     assert bring_in(world.api, alone)["items"][0]["state"] == "imported"
-
-
-class TestPurchases:
-    @ON_SQLITE
-    def test_none_is_taken_as_booked_through_a_future_day(self, world):
-        reply = world.api.post(
-            "/v1/imports?booked_through=2062-06-30", data=zipped({"1.xml": bill()})
-        )
-        assert (reply.status_code, reply.json["code"]) == (422, "future_day")
-        assert world.api.get("/v1/received").json["items"] == []
-
-    @ON_SQLITE
-    def test_old_ones_teach_the_usual_iban_and_missed_ones_are_news(self, world):
-        old = {
-            "1.xml": bill("1", day="2026-01-10", after=payment("IT02L1234512345123456789012")),
-            "2.xml": bill("2", day="2026-11-10", after=payment()),
-        }
-        bring_in(world.api, old, booked_through="2026-06-30")
-        [new] = world.receive(bill("3", after=payment(OTHER_IBAN)))
-        incoming.issue(world.ledger, bill("4"), world.clock())
-        missed = invoices_of(bring_in(world.api, download(world, Side.RECEIVED)))[1]["received_id"]
-
-        listed = world.api.get("/v1/received").json["items"]
-        assert [bool(each["booked_at"]) for each in listed] == [True, False, False, False]
-        assert [len(each["warnings"]) for each in listed] == [0, 0, 1, 0]
-        feed = world.api.get("/v1/events?received=true").json["items"]
-        assert [each["received_id"] for each in feed] == [new, missed]
-        assert list(verify.faults(world.gateway)) == []
-
-    def test_a_channel_does_not_store_again_one_that_came_without_metadata(self, world):
-        [item] = invoices_of(bring_in(world.api, {"a.xml": bill()}))
-        delivered = SupplierInvoice("77", NamedFile("IT00000000018_1.xml", bill()), None)
-        for _ in range(2):
-            with world.gateway.db.write() as tx:
-                assert received_files.add(tx, "sdicoop", [delivered], world.clock()) == 0
-        [shown] = world.api.get("/v1/received").json["items"]
-        assert (shown["id"], shown["sdi_id"]) == (item["received_id"], "77")
-        assert list(verify.faults(world.gateway)) == []
-
-    def test_one_is_stored_once_in_whatever_order_its_forms_come(self, world):
-        incoming.issue(world.ledger, signed := sign_cades(bill()), world.clock())
-        [item] = invoices_of(bring_in(world.api, {"a.xml.p7m": signed}))
-        assert results_of(bring_in(world.api, download(world, Side.RECEIVED))) == [UPDATED]
-        assert results_of(bring_in(world.api, {"a.xml": bill()})) == [("unchanged", "other_file")]
-        [shown] = world.api.get("/v1/received").json["items"]
-        assert (shown["id"], shown["sdi_id"]) == (
-            item["received_id"],
-            world.ledger.incoming()[0].sdi_id,
-        )
-        assert list(verify.faults(world.gateway)) == []
 
 
 @ON_SQLITE
