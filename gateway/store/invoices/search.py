@@ -14,6 +14,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     SelectBase,
+    Subquery,
+    and_,
+    case,
     exists,
     func,
     literal_column,
@@ -101,14 +104,16 @@ def page(
 def count(tx: Tx, access: Access, query: Query) -> int | None:
     """How many documents match, or None if that would take reading too many."""
     criteria, narrow, day = _plan(tx, access, query)
-    bounds = [day >= query.since.isoformat()] if query.since else []
-    bounds += [day <= query.until.isoformat()] if query.until else []
+    bounds = _between(day, query.since, query.until)
     if narrow:
         bounds.append(documents.c.invoice_id.in_(narrow.invoice_ids))
     else:
         most = MOST_COUNTED if query.since else FEW
         if tx.scalar(select(day).where(*bounds).order_by(day).offset(most).limit(1)):
             return None
+        if criteria:
+            rows = _states(tx, bounds, and_(*(each.test for each in criteria)))
+            return tx.scalar(select(func.count(rows.c.state)))
     return tx.scalar(
         select(func.count()).select_from(documents).where(*bounds, *_passing(criteria))
     )
@@ -119,8 +124,7 @@ def of_invoices(
 ) -> tuple[list[ColumnElement[bool]], bool]:
     """Conditions for a list of invoices in the order of their ids, and whether few can match."""
     criteria = [_any_of(list(_counterparty(tx, counterparty)))] if counterparty else []
-    dated = [documents.c.date >= str(since)] if since else []
-    dated += [documents.c.date <= str(until)] if until else []
+    dated = _between(documents.c.date, since, until)
     typed = [documents.c.type.in_(types)] if types else []
     ids, tests = select(documents.c.invoice_id), [each.test for each in criteria]
     if dated or typed:
@@ -133,24 +137,43 @@ def of_invoices(
     if dated:
         # Invoices come roughly in the order of their dates, so this leaves few others to pass.
         id = documents.c.invoice_id + 0
-        tests.append(
-            invoices.c.id.between(
-                *tx.execute(select(func.min(id), func.max(id)).where(*dated)).one()
-            )
-        )
+        first, last = tx.execute(select(func.min(id), func.max(id)).where(*dated)).one()
+        tests.append(invoices.c.id.between(first, last))
     return tests, False
 
 
 def count_by_day(tx: Tx, access: Access, since: date) -> list[tuple[str, State, int]]:
     """The documents that a search from that day finds, by their date and present state."""
-    its = select(invoices.c.state).where(invoices.c.id == documents.c.invoice_id)
-    state = its.where(within(access, invoices.c.company_id + 0)).scalar_subquery()
-    dated = select(documents.c.date, state.label("state")).where(
-        documents.c.date >= since.isoformat()
-    )
-    rows = dated.subquery()
+    dated = _between(documents.c.date, since, None)
+    rows = _states(tx, dated, within(access, invoices.c.company_id))
     counts = tx.execute(select(rows, func.count()).group_by(*rows.c))
     return [(day, State(state), number) for day, state, number in counts if state]
+
+
+def _between(
+    day: ColumnElement[Any], since: date | None, until: date | None
+) -> list[ColumnElement[bool]]:
+    bounds = [day >= since.isoformat()] if since else []
+    return bounds + ([day <= until.isoformat()] if until else [])
+
+
+def _states(tx: Tx, dated: list[ColumnElement[bool]], test: ColumnElement[bool]) -> Subquery:
+    """Each of these documents' date, and its invoice's state: null if that fails the test.
+
+    Most of a period's invoices have neighbouring ids, and joining that run is faster than looking
+    each up. The others, such as imported ones, may be anywhere, so they are looked up.
+    """
+    ids = select(documents.c.invoice_id).where(*dated).limit(1)
+    first = tx.scalar(ids.order_by(*_KEY)) or 0
+    last = tx.scalar(ids.order_by(*(each.desc() for each in _KEY))) or 0
+    is_its = invoices.c.id == documents.c.invoice_id
+    is_in_run = invoices.c.id.between(max(first, last - MOST_COUNTED), last)
+    # As a filter, the test would mislead PostgreSQL into a slower plan.
+    joined = case((test, invoices.c.state))
+    looked_up = select(joined).where(is_its).correlate(documents).scalar_subquery()
+    state = case((invoices.c.id.is_(None), looked_up), else_=joined)
+    rows = select(documents.c.date, state.label("state")).where(*dated)
+    return rows.outerjoin_from(documents, invoices, is_its & is_in_run).subquery()
 
 
 def _plan(

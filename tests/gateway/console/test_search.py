@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from gateway.accounts import companies
 from gateway.domain.access import Access
 from gateway.domain.states import State
 from gateway.invoices import search
@@ -129,3 +130,24 @@ def test_the_export_of_a_quarter_sums_right(world, anna):
         ("small #1", "Sale", "100,00", "22,00", "0,00", "122,00", ""),
         ("twin #1", "Sale", "75,00", "16,50", "0,00", "91,50", ""),
     ]
+
+
+@pytest.mark.usefixtures("_each_plan")
+def test_counts_hold_when_invoices_were_not_posted_in_the_order_of_their_dates(world):
+    for day in (9, 5, 1, 8, 12, 7):
+        world.send(invoice(f"D{day}", "SCARTO0" if day in (7, 8) else "ABC1234", day=day))
+    world.send(invoice("D9", day=9, seller=OTHER_SELLER))
+    since, everyone = date(2026, 12, 5), Access("test")
+    [company] = companies.matching(world.gateway, everyone, SELLER)
+    theirs = Access("test", frozenset({company.id}))
+
+    def count(access, **filters):
+        return search.count(world.gateway, access, Query(since=since, **filters))
+
+    assert (count(everyone), count(theirs), count(everyone, text="D9")) == (6, 5, 2)
+    assert (count(theirs, state=State.REJECTED), count(theirs, issued_only=True)) == (2, 3)
+    with world.gateway.db.read() as tx:
+        assert sorted(stored.count_by_day(tx, theirs, since)) == [
+            (f"2026-12-{day:02}", State.REJECTED if day in (7, 8) else State.DELIVERED, 1)
+            for day in (5, 7, 8, 9, 12)
+        ]
