@@ -7,7 +7,8 @@ from gateway.domain.states import State
 from gateway.invoices import search
 from gateway.reports import statistics, work_list
 from gateway.reports.projections import WAITS, Measure
-from gateway.store.invoices.search import FEW, Query
+from gateway.store.invoices.criteria import FEW
+from gateway.store.invoices.search import Query
 
 routes = Blueprint("overview", __name__)
 

@@ -4,46 +4,31 @@ If one criterion alone matches few invoices, those are fetched and sorted. Other
 criterion matches many, so the index of dates is walked, a stretch at a time.
 """
 
-import string
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
-from itertools import product
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    ColumnElement,
-    SelectBase,
-    Subquery,
-    and_,
-    case,
-    exists,
-    func,
-    literal_column,
-    or_,
-    select,
-    tuple_,
-    union_all,
-)
+from sqlalchemy import ColumnElement, Subquery, and_, case, func, literal_column, select, tuple_
 
 from gateway.domain.access import Access
 from gateway.domain.states import State
-from gateway.store.accounts.tables import companies
 from gateway.store.core.columns import within
 from gateway.store.core.database import Tx
-from gateway.store.core.prepared import Prepared, among
-from gateway.store.invoices.tables import STEMS, documents, invoices, revisions
-from gateway.store.reports.tables import counterparty_names
-from schemas.days import read_day
-from schemas.file_names import stem
-from schemas.receipts import plain_sdi_id
-from schemas.summary import DuplicateKey, loose_number
-from schemas.text import plain_words
+from gateway.store.invoices.criteria import (
+    FEW,
+    Criterion,
+    are_few,
+    of_companies,
+    of_counterparty,
+    of_issued,
+    of_state,
+    of_text,
+)
+from gateway.store.invoices.tables import documents, invoices
 
-FEW = 5_000
 STRETCH = 30_000
 MOST_COUNTED = 200_000
-_PREFIXES = list(map("".join, product(string.ascii_uppercase, repeat=2)))
 
 
 @dataclass(frozen=True)
@@ -64,18 +49,9 @@ class Key(NamedTuple):
     position: int
 
 
-class _Criterion(NamedTuple):
-    invoice_ids: SelectBase
-    """A query that finds the matching invoices through an index."""
-    test: ColumnElement[bool]
-    """The same criterion as a test of one row, written so that the planner uses no index for it."""
-
-
 _KEY = documents.c["date", "invoice_id", "position"]
 # This is written as the index of types has it, so that the planner can use that.
 _IS_UNUSUAL: ColumnElement[bool] = literal_column("documents.type <> 'TD01'")
-_VAT_NUMBER = invoices.c.counterparty_vat_number
-_VAT_NUMBERS_IN_USE = Prepared(select(_VAT_NUMBER).where(among(_VAT_NUMBER, "numbers")).distinct())
 
 
 def page(
@@ -123,7 +99,7 @@ def of_invoices(
     tx: Tx, counterparty: str | None, types: Collection[str], since: date | None, until: date | None
 ) -> tuple[list[ColumnElement[bool]], bool]:
     """Conditions for a list of invoices in the order of their ids, and whether few can match."""
-    criteria = [_any_of(list(_counterparty(tx, counterparty)))] if counterparty else []
+    criteria = [of_counterparty(tx, counterparty)] if counterparty else []
     dated = _between(documents.c.date, since, until)
     typed = [documents.c.type.in_(types)] if types else []
     ids, tests = select(documents.c.invoice_id), [each.test for each in criteria]
@@ -132,7 +108,7 @@ def of_invoices(
         tests.append(its.correlate(invoices).scalar_subquery().is_not(None))
     leads = [each.invoice_ids for each in criteria] + ([ids.where(*dated)] if dated else [])
     leads += [ids.where(*typed, _IS_UNUSUAL)] if types and "TD01" not in types else []
-    if (narrow := next((each for each in leads if _are_few(tx, each)), None)) is not None:
+    if (narrow := next((each for each in leads if are_few(tx, each)), None)) is not None:
         return [invoices.c.id.in_(narrow), *tests], True
     if dated:
         # Invoices come roughly in the order of their dates, so this leaves few others to pass.
@@ -178,107 +154,26 @@ def _states(tx: Tx, dated: list[ColumnElement[bool]], test: ColumnElement[bool])
 
 def _plan(
     tx: Tx, access: Access, query: Query
-) -> tuple[list[_Criterion], _Criterion | None, ColumnElement[Any]]:
+) -> tuple[list[Criterion], Criterion | None, ColumnElement[Any]]:
     """The criteria, any that matches few, and the date: hidden from its index if one does."""
     criteria = _criteria(tx, access, query)
-    narrow = next((each for each in criteria if _are_few(tx, each.invoice_ids)), None)
+    narrow = next((each for each in criteria if are_few(tx, each.invoice_ids)), None)
     return criteria, narrow, documents.c.date.concat("") if narrow else documents.c.date
 
 
-def _passing(criteria: list[_Criterion]) -> list[ColumnElement[bool]]:
+def _passing(criteria: list[Criterion]) -> list[ColumnElement[bool]]:
     tests = (each.test for each in criteria)
     matches = select(1).where(invoices.c.id == documents.c.invoice_id, *tests)
     # It is a scalar subquery, so that PostgreSQL cannot make it a join over every invoice.
     return [matches.correlate(documents).scalar_subquery().is_not(None)] if criteria else []
 
 
-def _are_few(tx: Tx, ids: SelectBase) -> bool:
-    first = ids.subquery().select().limit(FEW + 1).subquery()
-    return tx.execute(select(func.count()).select_from(first)).scalar_one() <= FEW
-
-
-def _criteria(tx: Tx, access: Access, query: Query) -> list[_Criterion]:
-    criteria = [_text(tx, query.text)] if query.text else []
+def _criteria(tx: Tx, access: Access, query: Query) -> list[Criterion]:
+    criteria = [of_text(tx, query.text)] if query.text else []
     if query.state:
-        criteria.append(_in_invoices(invoices.c.state, query.state))
+        criteria.append(of_state(query.state))
     if access.company_ids is not None:
-        criteria.append(_of_companies(access.company_ids))
+        criteria.append(of_companies(access.company_ids))
     if query.issued_only:
-        criteria.append(_issued())
+        criteria.append(of_issued())
     return criteria
-
-
-def _text(tx: Tx, text: str) -> _Criterion:
-    tax_id = "".join(text.split()).upper()
-    owners = select(companies.c.id).where(companies.c.vat_number.in_((tax_id, f"IT{tax_id}")))
-    options = [
-        _in_documents("loose_number", loose_number(text)),
-        _in_documents("serial_number", loose_number(text)),
-        _of_companies(tx.scalars(owners).all()),
-        _in_invoices(invoices.c.public_id, text),
-        _in_invoices(invoices.c.reference, text),
-        _in_invoices(invoices.c.sdi_id, plain_sdi_id(text)),
-        *_counterparty(tx, text),
-        *(_in_child_table(column, stem(text)) for column in STEMS),
-        _in_child_table(revisions.c.original_name, text),
-    ]
-    if day := read_day(text):
-        options.append(_in_documents("date", day.isoformat()))
-    return _any_of(options)
-
-
-def _counterparty(tx: Tx, text: str) -> Iterator[_Criterion]:
-    """By its VAT number, with or without the country, its fiscal code, or words of its name."""
-    tax_id = "".join(text.split()).upper()
-    vat_numbers = [tax_id]
-    if sum(map(str.isdigit, tax_id)) >= 5:
-        vat_numbers += (country + tax_id for country in _PREFIXES)
-    yield _in_invoices(_VAT_NUMBER, *_VAT_NUMBERS_IN_USE.column(tx, numbers=vat_numbers))
-    yield _in_invoices(invoices.c.counterparty_fiscal_code, tax_id)
-    if words := plain_words(text)[:10]:
-        yield _named(words)
-
-
-def _any_of(options: Sequence[_Criterion]) -> _Criterion:
-    sources = (option.invoice_ids for option in options)
-    return _Criterion(union_all(*sources), or_(*(option.test for option in options)))
-
-
-def _issued() -> _Criterion:
-    """A refused document that has been sent again as another invoice counts only there."""
-    issued = _in_invoices(invoices.c.state, *(state for state in State if state.issued))
-    other = documents.alias()
-    same = (other.c[name] == documents.c[name] for name in ("loose_number", *DuplicateKey._fields))
-    is_replaced = exists().where(other.c.held, *same).correlate(documents)
-    return issued._replace(test=issued.test & (documents.c.held | ~is_replaced))
-
-
-def _in_documents(name: str, value: str) -> _Criterion:
-    other = documents.alias()
-    ids = select(other.c.invoice_id).where(other.c[name] == value)
-    return _Criterion(ids, documents.c[name] == value)
-
-
-def _of_companies(ids: Collection[int]) -> _Criterion:
-    # Without the index's order, PostgreSQL scans the table in the hope of finding enough soon.
-    theirs = select(invoices.c.id).where(invoices.c.company_id.in_(ids))
-    first = theirs.order_by(invoices.c.company_id, invoices.c.id).limit(FEW + 1).subquery()
-    return _Criterion(first.select(), (invoices.c.company_id + 0).in_(ids))
-
-
-def _in_invoices(column: ColumnElement[Any], *values: str) -> _Criterion:
-    ids = select(invoices.c.id).where(column.in_(values))
-    return _Criterion(ids, column.concat("").in_(values))
-
-
-def _in_child_table(column: Any, value: str) -> _Criterion:
-    ids = select(column.table.c.invoice_id).where(column == value)
-    return _Criterion(ids, ids.where(column.table.c.invoice_id == invoices.c.id).exists())
-
-
-def _named(words: list[str]) -> _Criterion:
-    has_words = [counterparty_names.c.plain.contains(word) for word in words]
-    names = select(counterparty_names.c.name).where(*has_words)
-    its = names.where(counterparty_names.c.name == invoices.c.counterparty_name.concat(""))
-    ids = select(invoices.c.id).where(invoices.c.counterparty_name.in_(names))
-    return _Criterion(ids, its.correlate(invoices).scalar_subquery().is_not(None))

@@ -1,6 +1,6 @@
 import pytest
 
-from gateway.store.invoices import events, search
+from gateway.store.invoices import criteria, events
 from schemas.sample import BUYER
 from tests.support import invoices
 from tests.support.console import ON_SQLITE
@@ -9,7 +9,7 @@ from tests.support.world import OTHER_SELLER, invoice, lot
 
 @pytest.mark.parametrize("few", [5000, 0])
 def test_invoices_are_found_by_date_type_and_counterparty(world, monkeypatch, few):
-    monkeypatch.setattr(search, "FEW", few)
+    monkeypatch.setattr(criteria, "FEW", few)
     world.accept(invoice("1", day=1))
     world.accept(
         invoice("2", day=5, buyer=OTHER_SELLER).replace(b"Cliente di Prova", "Caffè Neri".encode())

@@ -8,6 +8,7 @@ from gateway.accounts import companies
 from gateway.domain.access import Access
 from gateway.domain.states import State
 from gateway.invoices import search
+from gateway.store.invoices import criteria
 from gateway.store.invoices import search as stored
 from gateway.store.invoices.search import Query
 from schemas.sample import SELLER, sample_invoice
@@ -19,7 +20,7 @@ from tests.support.world import OTHER_SELLER, invoice, lot
 @pytest.fixture(params=["by index", "by walking dates"])
 def _each_plan(request, monkeypatch):
     if request.param == "by walking dates":
-        monkeypatch.setattr(stored, "FEW", -1)
+        monkeypatch.setattr(criteria, "FEW", -1)
 
 
 @pytest.mark.usefixtures("_each_plan")
