@@ -42,7 +42,7 @@ def post_batch(query: AboutBatch) -> Response:
     with TemporaryFile() as spool:
         given, reference = files.batch(spool), query.reference or None
         batch = posting.post(gateway(), access(), given, reference, copy_to=query.copy_to)
-    pages = progress.pages_of_files(gateway(), access(), batch.id)
+    pages = progress.pages_of_files(gateway(), access(), batch)
     response = Response(_with_items(batch, pages), 202, content_type="application/json")
     response.headers["Location"] = f"{request.script_root}/v1/batches/{batch.id}"
     return response

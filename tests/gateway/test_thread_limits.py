@@ -8,6 +8,7 @@ from gateway import thread_limits
 from gateway.api.rate_limit import RateLimit
 from gateway.context import DEFAULT_REQUESTS_PER_MINUTE
 from gateway.intake import revisions
+from gateway.intake.batches import progress
 from gateway.thread_limits import Busy, HeavyWork
 from schemas.json_form import post
 from schemas.json_form.sample import sample_document
@@ -80,6 +81,22 @@ def test_while_the_turn_is_taken_heavy_work_gets_503_and_an_ordinary_post_none(w
             assert pool.submit(ask).result() == ({503}, 202)
         assert pool.submit(ask).result() == ({200, 202}, 200)
     assert not world.gateway.heavy_work._queue
+
+
+@ON_SQLITE
+def test_a_long_reply_waits_for_its_turns_and_is_whole_without_them(world, monkeypatch):
+    monkeypatch.setattr(progress, "_READ_AT_ONCE", 2)
+    files = {f"{n}.xml": invoice(str(n)) for n in range(5)}
+    begun = world.api.post("/v1/batches", data=zipped(files))
+    sizes = []
+
+    def refuse(size):
+        sizes.append(size)
+        raise Busy
+
+    monkeypatch.setattr(world.gateway.heavy_work, "turn", refuse)
+    assert [each["file"] for each in begun.json["items"]] == list(files)
+    assert sizes == [0, thread_limits.LARGE, thread_limits.LARGE]
 
 
 @ON_SQLITE

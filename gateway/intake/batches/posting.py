@@ -54,7 +54,8 @@ def post(
     copy_to: str | None = None,
 ) -> Batch:
     """Returns the batch's counts. By then, every file has its result on disk."""
-    total, now = count_files(sources), gateway.clock()
+    with gateway.heavy_work.turn():
+        total, now = count_files(sources), gateway.clock()
     if copy_to and total > 1:
         raise Unprocessable("copy_to_many", "copy_to is for one file, and the batch has several.")
     with gateway.db.write() as tx:

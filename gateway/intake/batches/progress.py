@@ -1,6 +1,7 @@
 """How far a batch has got, counted from its invoices as they are now."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack, suppress
 
 from gateway.channels import backlog
 from gateway.context import Gateway
@@ -12,6 +13,7 @@ from gateway.replies import Page
 from gateway.store.core.database import Tx
 from gateway.store.intake import batches
 from gateway.store.invoices.records import AnyRow
+from gateway.thread_limits import LARGE, Busy
 
 _READ_AT_ONCE = 200
 
@@ -49,11 +51,15 @@ def files(
     return Page[BatchFile].of(map(read_file, rows), limit)
 
 
-def pages_of_files(gateway: Gateway, access: Access, public_id: str) -> Iterator[list[BatchFile]]:
-    after = 0
-    while items := files(gateway, access, public_id, None, after, _READ_AT_ONCE).items:
-        yield items
-        after = items[-1].id
+def pages_of_files(gateway: Gateway, access: Access, batch: Batch) -> Iterator[list[BatchFile]]:
+    """Pages after the first are heavy work: several long replies at once would slow posts."""
+    for after in range(0, batch.total, _READ_AT_ONCE):
+        with ExitStack() as turn:
+            # The reply has begun, so it goes on without a turn if it cannot get one.
+            with suppress(Busy):
+                turn.enter_context(gateway.heavy_work.turn(LARGE if after else 0))
+            page = files(gateway, access, batch.id, None, after, _READ_AT_ONCE)
+        yield page.items
 
 
 def read_file(row: AnyRow) -> BatchFile:
