@@ -47,6 +47,10 @@ class Watch:
         self.monitor.look()
         return self.chat.messages
 
+    def hasty_monitor(self):
+        timing = replace(self.gateway.timing, tick=timedelta(seconds=0.05))
+        return Monitor(replace(self.gateway, timing=timing))
+
 
 @pytest.fixture
 def watch(world, monkeypatch):
@@ -123,12 +127,26 @@ def test_a_silent_duty_is_told_after_the_grace_of_a_start_and_called_off(watch):
 
 @on_sqlite
 def test_a_database_locked_by_a_frozen_process_is_told_once_and_called_off(world, watch):
-    hasty = replace(watch.gateway.timing, tick=timedelta(seconds=0.05))
-    monitor = Monitor(replace(watch.gateway, timing=hasty))
+    monitor = watch.hasty_monitor()
     with closing(Database(f"sqlite:///{world.gateway.db.file}")) as frozen, frozen.write():
         for _ in range(3):
             monitor.look()
     assert len(about(watch.chat, "[database]")) == 1
+    eventually(lambda: monitor.look() or about(watch.chat, "Over: The database cannot be used"))
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_a_frozen_postgresql_is_told_once_and_called_off(watch, postgresql):
+    monitor = watch.hasty_monitor()
+    monitor.look()
+    postgresql.freeze()
+    try:
+        for _ in range(3):
+            monitor.look()
+    finally:
+        postgresql.thaw()
+    [message] = about(watch.chat, "[database]")
+    assert "has not answered" in message
     eventually(lambda: monitor.look() or about(watch.chat, "Over: The database cannot be used"))
 
 

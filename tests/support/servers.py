@@ -9,8 +9,10 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 import redis
 
@@ -103,6 +105,13 @@ class PostgreSQL:
         self.process.send_signal(signal.SIGQUIT)
         self.process.wait()
 
+    def freeze(self):
+        """Connections stay open, and the kernel goes on taking what is sent on them."""
+        self._signal_all(signal.SIGSTOP)
+
+    def thaw(self):
+        self._signal_all(signal.SIGCONT)
+
     def __enter__(self):
         if _USER:
             shutil.chown(self._folder, _USER)
@@ -114,6 +123,12 @@ class PostgreSQL:
     def __exit__(self, *_):
         self.stop()
         shutil.rmtree(self._folder)
+
+    def _signal_all(self, number):
+        self.process.send_signal(number)
+        for child in psutil.Process(self.process.pid).children():
+            with suppress(psutil.NoSuchProcess):
+                child.send_signal(number)
 
     def _execute(self, statement):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
