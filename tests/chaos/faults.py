@@ -23,9 +23,7 @@ def kill_listener(cluster, dice):
 
 
 def freeze(cluster, dice):
-    node = dice.choice([*cluster.nodes, cluster.workers[0]])
-    seconds = dice.choice([1, 3, SANDBOX.lease.total_seconds() + 3])
-    return Wound(node, node.freeze, node.thaw, seconds)
+    return _freeze(dice.choice([*cluster.nodes, cluster.workers[0]]), dice)
 
 
 def fill_disk(cluster, dice):
@@ -49,6 +47,10 @@ def restart_postgresql(cluster, dice):
     return _restart(cluster.postgresql, dice)
 
 
+def freeze_postgresql(cluster, dice):
+    return _freeze(cluster.postgresql, dice)
+
+
 def sdi_down(cluster, dice):
     return _restart(cluster.sdi, dice)
 
@@ -69,11 +71,17 @@ def _restart(server, dice):
     return Wound(server, server.stop, server.start, dice.uniform(0, 2))
 
 
+def _freeze(server, dice):
+    seconds = dice.choice([1, 3, SANDBOX.lease.total_seconds() + 3])
+    return Wound(server, server.freeze, server.thaw, seconds)
+
+
 def _trouble(cluster, **faults):
     return Wound(cluster.sdi, partial(cluster.sdi.trouble, **faults), cluster.sdi.trouble, 2)
 
 
 def possible_faults(set_up, channel):
     anywhere = (kill_worker, kill_worker, kill_listener, freeze, sdi_down, sdi_slow, sdi_dropping)
-    stores = (flush_redis, restart_redis, restart_postgresql) if set_up == "rq" else (fill_disk,)
+    servers = (flush_redis, restart_redis, restart_postgresql, freeze_postgresql)
+    stores = servers if set_up == "rq" else (fill_disk,)
     return (*anywhere, *stores, *([mailbox_down] if channel == "pec" else []))
