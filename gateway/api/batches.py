@@ -9,6 +9,7 @@ from flask import Response, request
 from gateway.api import files
 from gateway.api.callers import access, gateway, section
 from gateway.api.inputs import CopyTo, Id, PagingById, PagingByNumber, Query, Text
+from gateway.api.long_replies import with_items
 from gateway.api.problems import documented, json_response
 from gateway.intake.batches import posting, progress
 from gateway.intake.batches.replies import Batch, BatchFile, BatchOutline, BatchWithFiles, Result
@@ -43,7 +44,7 @@ def post_batch(query: AboutBatch) -> Response:
         given, reference = files.batch(spool), query.reference or None
         batch = posting.post(gateway(), access(), given, reference, copy_to=query.copy_to)
     pages = progress.pages_of_files(gateway(), access(), batch)
-    response = Response(_with_items(batch, pages), 202, content_type="application/json")
+    response = Response(with_items(batch, _written(pages)), 202, content_type="application/json")
     response.headers["Location"] = f"{request.script_root}/v1/batches/{batch.id}"
     return response
 
@@ -68,9 +69,8 @@ def list_batch_files(path: Id, query: OfResult) -> Response:
     )
 
 
-def _with_items(batch: Batch, pages: Iterator[list[BatchFile]]) -> Iterator[str]:
-    """Written a page at a time: the findings of 10,000 files can run to many megabytes."""
-    yield json.dumps(batch.as_json()).removesuffix("}") + ', "items": ['
+def _written(pages: Iterator[list[BatchFile]]) -> Iterator[bytes]:
+    """A page at a time: the findings of 10,000 files can run to many megabytes."""
     for number, items in enumerate(pages):
-        yield (", " if number else "") + ", ".join(json.dumps(each.as_json()) for each in items)
-    yield "]}\n"
+        text = ", ".join(json.dumps(each.as_json()) for each in items)
+        yield (b", " if number else b"") + text.encode()

@@ -1,11 +1,10 @@
 """/v1/imports, /v1/reconciliations and /v1/discrepancies: the Agenzia's own record."""
 
-import json
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from tempfile import TemporaryFile
-from typing import IO, Annotated
+from typing import Annotated
 
 from flask import Response
 from pydantic import Field
@@ -24,6 +23,7 @@ from gateway.api.inputs import (
     Query,
     Word,
 )
+from gateway.api.long_replies import with_items
 from gateway.api.problems import documented, json_response
 from gateway.invoices.queries import narrowed
 from gateway.model import Model
@@ -77,7 +77,9 @@ def post_import(query: AboutImport) -> Response:
             counts.add(outcome)
             item = ImportedFile.of(outcome).model_dump_json().encode()
             items.write(b", " + item if items.tell() else item)
-        response = Response(_with_items(counts, items), content_type="application/json")
+        items.seek(0)
+        pieces = iter(partial(items.read, 2**16), b"")
+        response = Response(with_items(counts, pieces), content_type="application/json")
         response.call_on_close(until_sent.pop_all().close)
     return response
 
@@ -129,10 +131,3 @@ def _in_pieces(report: Reconciliation) -> Iterator[bytes]:
         else:
             yield to_json(value)
     yield b"}\n"
-
-
-def _with_items(counts: ImportCounts, items: IO[bytes]) -> Iterator[bytes]:
-    yield json.dumps(counts.as_json()).removesuffix("}").encode() + b', "items": ['
-    items.seek(0)
-    yield from iter(partial(items.read, 2**16), b"")
-    yield b"]}\n"
