@@ -9,17 +9,18 @@ from functools import partial
 from math import inf
 
 from bench.figures import Figure, milliseconds, percentile
+from bench.invoices import fresh_invoices, in_zips
 from bench.neighbours import callers
 from bench.neighbours.quiet import RATE, Watched, watch
 from bench.neighbours.webhooks import WEBHOOKS, many_webhooks
 from bench.neighbours.work_list import long_work_list
-from bench.rig import Rig, rig
+from bench.rig import Connection, Rig, rig
 from gateway.context import DEFAULT_REQUESTS_PER_MINUTE
 from schemas.sample import SELLER
 from tests.support import locks
 
 BOTH = ("embedded", "postgresql")
-_USUAL_SECONDS, _LOCKED_SECONDS = 20, 60
+_USUAL_SECONDS, _LOCKED_SECONDS, _LEAD_SECONDS = 20, 60, 3
 
 
 @contextmanager
@@ -55,6 +56,12 @@ NEIGHBOURS = {
     "a runaway poster": (callers.runaway_poster, BOTH, 60),
     "4 batches of 5,000 at once": (callers.large_batches, BOTH, 30),
 }
+_BESIDE_A_BATCH = (
+    "nobody",
+    "a lot of 3,000 with one number",
+    "16 JSON posts of 18,000 lines",
+    "4 batches of 5,000 at once",
+)
 LOCKS = {
     "SQLite held by a writer": ("embedded", lambda g: locks.sqlite_held(g.folder / "varco.db")),
     "its lock file held": ("embedded", lambda g: locks.lock_file_held(g.folder / "varco.db")),
@@ -75,6 +82,9 @@ def beside_a_quiet_company():
         if is_wanted(set_up, name):
             yield from _while_locked(lock, set_up, f"{set_up}, {name}")
     for set_up in BOTH:
+        for name in _BESIDE_A_BATCH:
+            if is_wanted(set_up, row := f"a quiet batch beside {name}"):
+                yield _batch_beside(NEIGHBOURS[name][0], set_up, f"{set_up}, {row}")
         if is_wanted(set_up, "a lot's CPU"):
             yield from _cost_of_lots(set_up)
 
@@ -101,6 +111,16 @@ def beside(neighbour, set_up: str, seconds: int, name: str):
     yield Figure(f"{name}: at SdI, worst", max(at_sdi), "ms", at_most=2000)
     yield from _peaks(name, seen)
     yield from (figure._replace(work=f"{name}: {figure.work}") for figure in more)
+
+
+def _batch_beside(neighbour, set_up: str, name: str) -> Figure:
+    """The median of three batches of 1,000, each until its reply has been read."""
+    zips = list(in_zips(fresh_invoices(3000, SELLER)))
+    with _gateway(set_up) as (gateway, key), neighbour(gateway):
+        time.sleep(_LEAD_SECONDS)
+        with closing(Connection(gateway.port, key)) as quiet:
+            times = [milliseconds(partial(quiet.fetch, "POST", "/v1/batches", z)) for z in zips]
+    return Figure(name, statistics.median(times) / 1000, "s")
 
 
 def _while_locked(lock, set_up: str, name: str):

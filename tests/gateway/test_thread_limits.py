@@ -3,6 +3,9 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import pytest
 
 from gateway import thread_limits
 from gateway.api.rate_limit import RateLimit
@@ -34,6 +37,49 @@ def test_turns_come_in_the_order_of_asking_and_only_so_many_wait():
         assert isinstance(pool.submit(work, 4).exception(), Busy)
         assert order == []
     assert order == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("waited", "expected"),
+    [(0.5, "1.2345"), (1.2, "123.45"), (15, "1234.5")],
+    ids=["a short wait", "half of the wait", "never over a second"],
+)
+def test_a_job_that_waited_keeps_the_turn_for_its_next_steps(waited, expected, monkeypatch):
+    heavy, order, clock = HeavyWork(), [], SimpleNamespace(now=100.0)
+    monkeypatch.setattr(thread_limits, "time", SimpleNamespace(monotonic=lambda: clock.now))
+
+    def job():
+        for step in "12345":
+            with heavy.turn(job="batch"):
+                order.append(step)
+                clock.now += 0.26
+
+    def large_file():
+        with heavy.turn():
+            order.append(".")
+
+    with ThreadPoolExecutor(2) as pool, heavy.turn():
+        for waiting, work in enumerate((job, large_file), start=1):
+            pool.submit(work)
+            eventually(lambda waiting=waiting: len(heavy._changed._waiters) == waiting)
+        clock.now += waited
+    assert "".join(order) == expected
+
+
+def test_a_turn_that_is_kept_for_a_job_that_has_ended_lapses():
+    heavy = HeavyWork()
+
+    def work(job):
+        with heavy.turn(job=job):
+            return job
+
+    with ThreadPoolExecutor(2) as pool:
+        with heavy.turn():
+            first = pool.submit(work, "batch")
+            eventually(lambda: len(heavy._queue) == 2)
+            second = pool.submit(work, None)
+            eventually(lambda: len(heavy._queue) == 3)
+        assert (first.result(), second.result()) == ("batch", None)
 
 
 @ON_SQLITE
@@ -90,7 +136,7 @@ def test_a_long_reply_waits_for_its_turns_and_is_whole_without_them(world, monke
     begun = world.api.post("/v1/batches", data=zipped(files))
     sizes = []
 
-    def refuse(size):
+    def refuse(size, job):
         sizes.append(size)
         raise Busy
 

@@ -54,18 +54,19 @@ def post(
     copy_to: str | None = None,
 ) -> Batch:
     """Returns the batch's counts. By then, every file has its result on disk."""
-    with gateway.heavy_work.turn():
-        total, now = count_files(sources), gateway.clock()
+    public_id = new_id("bat", now := gateway.clock())
+    with gateway.heavy_work.turn(job=public_id):
+        total = count_files(sources)
     if copy_to and total > 1:
         raise Unprocessable("copy_to_many", "copy_to is for one file, and the batch has several.")
     with gateway.db.write() as tx:
-        batch = batches.add(tx, new_id("bat", now), access, total, now)
-    detail = {"batch": batch.public_id} | ({"copy_to": copy_to} if copy_to else {})
+        batch = batches.add(tx, public_id, access, total, now)
+    detail = {"batch": public_id} | ({"copy_to": copy_to} if copy_to else {})
     template = Upload(b"", reference=reference, bulk=total > 1, detail=detail)
     files = _checked(gateway, access, sources, template)
     groups = in_groups(files, lambda f: len(f.upload.content), _FILES_AT_ONCE, _BYTES_AT_ONCE)
-    all_in_turns(gateway, groups, partial(_store, gateway, access, batch.id))
-    return progress.show(gateway, access, batch.public_id)
+    all_in_turns(gateway, groups, partial(_store, gateway, access, batch.id), public_id)
+    return progress.show(gateway, access, public_id)
 
 
 def _checked(

@@ -57,7 +57,7 @@ def pages_of_files(gateway: Gateway, access: Access, batch: Batch) -> Iterator[l
         with ExitStack() as turn:
             # The reply has begun, so it goes on without a turn if it cannot get one.
             with suppress(Busy):
-                turn.enter_context(gateway.heavy_work.turn(LARGE if after else 0))
+                turn.enter_context(gateway.heavy_work.turn(LARGE if after else 0, batch.id))
             page = files(gateway, access, batch.id, None, after, _READ_AT_ONCE)
         yield page.items
 
