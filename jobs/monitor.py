@@ -3,8 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager
+from concurrent.futures import wait
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
@@ -14,6 +13,7 @@ from gateway.monitoring.alerts import concerns
 from gateway.monitoring.alerts.concerns import Concern, Kind
 from gateway.monitoring.alerts.destinations import Destination, destinations
 from gateway.monitoring.alerts.news import News, news
+from gateway.store.core.background import in_background
 from gateway.store.core.database import WAIT_SECONDS, Tx, Unavailable
 from gateway.store.monitoring import alerts, heartbeats
 from gateway.store.monitoring.alerts import Told
@@ -35,7 +35,6 @@ def watched_duties(gateway: Gateway) -> list[str]:
 class Monitor:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway, self._destinations = gateway, destinations(gateway)
-        self._duties = watched_duties(gateway)
         self._interval = _TICKS_PER_ROUND * gateway.timing.tick
         self._good_rounds = self._bad_rounds = 0
         # What was sent about a database outage is kept here, since the database cannot keep it.
@@ -70,47 +69,39 @@ class Monitor:
 
     def _tell_of_concerns(self, now: datetime) -> None:
         """An alert is sent before it is recorded, so a crash may repeat it but never loses it."""
-        found = self._in_time(partial(concerns.present, self._gateway, self._duties))
+        found = self._in_time(
+            lambda: concerns.present(self._gateway, watched_duties(self._gateway))
+        )
         for each in self._destinations:
-            before = self._read(partial(alerts.told, destination=each.key))
+            before = self._in_time(partial(self._told, each))
             told = news(self._allowing_for_start(found, before), before, now)
             if told.told != before and _delivered(each, told):
                 self._write(partial(alerts.replace, destination=each.key, causes=told.told))
 
-    def _read(self, query: Callable[[Tx], Result]) -> Result:
-        return self._in_time(partial(_within, self._gateway.db.read(), query))
+    def _told(self, destination: Destination) -> dict[str, Told]:
+        with self._gateway.db.read() as tx:
+            return alerts.told(tx, destination.key)
 
-    def _write(self, change: Callable[[Tx], Result]) -> Result:
-        writing = self._gateway.db.write(min(self._interval.total_seconds(), WAIT_SECONDS))
-        return self._in_time(partial(_within, writing, change))
+    def _write(self, change: Callable[[Tx], object]) -> object:
+        def write() -> object:
+            with self._gateway.db.write(min(self._interval.total_seconds(), WAIT_SECONDS)) as tx:
+                return change(tx)
+
+        return self._in_time(write)
 
     def _in_time(self, work: Callable[[], Result]) -> Result:
         """A frozen server or disk never answers, and no driver's timeout covers that.
 
         A thread that is left waiting holds a connection, so the pool's size limits their number.
         """
-        outcome: Future[Result] = Future()
-
-        def run() -> None:
-            try:
-                outcome.set_result(work())
-            except Exception as error:
-                outcome.set_exception(error)
-
-        # An executor's thread would keep the process from ending.
-        threading.Thread(target=run, name="monitor-query", daemon=True).start()
-        if not wait([outcome], seconds := self._interval.total_seconds()).done:
+        outcome, seconds = in_background("monitor-query", work), self._interval.total_seconds()
+        if not wait([outcome], seconds).done:
             raise Unavailable(f"It has not answered for {seconds:g} s.")
         return outcome.result()
 
     def _allowing_for_start(self, found: Sequence[Concern], told: dict[str, Told]) -> list[Concern]:
         is_early = self._good_rounds < _ROUNDS_OF_GRACE
         return [c for c in found if not (is_early and c.kind is Kind.SILENT) or c.cause in told]
-
-
-def _within(transaction: AbstractContextManager[Tx], work: Callable[[Tx], Result]) -> Result:
-    with transaction as tx:
-        return work(tx)
 
 
 def _delivered(destination: Destination, told: News) -> bool:

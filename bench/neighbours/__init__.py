@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from math import inf
 
-from bench.figures import Figure, milliseconds, percentile
+from bench.figures import Figure, median_ms, milliseconds, percentile
 from bench.invoices import fresh_invoices, in_zips
 from bench.neighbours import callers
 from bench.neighbours.quiet import RATE, Watched, watch
@@ -119,8 +119,8 @@ def _batch_beside(neighbour, set_up: str, name: str) -> Figure:
     with _gateway(set_up) as (gateway, key), neighbour(gateway):
         time.sleep(_LEAD_SECONDS)
         with closing(Connection(gateway.port, key)) as quiet:
-            times = [milliseconds(partial(quiet.fetch, "POST", "/v1/batches", z)) for z in zips]
-    return Figure(name, statistics.median(times) / 1000, "s")
+            ms = median_ms(lambda: quiet.fetch("POST", "/v1/batches", zips.pop()), len(zips))
+    return Figure(name, ms / 1000, "s")
 
 
 def _while_locked(lock, set_up: str, name: str):

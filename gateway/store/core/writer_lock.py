@@ -9,13 +9,15 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from gateway.store.core.background import in_background
+
 
 class WriterLock:
     """Threads queue on a lock of the process, and processes on a lock file."""
 
     def __init__(self, database: Path) -> None:
         self._path, self._threads = f"{database}-lock", threading.Lock()
-        self._abandoned_wait: Future[int] | None = None
+        self._abandoned_wait: Future[None] | None = None
 
     @contextmanager
     def held(self, deadline: float) -> Iterator[None]:
@@ -47,19 +49,14 @@ class WriterLock:
 
     def _wait_for(self, file: int, lock: Callable[[], None], deadline: float) -> int:
         """flock has no timeout, so a thread waits. If it gets the lock too late it lets go."""
-        locked: Future[int] = Future()
-
-        def wait() -> None:
-            lock()
-            locked.set_result(file)
-
-        threading.Thread(target=wait, name="writer-lock", daemon=True).start()
+        locked = in_background("writer-lock", lock)
         try:
-            return locked.result(_left(deadline))
+            locked.result(_left(deadline))
         except BaseException:
             self._abandoned_wait = locked
             locked.add_done_callback(lambda _: os.close(file))
             raise
+        return file
 
 
 def _left(deadline: float) -> float:
